@@ -6,6 +6,7 @@ mod encoding;
 mod field;
 pub mod formats;
 pub mod go;
+pub mod ip;
 pub mod json;
 pub mod manifests;
 mod map;

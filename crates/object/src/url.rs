@@ -1,21 +1,22 @@
 //! URLs as Go's `net/url` reads them, with its errors.
 
-use std::net::Ipv6Addr;
-
 use crate::go::quote;
+use crate::ip;
 
 /// The parts of a URL. What is absent is empty.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Url {
     /// In lower case.
     pub scheme: String,
+    /// What follows a scheme that has no slash behind it, as in `mailto:me`.
+    pub opaque: String,
     /// `name` or `name:password`, as written.
     pub user: Option<String>,
     /// Unescaped, with its port and any brackets.
     pub host: String,
-    /// As written. A URL such as `mailto:me` has none.
     pub raw_path: String,
-    pub raw_query: String,
+    /// Present if there is a `?`.
+    pub raw_query: Option<String>,
     /// Unescaped.
     pub fragment: String,
 }
@@ -33,7 +34,7 @@ impl Url {
         let (target, fragment) = text.split_once('#').unwrap_or((text, ""));
         let url = read(target, false).map_err(|why| Error { text: target.into(), why })?;
         let fragment = unescape(fragment, |_| true).map_err(|why| Error { text: text.into(), why })?;
-        Ok(Self { fragment, ..url })
+        Ok(Self { fragment: String::from_utf8_lossy(&fragment).into(), ..url })
     }
 
     /// Reads an absolute URL or path, in which `#` is an ordinary character, like `url.ParseRequestURI`.
@@ -53,11 +54,11 @@ fn read(text: &str, is_request: bool) -> Result<Url, String> {
         _ => {}
     }
     let (scheme, rest) = text.split_once(':').filter(|(scheme, _)| is_scheme(scheme)).unwrap_or(("", text));
-    let (mut path, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let mut url = Url { scheme: scheme.to_ascii_lowercase(), raw_query: query.into(), ..Url::default() };
+    let (mut path, query) = rest.split_once('?').map_or((rest, None), |(path, query)| (path, Some(query.into())));
+    let mut url = Url { scheme: scheme.to_ascii_lowercase(), raw_query: query, ..Url::default() };
     if !path.starts_with('/') {
         if !scheme.is_empty() {
-            return Ok(url);
+            return Ok(Url { opaque: path.into(), ..url });
         } else if is_request {
             return Err("invalid URI for request".into());
         } else if path.split('/').next().is_some_and(|first| first.contains(':')) {
@@ -98,30 +99,33 @@ fn read_host(text: &str) -> Result<String, String> {
         let is_port = port.strip_prefix(':').is_some_and(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()));
         if is_port || port.is_empty() { Ok(()) } else { Err(format!("invalid port {} after host", quote(port))) }
     };
-    let decode =
-        |text: &str, allowed: fn(u8) -> bool| match text.chars().find(|&c| c.is_ascii() && !is_host_byte(c as u8)) {
-            Some(bad) => Err(format!("invalid character {} in host name", quote(&bad.to_string()))),
-            None => unescape(text, allowed),
-        };
     let may_be_escaped = |byte: u8| !byte.is_ascii() || byte == b'%';
     let Some((_, literal)) = text.rsplit_once('[') else {
         check_port(text.rfind(':').map_or("", |colon| &text[colon..]))?;
-        return decode(text, may_be_escaped);
+        return host_part(text, may_be_escaped);
     };
     let (address, port) = literal.rsplit_once(']').ok_or("missing ']' in host")?;
     check_port(port)?;
     let (address, zone) = address.split_at(address.find("%25").unwrap_or(address.len()));
-    let (address, zone) = (decode(address, may_be_escaped)?, decode(zone, |byte| byte == b' ' || is_host_byte(byte))?);
-    if address.parse::<std::net::Ipv4Addr>().is_ok() {
+    let literal = host_part(address, may_be_escaped)? + &host_part(zone, |byte| byte == b' ' || is_host_byte(byte))?;
+    if ip::parse(&literal).map_err(|why| format!("invalid host: {why}"))?.is_ipv4() {
         return Err("invalid IP-literal".into());
-    } else if address.parse::<Ipv6Addr>().is_err() || zone == "%" {
-        return Err(format!("invalid host: ParseAddr({}): unable to parse IP", quote(&(address + &zone))));
     }
-    Ok(format!("[{address}{zone}]{port}"))
+    Ok(format!("[{literal}]{port}"))
+}
+
+/// Of a bad character and a bad escape, the earlier one is reported.
+fn host_part(text: &str, may_be_escaped: fn(u8) -> bool) -> Result<String, String> {
+    match text.bytes().position(|byte| byte.is_ascii() && !is_host_byte(byte)) {
+        Some(at) if unescape(&text[..at], may_be_escaped).is_ok() => {
+            Err(format!("invalid character {} in host name", quote(&text[at..=at])))
+        }
+        _ => Ok(String::from_utf8_lossy(&unescape(text, may_be_escaped)?).into()),
+    }
 }
 
 /// Decodes each `%XX`, which must stand for a byte that is `allowed`.
-fn unescape(text: &str, allowed: fn(u8) -> bool) -> Result<String, String> {
+pub fn unescape(text: &str, allowed: fn(u8) -> bool) -> Result<Vec<u8>, String> {
     let mut decoded = Vec::with_capacity(text.len());
     let mut rest = text;
     while let Some(percent) = rest.find('%') {
@@ -129,13 +133,13 @@ fn unescape(text: &str, allowed: fn(u8) -> bool) -> Result<String, String> {
         let digits = escape.get(1..3).filter(|digits| digits.bytes().all(|byte| byte.is_ascii_hexdigit()));
         let Some(byte) = digits.and_then(|digits| u8::from_str_radix(digits, 16).ok()).filter(|&byte| allowed(byte))
         else {
-            return Err(format!("invalid URL escape {}", quote(&escape.chars().take(3).collect::<String>())));
+            return Err(format!("invalid URL escape {}", quote(&escape[..escape.ceil_char_boundary(3)])));
         };
         decoded.extend(plain.bytes().chain([byte]));
         rest = &escape[3..];
     }
     decoded.extend(rest.bytes());
-    Ok(String::from_utf8_lossy(&decoded).into_owned())
+    Ok(decoded)
 }
 
 #[cfg(test)]
@@ -146,7 +150,7 @@ mod tests {
     fn a_url_has_its_parts() {
         let url = Url::parse("HTTPS://me:pw@[fe80::1%25eth0]:8443/a%20b?q=1#x%20y").unwrap();
         assert_eq!(
-            [&url.scheme, &url.user.unwrap(), &url.host, &url.raw_path, &url.raw_query, &url.fragment],
+            [&url.scheme, &url.user.unwrap(), &url.host, &url.raw_path, &url.raw_query.unwrap(), &url.fragment],
             ["https", "me:pw", "[fe80::1%eth0]:8443", "/a%20b", "q=1", "x y"]
         );
         assert_eq!(Url::parse_request("//a/b#c").unwrap().raw_path, "//a/b#c");

@@ -3,12 +3,11 @@
 mod codes;
 mod email;
 mod network;
-mod uri;
 
 pub use crdplane_object::formats::{is_base64, is_date, is_date_time, is_uuid, parse_duration};
 use crdplane_object::formats::{is_digits, is_hex};
 use crdplane_object::names;
-pub use uri::is_uri;
+use crdplane_object::url::Url;
 
 pub(crate) type Check = fn(&str) -> bool;
 
@@ -34,7 +33,7 @@ pub(crate) fn check_for(name: &str) -> Option<Check> {
         "password" => |_| true,
         "rgbcolor" => codes::is_rgb_color,
         "ssn" => codes::is_ssn,
-        "uri" => is_uri,
+        "uri" => |text| Url::parse_request(text).is_ok(),
         "uuid" => is_uuid,
         "uuid3" => |text| codes::is_uuid_of_version(text, b'3'),
         "uuid4" => |text| codes::is_uuid_of_version(text, b'4'),

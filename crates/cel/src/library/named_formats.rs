@@ -2,8 +2,9 @@
 
 use crdplane_object::formats;
 use crdplane_object::names::{self, Faults, NameRule};
+use crdplane_object::url::Url;
 
-use super::{Library, accessor, url};
+use super::{Library, accessor};
 use crate::Val;
 use crate::cost::Cost;
 use crate::value::Opaque;
@@ -43,7 +44,7 @@ formats! {
     "dns1123SubdomainPrefix", 60, |text| NameRule::Subdomain.check_prefix(text);
     "dns1035LabelPrefix", 30, |text| NameRule::Label1035.check_prefix(text);
     "labelValue", 40, names::label_value;
-    "uri", 1103, |text| url::Url::parse_request(text).err().into_iter().collect();
+    "uri", 1103, |text| Url::parse_request(text).err().iter().map(ToString::to_string).collect();
     "uuid", 70, |text| unless(formats::is_uuid(text), "does not match the UUID format");
     "byte", 84, |text| unless(formats::is_base64(text), "invalid base64");
     "date", 71, |text| unless(formats::is_date(text), "invalid date");

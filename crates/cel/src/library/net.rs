@@ -1,7 +1,5 @@
 //! IP addresses and networks.
 
-pub(super) mod address;
-
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use crdplane_object::go::quote;
@@ -108,7 +106,7 @@ fn contains_cidr<'a>(args: &[Val<'a>]) -> Outcome<'a> {
 }
 
 fn parse_ip(text: &str) -> Result<IpAddr, EvalError> {
-    match address::parse(text) {
+    match crdplane_object::ip::parse(text) {
         Err(why) => fail!("IP Address {} parse error during conversion from string: {why}", quote(text)),
         Ok(_) if text.contains('%') => fail!("IP address {} with zone value is not allowed", quote(text)),
         Ok(address) if address != address.to_canonical() => {
@@ -130,7 +128,7 @@ fn parse_cidr(text: &str) -> Result<Cidr, EvalError> {
 
 fn split_cidr(text: &str) -> Result<Cidr, String> {
     let (host, length) = text.rsplit_once('/').ok_or("no '/'")?;
-    let address = address::parse(host)?;
+    let address = crdplane_object::ip::parse(host)?;
     if host.contains('%') {
         return Err("IPv6 zones cannot be present in a prefix".to_owned());
     }

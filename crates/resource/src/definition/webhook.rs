@@ -13,13 +13,13 @@ pub fn check_url(text: &str, path: &Path<'_>) -> FieldErrors {
         Ok(url) => url,
         Err(error) => return vec![FieldError::required(path, format!("url must be a valid URL: {error}{FORM}"))],
     };
-    let user = url.user.as_deref();
+    let (user, query) = (url.user.as_deref(), url.raw_query.as_deref().unwrap_or_default());
     [
         (url.scheme != "https", &*url.scheme, "'https' is the only allowed URL scheme", FORM),
         (url.host.is_empty(), "", "host must be specified", FORM),
         (user.is_some(), user.unwrap_or(""), "user information is not permitted in the URL", ""),
         (!url.fragment.is_empty(), &url.fragment, "fragments are not permitted in the URL", ""),
-        (!url.raw_query.is_empty(), &url.raw_query, "query parameters are not permitted in the URL", ""),
+        (!query.is_empty(), query, "query parameters are not permitted in the URL", ""),
     ]
     .into_iter()
     .filter(|(is_wrong, ..)| *is_wrong)

@@ -2,13 +2,13 @@
 
 use std::net::IpAddr;
 
-use crdplane_object::go::quote;
+use crate::go::quote;
 
 /// A reason, and the rest of the text if the message shows it.
 type Fault<'t> = (&'static str, &'t str);
 
 /// The zone of an IPv6 address is dropped.
-pub(in crate::library) fn parse(text: &str) -> Result<IpAddr, String> {
+pub fn parse(text: &str) -> Result<IpAddr, String> {
     let separator = text.chars().find(|c| ".:%".contains(*c));
     let (address, zone) = match text.split_once('%') {
         Some((address, zone)) if separator == Some(':') => (address, Some(zone)),
