@@ -4,8 +4,7 @@ mod chart;
 mod load;
 mod objects;
 
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -44,7 +43,7 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<()> {
     let (binary, etcd) = (project::build("release")?, etcd::current()?);
     let theirs = measure(&|| reference::start_api_server(&etcd, &[]))?;
-    let ours = measure(&|| durable_crdplane(&binary))?;
+    let ours = measure(&|| Server::durable_crdplane(&binary))?;
     println!("| cost | kube-apiserver + etcd | crdplane | times lower | target |\n| --- | ---: | ---: | ---: | --- |");
     let mut bars = Vec::new();
     for ((name, target), (theirs, ours)) in TARGETS.into_iter().zip(theirs.into_iter().zip(ours)) {
@@ -54,15 +53,6 @@ pub fn run(options: &Options) -> Result<()> {
         bars.push(chart::Bar { name, ratio, target: target.into() });
     }
     options.chart.iter().try_for_each(|path| Ok(std::fs::write(path, chart::draw(&bars))?))
-}
-
-fn durable_crdplane(binary: &Path) -> Result<Server> {
-    let mut server = Server::prepare()?;
-    let (data, kubeconfig) = (server.folder().join("data"), server.kubeconfig());
-    let flags: [&OsStr; 4] = ["--data-dir".as_ref(), data.as_ref(), "--write-kubeconfig".as_ref(), kubeconfig.as_ref()];
-    server.spawn(std::process::Command::new(binary).args(["serve", "--listen=127.0.0.1:0"]).args(flags))?;
-    server.wait_until_ready()?;
-    Ok(server)
 }
 
 fn milliseconds<T>(work: impl FnOnce() -> Result<T>) -> Result<(f64, T)> {

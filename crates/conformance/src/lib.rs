@@ -4,6 +4,7 @@
 
 mod client;
 mod compare;
+mod definitions;
 mod dialer;
 mod mask;
 mod pick;
@@ -17,6 +18,7 @@ mod webhooks;
 
 pub use client::{Client, Reply, Request};
 pub use compare::{Mismatch, Outcome, Score};
+pub use definitions::{open_crd, open_version};
 pub use dialer::{Dialer, Events, Http2};
 pub use mask::Mask;
 pub use play::install;

@@ -11,7 +11,8 @@ use tempfile::TempDir;
 
 use crate::Client;
 
-const START_TIMEOUT: Duration = Duration::from_secs(120);
+/// Longer than a busy machine needs.
+const PATIENCE: Duration = Duration::from_secs(120);
 
 /// A program in the background. Dropping it kills it.
 pub struct Process(pub Child);
@@ -22,6 +23,22 @@ impl Process {
         let log = File::options().create(true).append(true).open(log)?;
         let child = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn();
         child.map(Self).with_context(|| format!("cannot start {}", command.get_program().display()))
+    }
+
+    /// Of all its threads so far, as Linux's `/proc` tells it. A thread that has ended no longer counts.
+    pub fn cpu_time(&self) -> Result<Duration> {
+        let mut total = Duration::ZERO;
+        for thread in fs::read_dir(format!("/proc/{}/task", self.0.id()))? {
+            let Ok(figures) = fs::read_to_string(thread?.path().join("schedstat")) else { continue };
+            total += Duration::from_nanos(figures.split(' ').next().unwrap_or_default().parse()?);
+        }
+        Ok(total)
+    }
+
+    pub fn resident_bytes(&self) -> Result<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.0.id()))?;
+        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).context("the process has ended")?;
+        Ok(line.trim().trim_end_matches(" kB").parse::<u64>()? << 10)
     }
 }
 
@@ -47,12 +64,22 @@ impl Server {
 
     /// Runs `crdplane serve` with `flags` on a free port, and waits until it is ready.
     pub fn crdplane(binary: &Path, flags: &[impl AsRef<OsStr>]) -> Result<Self> {
-        let mut server = Self::prepare()?;
+        Self::prepare()?.serve(binary, flags)
+    }
+
+    /// [`Self::crdplane`] on a new data folder, which goes with it.
+    pub fn durable_crdplane(binary: &Path) -> Result<Self> {
+        let server = Self::prepare()?;
+        let data = server.folder().join("data");
+        server.serve(binary, &[Path::new("--data-dir"), &data])
+    }
+
+    fn serve(mut self, binary: &Path, flags: &[impl AsRef<OsStr>]) -> Result<Self> {
         let mut command = Command::new(binary);
-        command.args(["serve", "--listen", "127.0.0.1:0", "--write-kubeconfig"]).arg(server.kubeconfig()).args(flags);
-        server.spawn(&mut command)?;
-        server.wait_until_ready()?;
-        Ok(server)
+        command.args(["serve", "--listen", "127.0.0.1:0", "--write-kubeconfig"]).arg(self.kubeconfig()).args(flags);
+        self.spawn(&mut command)?;
+        self.wait_until_ready()?;
+        Ok(self)
     }
 
     pub fn folder(&self) -> &Path {
@@ -81,8 +108,7 @@ impl Server {
 
     pub fn wait_until_ready(&mut self) -> Result<()> {
         let start = Instant::now();
-        while start.elapsed() < START_TIMEOUT && self.processes.iter_mut().all(|it| matches!(it.0.try_wait(), Ok(None)))
-        {
+        while start.elapsed() < PATIENCE && self.processes.iter_mut().all(|it| matches!(it.0.try_wait(), Ok(None))) {
             if self.kubeconfig().exists() {
                 let mut client = self.client()?;
                 if ["/readyz", "/api/v1/namespaces/default"].iter().all(|path| client.get(path).status == 200) {
@@ -95,11 +121,10 @@ impl Server {
     }
 }
 
-/// Polls, for longer than a busy machine needs.
 pub fn wait_until(what: &str, mut condition: impl FnMut() -> Result<bool>) -> Result<()> {
     let start = Instant::now();
     while !condition()? {
-        anyhow::ensure!(start.elapsed() < Duration::from_secs(90), "waited in vain until {what}");
+        anyhow::ensure!(start.elapsed() < PATIENCE, "waited in vain until {what}");
         std::thread::sleep(Duration::from_millis(5));
     }
     Ok(())

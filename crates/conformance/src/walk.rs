@@ -106,13 +106,8 @@ fn discover(admin: &mut Client) -> Vec<String> {
 
 fn callers(server: &Server, admin: &mut Client) -> Result<Vec<(&'static str, Client)>> {
     const ACCOUNTS: &str = "/api/v1/namespaces/own/serviceaccounts";
-    let schema = value!({"openAPIV3Schema": {"type": "object"}});
-    let version =
-        value!({"name": "v1", "served": true, "storage": true, "schema": schema, "subresources": {"status": {}}});
-    let crd = value!({
-        "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": "foos.example.com"},
-        "spec": {"group": "example.com", "scope": "Namespaced", "names": {"kind": "Foo", "plural": "foos"}, "versions": [version]},
-    });
+    let mut crd = crate::open_crd("example.com", "Foo");
+    crd.entry("spec").entry("versions").items_mut()[0].set("subresources", value!({"status": {}}));
     ensure!(install(admin, crd.to_string().as_bytes(), Duration::from_secs(60)).status == 201, "the CRD was refused");
     admin.create("/api/v1/namespaces", &value!({"metadata": {"name": "own"}}))?;
     admin.create(

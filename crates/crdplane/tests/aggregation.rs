@@ -1,23 +1,15 @@
 //! Aggregation, with a second crdplane as the extension server. `cargo xtask interop aggregation` uses a real one.
 
 use std::net::TcpListener;
-use std::time::{Duration, Instant};
 
 use crdplane_conformance::{Client, Server, install};
 use crdplane_object::{Value, json, value, yaml};
 
+use crate::eventually;
 use crate::widgets::{NAMESPACES, PATIENCE, WIDGETS, namespace, serve, widget, widget_crd};
 
 const IDENTITY: &str = "/api/v1/namespaces/kube-system/configmaps/extension-apiserver-authentication";
 const API_SERVICES: &str = "/apis/apiregistration.k8s.io/v1/apiservices";
-
-fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < PATIENCE, "never: {what}");
-        std::thread::sleep(Duration::from_millis(10));
-    }
-}
 
 fn create(client: &mut Client, path: &str, object: Value) {
     let reply = client.call("POST", path, Some(&object));

@@ -7,7 +7,6 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::atomic::{AtomicU16, Ordering};
-use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use crdplane_conformance::pki::Authority;
@@ -16,7 +15,7 @@ use crdplane_object::value;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::BINARY;
+use crate::{BINARY, eventually};
 
 const MAPS: &str = "/api/v1/namespaces/default/configmaps";
 
@@ -33,14 +32,6 @@ fn envtest(cache: &Path, path: &Path, flags: &[&str]) -> String {
     let output = command.arg("envtest").args(flags).env("XDG_CACHE_HOME", cache).env("PATH", path).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap().trim_end().to_owned()
-}
-
-fn eventually(mut is_so: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !is_so() {
-        assert!(start.elapsed() < Duration::from_secs(60), "waited in vain");
-        std::thread::sleep(Duration::from_millis(10));
-    }
 }
 
 struct Assets {
@@ -218,7 +209,7 @@ fn nothing_is_collected_unless_asked_for() {
     let statuses =
         |client: &mut Client| [client.get(&format!("{MAPS}/a")).status, client.get("/api/v1/namespaces/b").status];
     let ((_first, mut untouched), (_second, mut collected)) = (litter("0"), litter("1"));
-    eventually(|| statuses(&mut collected) == [404, 404]);
+    eventually("both are collected", || statuses(&mut collected) == [404, 404]);
     assert_eq!(statuses(&mut untouched), [200, 200]);
 }
 
@@ -228,7 +219,7 @@ fn a_certificate_is_made_when_the_folder_has_none() {
     let (mut server, [mut etcd, mut api]) = assets.prepare("data");
     server.spawn(&mut etcd).unwrap();
     server.spawn(api.args(["--cert-dir=new"])).unwrap();
-    eventually(|| server.log_tail().contains("is listening"));
+    eventually("it listens", || server.log_tail().contains("is listening"));
     let mut kubeconfig = crdplane_object::json::parse(&fs::read(server.kubeconfig()).unwrap()).unwrap();
     let made = BASE64_STANDARD.encode(fs::read(server.folder().join("new/apiserver.crt")).unwrap());
     let url = kubeconfig["clusters"][0]["cluster"]["server"].clone();
@@ -252,7 +243,7 @@ fn neither_outlives_a_killed_parent() {
     drop((etcd, api));
     // A pipe ends when the last process that holds it does.
     let readers = [etcd_log, api_log].map(|log| std::thread::spawn(move || log.lines().count()));
-    eventually(|| readers.iter().all(|reader| reader.is_finished()));
+    eventually("both have ended", || readers.iter().all(|reader| reader.is_finished()));
 }
 
 #[test]

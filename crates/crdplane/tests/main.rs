@@ -27,3 +27,7 @@ const BINARY: &str = env!("CARGO_BIN_EXE_crdplane");
 fn checkout(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(relative)
 }
+
+fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    crdplane_conformance::wait_until(what, || Ok(holds())).unwrap();
+}

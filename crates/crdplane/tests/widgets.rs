@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crdplane_conformance::{Dialer, Events, Http2, Server};
+pub use crdplane_conformance::open_version as version;
+use crdplane_conformance::{Dialer, Events, Http2, Server, open_crd};
 use crdplane_object::{Value, value};
 use futures_util::{StreamExt, stream};
 
@@ -26,23 +27,8 @@ pub fn serve_folder(folder: &Path, flags: &[&str]) -> Server {
     Server::crdplane(Path::new(BINARY), &[&["--data-dir", folder.to_str().unwrap()], flags].concat()).unwrap()
 }
 
-pub fn version(name: &str, storage: bool) -> Value {
-    let schema = value!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    value!({"name": name, "served": true, "storage": storage, "schema": schema})
-}
-
 pub fn widget_crd() -> Value {
-    value!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": "widgets.example.com"},
-        "spec": {
-            "group": "example.com",
-            "names": {"plural": "widgets", "kind": "Widget"},
-            "scope": "Namespaced",
-            "versions": [version("v1", true)],
-        },
-    })
+    open_crd("example.com", "Widget")
 }
 
 pub fn widget(name: &str) -> Value {

@@ -88,8 +88,13 @@ pub fn decide(plane: &Plane, user: &User, action: &Action<'_>) -> Decision {
 
 pub fn require(plane: &Plane, user: &User, action: &Action<'_>) -> Result<(), ApiError> {
     if is_allowed(plane, user, action) {
-        return Ok(());
+        Ok(())
+    } else {
+        Err(refusal(user, action, &decide(plane, user, action).reason))
     }
+}
+
+fn refusal(user: &User, action: &Action<'_>, reason: &str) -> ApiError {
     let Action { verb, group, resource, subresource, namespace, name, path } = *action;
     let slash = if subresource.is_empty() { "" } else { "/" };
     let target = match (path, namespace) {
@@ -109,11 +114,10 @@ pub fn require(plane: &Plane, user: &User, action: &Action<'_>) -> Result<(), Ap
     };
     let mut why = format!("User {} cannot {verb} {target}", go::quote(&user.name));
     why = why.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    let reason = decide(plane, user, action).reason;
     if !reason.is_empty() {
         why = format!("{why}: {reason}");
     }
-    Err(ApiError::forbidden(Qualified::new(group, resource), name, why))
+    ApiError::forbidden(Qualified::new(group, resource), name, why)
 }
 
 /// The user that a request acts as, if that user may make it. Each step goes into `record`.
@@ -143,8 +147,10 @@ pub fn admit(
         record.iter_mut().for_each(|record| record.note_impersonation(&impersonated));
         user = Arc::new(impersonated);
     }
-    record.iter_mut().for_each(|record| record.note_decision(&decide(plane, &user, &action)));
-    require(plane, &user, &action).map(|()| user)
+    let Some(record) = record else { return require(plane, &user, &action).map(|()| user) };
+    let decision = decide(plane, &user, &action);
+    record.note_decision(&decision);
+    if decision.allowed { Ok(user) } else { Err(refusal(&user, &action, &decision.reason)) }
 }
 
 /// An update or patch that creates its object needs the right to create it.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
-use crdplane_conformance::{Client, Request, Server, wait_until};
+use crdplane_conformance::{Client, Process, Request, Server, wait_until};
 use crdplane_object::value;
 
 use super::objects::{Crd, route};
@@ -14,7 +14,6 @@ use crate::tools::Tool;
 
 const WRK: Tool = Tool("wrk=4.2.0");
 const WRITERS: usize = 4;
-const MICROSECONDS_A_TICK: f64 = 10_000.0;
 /// wrk's script. The values come through the environment.
 const SCRIPT: &str = r#"
 local path, body, names, serial = os.getenv("TARGET"), os.getenv("BODY"), tonumber(os.getenv("NAMES")), 0
@@ -42,22 +41,15 @@ impl Load {
         Ok(Self { client: server.client()?, server })
     }
 
-    fn sum(&self, file: &str, read: impl Fn(&str) -> Option<f64>) -> Result<f64> {
-        let of_process = |id| read(&fs::read_to_string(format!("/proc/{id}/{file}"))?).context("cannot read /proc");
-        self.server.processes.iter().map(|process| of_process(process.0.id())).sum()
-    }
-
     /// Resident, in MiB.
     pub fn memory(&self) -> Result<f64> {
-        let kibibytes = |status: &str| status.split_once("VmRSS:")?.1.split_whitespace().next()?.parse().ok();
-        Ok(self.sum("status", kibibytes)? / 1024.0)
+        let bytes: u64 = self.server.processes.iter().map(Process::resident_bytes).sum::<Result<_>>()?;
+        Ok(bytes as f64 / f64::from(1 << 20))
     }
 
     fn cpu_microseconds(&self) -> Result<f64> {
-        let user_and_system = |stat: &str| {
-            stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(2).map(|ticks| ticks.parse::<f64>().ok()).sum()
-        };
-        Ok(self.sum("stat", user_and_system)? * MICROSECONDS_A_TICK)
+        let time: Duration = self.server.processes.iter().map(Process::cpu_time).sum::<Result<_>>()?;
+        Ok(time.as_secs_f64() * 1e6)
     }
 
     /// Returns once each has judged an object.

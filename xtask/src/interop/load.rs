@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use crdplane_conformance::{Dialer, Http2, Server};
 use crdplane_object::{Value, manifests, value};
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -103,18 +103,8 @@ impl Subject {
         stream::iter(0..watches.div_ceil(WATCHES_ON_A_CONNECTION)).then(|_| self.connect()).try_collect().await
     }
 
-    fn proc(&self, name: &str) -> PathBuf {
-        format!("/proc/{}/{name}", self.server.processes[0].0.id()).into()
-    }
-
-    /// Of all its threads, so far.
     fn cpu(&self) -> Result<Duration> {
-        let mut total = Duration::ZERO;
-        for thread in fs::read_dir(self.proc("task"))? {
-            let Ok(figures) = fs::read_to_string(thread?.path().join("schedstat")) else { continue };
-            total += Duration::from_nanos(figures.split(' ').next().unwrap_or_default().parse()?);
-        }
-        Ok(total)
+        self.server.processes[0].cpu_time()
     }
 
     async fn cpu_for(&self, work: impl Future<Output = Result<()>>) -> Result<Duration> {
@@ -124,9 +114,7 @@ impl Subject {
     }
 
     fn resident_bytes(&self) -> Result<u64> {
-        let status = fs::read_to_string(self.proc("status"))?;
-        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).context("the server has ended")?;
-        Ok(line.trim().trim_end_matches(" kB").parse::<u64>()? << 10)
+        self.server.processes[0].resident_bytes()
     }
 
     fn file_bytes(&self) -> Result<u64> {

@@ -4,7 +4,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use crdplane_conformance::Webhooks;
 use crdplane_object::{Value, json, value};
 
-use super::site::{CRDS, Site, eventually};
+use super::site::{CRDS, Site};
+use crate::eventually;
 
 /// This test's own findings: the last of each check.
 fn findings(site: &Site) -> BTreeMap<String, Value> {

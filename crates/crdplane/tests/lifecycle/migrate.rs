@@ -5,7 +5,8 @@ use std::time::Duration;
 use crdplane_conformance::{Client, Process, Webhooks};
 use crdplane_object::{Value, value};
 
-use super::site::{APPLY, MERGE, Site, eventually, many, patch};
+use super::site::{APPLY, MERGE, Site, many, patch};
+use crate::eventually;
 
 const SIZE: &str = "size: {type: integer}";
 

@@ -3,19 +3,18 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 use std::{env, fs, thread};
 
 use crdplane_conformance::{Client, Reply, Request, Server, Webhooks};
 use crdplane_object::{Value, json, new_uid, value, yaml};
 use tempfile::TempDir;
 
-use crate::BINARY;
+use crate::{BINARY, eventually};
 
 pub const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 pub const MERGE: &str = "application/merge-patch+json";
 pub const APPLY: &str = "application/apply-patch+yaml";
-const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Site {
     /// The name of the namespace, and the start of the group's.
@@ -54,14 +53,6 @@ impl Ran {
 }
 
 #[track_caller]
-pub fn eventually(what: &str, mut is_so: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !is_so() {
-        assert!(start.elapsed() < PATIENCE, "gave up waiting until {what}");
-        thread::sleep(Duration::from_millis(20));
-    }
-}
-
 /// More objects than fit one page, or as many as `LIFECYCLE_OBJECTS` says.
 pub fn many() -> usize {
     env::var("LIFECYCLE_OBJECTS").map_or(520, |count| count.parse().unwrap())

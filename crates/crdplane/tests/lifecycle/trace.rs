@@ -3,7 +3,8 @@ use std::fs;
 use crdplane_conformance::Process;
 use crdplane_object::value;
 
-use super::site::{Site, eventually};
+use super::site::Site;
+use crate::eventually;
 
 #[test]
 fn the_timeline_shows_writers_events_dependents_and_trouble() {

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use crdplane_conformance::{Client, Reply, Request, install};
+use crdplane_conformance::{Client, Reply, Request, install, open_crd};
 use crdplane_object::{Value, json, value};
 use fastrand::Rng;
 
@@ -19,18 +19,7 @@ const WATCHERS: usize = 2;
 const OBJECTS: usize = 8;
 
 pub fn define(client: &mut Client) -> Result<()> {
-    let schema = value!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let definition = value!({
-        "apiVersion": "apiextensions.k8s.io/v1",
-        "kind": "CustomResourceDefinition",
-        "metadata": {"name": "registers.robustness.example.com"},
-        "spec": {
-            "group": "robustness.example.com",
-            "names": {"plural": "registers", "kind": "Register"},
-            "scope": "Namespaced",
-            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
-        },
-    });
+    let definition = open_crd("robustness.example.com", "Register");
     let reply = install(client, &json::to_vec(&definition), Duration::from_secs(30));
     ensure!(reply.status == 201, "cannot define the type: {}", reply.body());
     Ok(())
