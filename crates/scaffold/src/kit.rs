@@ -7,13 +7,23 @@ use crate::Error;
 #[derive(Debug, PartialEq)]
 pub enum Kit {
     Checkout(PathBuf),
-    Git { url: String, revision: Option<String> },
+    Git {
+        url: String,
+        revision: Option<String>,
+    },
+    /// The published crates of this version.
+    Registry,
 }
 
 impl Kit {
-    /// The source of this binary: what `CRDPLANE_SOURCE` said when it was built, or else the checkout itself.
+    /// The source of this binary: what `CRDPLANE_SOURCE` said when it was built, or else its checkout or package.
     pub fn of_this_build() -> Result<Self, Error> {
-        Self::parse(option_env!("CRDPLANE_SOURCE").unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")))
+        const PACKAGE: &str = concat!(env!("CARGO_PKG_NAME"), "-", env!("CARGO_PKG_VERSION"));
+        match option_env!("CRDPLANE_SOURCE") {
+            Some(source) => Self::parse(source),
+            None if Path::new(env!("CARGO_MANIFEST_DIR")).ends_with(PACKAGE) => Ok(Self::Registry),
+            None => Self::parse(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")),
+        }
     }
 
     /// A folder, or a git URL that may end in `#REVISION`.
@@ -35,6 +45,7 @@ impl Kit {
             Self::Checkout(folder) => {
                 format!("{{ path = {} }}", quoted(&folder.join("crates").join(name).to_string_lossy()))
             }
+            Self::Registry => quoted(env!("CARGO_PKG_VERSION")),
             Self::Git { url, revision: None } => format!("{{ git = {} }}", quoted(url)),
             Self::Git { url, revision: Some(revision) } => {
                 format!("{{ git = {}, rev = {} }}", quoted(url), quoted(revision))
