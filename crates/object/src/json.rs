@@ -8,6 +8,6 @@ mod read;
 mod serde;
 mod write;
 
-pub use members::{Member, members};
+pub use members::{Member, items, members, value_start};
 pub use read::{Error, MAX_DEPTH, parse, parse_noting_duplicates, parse_prefix};
 pub use write::{to_pretty_vec, to_vec, write, write_string};

@@ -145,7 +145,9 @@ impl Aggregator {
             }
             "configmaps" if key.name == identity::CONFIG_MAP => return self.changed.notify_one(),
             "services" | "endpoints" => key.name.as_str(),
-            "endpointslices.discovery.k8s.io" => change.object.meta().labels["kubernetes.io/service-name"].text(),
+            "endpointslices.discovery.k8s.io" => {
+                change.object.meta().labels.get("kubernetes.io/service-name").unwrap_or_default()
+            }
             _ => return,
         };
         let remotes = self.remotes.read();

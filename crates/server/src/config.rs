@@ -113,6 +113,8 @@ pub struct Config {
     pub audit: Option<AuditLog>,
     /// Manifest files and folders to load before the server is ready.
     pub apply: Vec<PathBuf>,
+    /// Where the administrator's kubeconfig is written.
+    pub kubeconfig_file: Option<PathBuf>,
     pub max_object_bytes: usize,
     pub limits: Limits,
     /// Where the Services that webhooks name really are.
@@ -146,6 +148,7 @@ impl Default for Config {
             access: Access::default(),
             audit: None,
             apply: Vec::new(),
+            kubeconfig_file: None,
             max_object_bytes: DEFAULT_MAX_OBJECT_BYTES,
             limits: Limits::default(),
             resolve: Vec::new(),

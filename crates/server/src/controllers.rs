@@ -46,7 +46,11 @@ pub async fn start(plane: &Arc<Plane>) {
 /// Stores a controller's own change of a built-in object, past admission and validation.
 /// `None` if another write came first.
 pub async fn rewrite(plane: &Plane, current: &Object, changed: &Value) -> Result<Option<Arc<Object>>, ApiError> {
-    match plane.store.commit(Write::update(current.key().clone(), current.revision(), Record::new(changed))).await {
+    replace(plane, current, Record::new(changed)).await
+}
+
+async fn replace(plane: &Plane, current: &Object, record: Record) -> Result<Option<Arc<Object>>, ApiError> {
+    match plane.store.commit(Write::update(current.key().clone(), current.revision(), record)).await {
         Ok(stored) => Ok(Some(stored)),
         Err(CommitError::Conflict | CommitError::NotFound) => Ok(None),
         Err(error) => Err(ApiError::internal(error)),

@@ -84,9 +84,19 @@ impl Server {
         });
         // From here on, a failure drops the server, and that stops what was started.
         let server = Self { plane: plane.clone(), url, kubeconfig };
+        let announce = || plane.config.kubeconfig_file.iter().try_for_each(|path| server.write_kubeconfig(path));
+        // Connections wait in the backlog, so clients may get ready while the server does. But manifests can take long
+        // or be refused.
+        let is_nearly_ready = plane.config.apply.is_empty();
+        if is_nearly_ready {
+            announce()?;
+        }
         aggregation::start(&plane);
         controllers::start(&plane).await;
         bootstrap::run(&plane).await?;
+        if !is_nearly_ready {
+            announce()?;
+        }
         plane.spawn(listen::accept(plane.clone(), listener, tls));
         Ok(server)
     }

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use crdplane_object::{Value, json};
 use parking_lot::Mutex;
 
+use crate::meta::Places;
 use crate::{Key, Meta, Record, Revision};
 
 /// How many served forms an object keeps: enough for the versions that clients use side by side.
@@ -20,14 +21,14 @@ pub struct Object {
     /// The part of `json` that is not stored.
     spliced: Range<u32>,
     stable: AtomicU64,
-    meta: OnceLock<Meta>,
+    places: OnceLock<Places>,
     served: Mutex<Vec<(u64, Bytes)>>,
 }
 
 impl Object {
     /// `record` as it would be stored at `revision`. At revision 0 it has no resourceVersion.
     pub fn new(key: Key, record: Record, revision: Revision) -> Self {
-        let Record { mut json, splice, stable, meta } = record;
+        let Record { mut json, splice, stable } = record;
         let stored = json.len();
         if revision != 0 {
             let first = json[..splice].ends_with(b"{");
@@ -41,7 +42,15 @@ impl Object {
         let added = json.len() - stored;
         json[splice..].rotate_right(added);
         let spliced = splice as u32..(splice + added) as u32;
-        Self { key, revision, json: json.into(), spliced, stable: stable.into(), meta, served: Mutex::default() }
+        Self {
+            key,
+            revision,
+            json: json.into(),
+            spliced,
+            stable: stable.into(),
+            places: OnceLock::new(),
+            served: Mutex::default(),
+        }
     }
 
     pub const fn key(&self) -> &Key {
@@ -52,8 +61,9 @@ impl Object {
         self.revision
     }
 
-    pub fn meta(&self) -> &Meta {
-        self.meta.get_or_init(|| Meta::of(&self.value()))
+    #[inline]
+    pub fn meta(&self) -> Meta<'_> {
+        self.places.get_or_init(|| Places::find(&self.json)).read(&self.json)
     }
 
     /// The stored JSON, with its resourceVersion.
@@ -101,10 +111,23 @@ impl Object {
         [&self.json[..self.spliced.start as usize], &self.json[self.spliced.end as usize..]]
     }
 
+    /// This object with another status. The rest, which in a CRD is large, is copied and not parsed.
+    pub fn with_status(&self, status: &Value) -> Record {
+        let Some(old) = json::members(&self.json).find(|member| member.key == b"status") else {
+            let mut object = self.value();
+            object.set("status", status);
+            return Record::new(&object);
+        };
+        // Keys are in order, so the status is behind the resourceVersion.
+        let (splice, end) = (self.spliced.start as usize, old.span.end);
+        let between = &self.json[self.spliced.end as usize..end - old.value.len()];
+        Record::from_parts(&[&self.json[..splice], between, &json::to_vec(status), &self.json[end..]], splice, 0)
+    }
+
     /// The same content at another revision.
     pub(crate) fn at(&self, revision: Revision) -> Self {
         let record = Record::from_parts(&self.around_revision(), self.spliced.start as usize, self.stable());
-        Self::new(self.key.clone(), Record { meta: self.meta.clone(), ..record }, revision)
+        Self::new(self.key.clone(), record, revision)
     }
 }
 
@@ -141,6 +164,16 @@ mod tests {
             assert!(record.same_as(&object));
             value.set("status", 1);
             assert!(!Record::new(&value).same_as(&object));
+        }
+    }
+
+    #[test]
+    fn a_status_is_replaced_or_added() {
+        for mut value in [value!({"metadata": {"name": "a"}, "status": {"old": 1}, "z": 2}), value!({"metadata": {}})] {
+            let record = Object::new(key(), Record::new(&value), 7).with_status(&value!({"new": true}));
+            value.set("status", value!({"new": true}));
+            value.metadata_mut().set("resourceVersion", "8");
+            assert_eq!(Object::new(key(), record, 8).as_json(), json::to_vec(&value));
         }
     }
 

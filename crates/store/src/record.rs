@@ -12,46 +12,6 @@ const SPLICE_ROOM: usize = r#","resourceVersion":"18446744073709551615""#.len();
 /// A thread keeps its encoding buffer up to this size.
 const SCRATCH_LIMIT: usize = 64 << 10;
 
-/// What selectors, guards and the garbage collector need of an object without parsing it.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Meta {
-    pub uid: Str,
-    /// A map, or null.
-    pub labels: Value,
-    pub owners: Box<[Owner]>,
-    pub finalizers: Box<[Str]>,
-    pub deleting: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Owner {
-    pub api_version: Str,
-    pub kind: Str,
-    pub name: Str,
-    pub uid: Str,
-    pub block_owner_deletion: bool,
-}
-
-impl Meta {
-    pub(crate) fn of(object: &Value) -> Self {
-        let metadata = object.metadata();
-        let owner = |reference: &Value| Owner {
-            api_version: reference["apiVersion"].text().into(),
-            kind: reference["kind"].text().into(),
-            name: reference["name"].text().into(),
-            uid: reference["uid"].text().into(),
-            block_owner_deletion: reference["blockOwnerDeletion"].is_true(),
-        };
-        Self {
-            uid: metadata["uid"].text().into(),
-            labels: metadata["labels"].clone(),
-            owners: metadata["ownerReferences"].items().iter().map(owner).collect(),
-            finalizers: metadata["finalizers"].strings().map(Str::from).collect(),
-            deleting: object.is_deleting(),
-        }
-    }
-}
-
 /// An encoded object that has no revision yet.
 #[derive(Clone, Debug)]
 pub struct Record {
@@ -59,8 +19,6 @@ pub struct Record {
     /// Where the resourceVersion belongs in `json`.
     pub(crate) splice: usize,
     pub(crate) stable: u64,
-    /// Absent when the record was read back: most objects are never asked for it.
-    pub(crate) meta: std::sync::OnceLock<Meta>,
 }
 
 impl Record {
@@ -70,7 +28,7 @@ impl Record {
         SCRATCH.with_borrow_mut(|scratch| {
             scratch.clear();
             let splice = encode(object, scratch);
-            let record = Self { meta: Meta::of(object).into(), ..Self::from_parts(&[scratch], splice, 0) };
+            let record = Self::from_parts(&[scratch], splice, 0);
             if scratch.capacity() > SCRATCH_LIMIT {
                 *scratch = Vec::new();
             }
@@ -81,17 +39,13 @@ impl Record {
     pub(crate) fn from_parts(parts: &[&[u8]], splice: usize, stable: u64) -> Self {
         let mut json = Vec::with_capacity(parts.iter().map(|part| part.len()).sum::<usize>() + SPLICE_ROOM);
         parts.iter().for_each(|part| json.extend_from_slice(part));
-        Self { json, splice, stable, meta: Default::default() }
+        Self { json, splice, stable }
     }
 
     /// The size of the stored JSON.
     #[expect(clippy::len_without_is_empty, reason = "a record is never empty")]
     pub fn len(&self) -> usize {
         self.json.len()
-    }
-
-    pub fn meta(&self) -> &Meta {
-        self.meta.get_or_init(|| Meta::of(&json::parse(&self.json).unwrap_or_default()))
     }
 
     /// Marks, durably, that reading this record under the schema `hash` changes nothing.

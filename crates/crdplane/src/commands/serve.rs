@@ -41,8 +41,7 @@ impl Serve {
             _ => PathBuf::from(DEFAULT_FOLDER).join("kubeconfig"),
         });
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        let server = Server::start(config).await?;
-        server.write_kubeconfig(&kubeconfig)?;
+        let server = Server::start(Config { kubeconfig_file: Some(kubeconfig.clone()), ..config }).await?;
         tracing::info!("listening on {}", server.url());
         // Whoever started the server need not read its output.
         let _ = writeln!(

@@ -1,4 +1,4 @@
-//! Finds the top-level members of compact JSON without building a tree.
+//! Finds the parts of compact JSON without building a tree.
 
 use std::ops::Range;
 
@@ -12,16 +12,44 @@ pub struct Member<'a> {
     pub span: Range<usize>,
 }
 
-/// The members of an object that [`super::write`] wrote. On any other text it just ends early.
+/// The members of the object that `json` begins with, which [`super::write`] wrote. On any other text it just ends early.
 pub fn members(json: &[u8]) -> impl Iterator<Item = Member<'_>> {
-    let mut at = 1;
+    let mut at = 0;
     std::iter::from_fn(move || {
-        let start = at;
-        let colon = string_end(json, start)?;
-        let end = value_end(json, colon + 1)?;
-        at = end + 1;
-        Some(Member { key: &json[start + 1..colon - 1], value: &json[colon + 1..end], span: start..end })
+        let (key, value) = key_after(json, at)?;
+        let (start, end) = (at + 1, value_end(json, value)?);
+        at = end;
+        Some(Member { key, value: &json[value..end], span: start..end })
     })
+}
+
+/// The items of the list that `json` begins with.
+pub fn items(json: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let start = matches!(json.get(at)?, b'[' | b',').then_some(at + 1)?;
+        at = value_end(json, start)?;
+        Some(&json[start..at]).filter(|item| !item.is_empty())
+    })
+}
+
+/// Where the value of the member `key` begins. Unlike [`members`], it does not read that value.
+pub fn value_start(json: &[u8], key: &str) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        let (found, value) = key_after(json, at)?;
+        if found == key.as_bytes() {
+            return Some(value);
+        }
+        at = value_end(json, value)?;
+    }
+}
+
+/// The key behind the brace or comma at `at`, and where its value begins.
+fn key_after(json: &[u8], at: usize) -> Option<(&[u8], usize)> {
+    let [b'{' | b',', b'"', ..] = json.get(at..)? else { return None };
+    let colon = string_end(json, at + 1)?;
+    Some((&json[at + 2..colon - 1], colon + 1))
 }
 
 /// Just past the string whose quote is at `start`.
@@ -61,6 +89,15 @@ mod tests {
         let expected: [(&[u8], &[u8]); 4] =
             [(b"a", br#"{"kind":["}",1]}"#), (b"b", br#""\",\"kind\":""#), (b"kind", br#""Foo""#), (b"z", b"null")];
         assert_eq!(found, expected);
-        assert_eq!(members(b"{}").count(), 0);
+        assert_eq!(value_start(json, "kind"), json.len().checked_sub(br#""Foo","z":null}"#.len()));
+    }
+
+    #[test]
+    fn nothing_is_read_past_the_end_of_the_first_value() {
+        assert_eq!(members(br#"{},"a":1}"#).count(), 0);
+        assert_eq!(members(br#"{"a":1},"b":2}"#).count(), 1);
+        assert_eq!(value_start(br#"{"a":1},"b":2}"#, "b"), None);
+        assert_eq!(items(b"[],1]").count(), 0);
+        assert_eq!(items(br#"[[1,2],"]"],3]"#).collect::<Vec<_>>(), [&b"[1,2]"[..], br#""]""#]);
     }
 }

@@ -8,7 +8,7 @@ use crdplane_object::json;
 use crdplane_schema::Schema;
 use crdplane_schema::rules::Rules;
 use parking_lot::Mutex;
-use ring::digest::{SHA256, digest};
+use ring::digest::{Context, SHA256};
 
 use crate::definition::prune_defaults;
 
@@ -46,18 +46,27 @@ impl LazySchema {
     }
 
     fn compile(&self) -> Arc<Compiled> {
-        // The definition was read from these bytes, so they parse.
-        let crd = json::parse(&self.crd).unwrap_or_default();
-        let source = &crd["spec"]["versions"][self.version_index]["schema"]["openAPIV3Schema"];
-        let prunes = !crd["spec"]["preserveUnknownFields"].is_true();
-        let mut content = vec![u8::from(prunes)];
-        json::write(source, &mut content);
-        let key = digest(&SHA256, &content).as_ref().to_vec();
+        let (mut versions, mut prunes) = (&[][..], true);
+        for member in json::members(from_member(&self.crd, "spec")) {
+            match member.key {
+                b"versions" => versions = member.value,
+                b"preserveUnknownFields" => prunes = member.value != b"true",
+                _ => {}
+            }
+        }
+        let version = json::items(versions).nth(self.version_index).unwrap_or_default();
+        let source = json::members(from_member(version, "schema")).find(|member| member.key == b"openAPIV3Schema");
+        let source = source.map_or(&b"null"[..], |member| member.value);
+        let mut digest = Context::new(&SHA256);
+        digest.update(&[u8::from(prunes)]);
+        digest.update(source);
+        let key = digest.finish().as_ref().to_vec();
         if let Some(shared) = IN_USE.lock().get(&key).and_then(Weak::upgrade) {
             return shared;
         }
 
-        let mut schema = Schema::new(source);
+        // The definition was read from these bytes, so they parse.
+        let mut schema = Schema::new(&json::parse(source).unwrap_or_default());
         prune_defaults(&mut schema);
         let hash = key.first_chunk().map_or(0, |bytes| u64::from_be_bytes(*bytes));
         let compiled = Arc::new(Compiled { schema, rules: OnceLock::new(), prunes, hash });
@@ -66,4 +75,9 @@ impl LazySchema {
         in_use.insert(key, Arc::downgrade(&compiled));
         compiled
     }
+}
+
+/// The rest of `object`, from the value of `key` on.
+fn from_member<'a>(object: &'a [u8], key: &str) -> &'a [u8] {
+    json::value_start(object, key).map_or(&[], |start| &object[start..])
 }

@@ -139,7 +139,10 @@ impl Criteria {
             return Ok(true);
         }
         let sets_the_labels = is_namespace && call.subresource.is_empty() && attempt.operation != Operation::Delete;
-        let labels = if sets_the_labels { objects.new.labels() } else { &attempt.stored_namespace()?.meta().labels };
-        Ok(self.namespaces.matches_labels(labels))
+        if sets_the_labels {
+            return Ok(self.namespaces.matches_labels(objects.new.labels()));
+        }
+        let namespace = attempt.stored_namespace()?;
+        Ok(self.namespaces.matches(|key| namespace.meta().labels.get(key)))
     }
 }

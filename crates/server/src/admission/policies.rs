@@ -93,7 +93,7 @@ impl Binding {
         let plane = attempt.call.plane;
         let found: Vec<_> = match reference["name"].text() {
             "" => (plane.store.cached_list(&endpoint.resource.storage_name, namespace))
-                .filter(|object| self.param_selector.matches_labels(&object.meta().labels))
+                .filter(|object| self.param_selector.matches(|key| object.meta().labels.get(key)))
                 .collect(),
             name => plane.store.cached(&endpoint.key(namespace.unwrap_or_default(), name)).into_iter().collect(),
         };

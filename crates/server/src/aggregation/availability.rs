@@ -85,7 +85,7 @@ fn unserved(plane: &Plane, remote: &Remote) -> Option<Outage> {
         return outage("ServicePortError", format!("{subject} is not listening on port {port}"));
     };
     let mut slices = plane.store.cached_list("endpointslices.discovery.k8s.io", Some(namespace));
-    if slices.any(|slice| slice.meta().labels["kubernetes.io/service-name"] == name) {
+    if slices.any(|slice| slice.meta().labels.get("kubernetes.io/service-name") == Some(name)) {
         let port_name = go::quote(listed["name"].text());
         return outage(
             "MissingEndpoints",

@@ -28,7 +28,7 @@ pub async fn sync_group(plane: &Plane, group: &str) -> Result<(), ApiError> {
     let mut writes = Vec::new();
     for service in plane.store.cached_list(API_SERVICES, None) {
         let Some((version, _)) = service.key().name.split_once('.').filter(|(_, of)| *of == group) else { continue };
-        if !missing.remove(version) && service.meta().labels[MANAGED_LABEL] == "true" {
+        if !missing.remove(version) && service.meta().labels.get(MANAGED_LABEL) == Some("true") {
             writes.push(Write::delete(service.key().clone(), service.revision()));
         }
     }

@@ -110,7 +110,7 @@ impl Collector {
             owners.for_each(|key| self.queue.add(key.clone()));
         }
         if is_gone {
-            let uid = &object.meta().uid;
+            let uid = object.meta().uid;
             index.waiting.remove(uid);
             index.unresolved.remove(object.key());
             self.queue.forget(object.key());
@@ -128,32 +128,32 @@ impl Collector {
             self.queue.add(object.key().clone());
         }
         if !waits_for_dependents(object) {
-            index.waiting.remove(&meta.uid);
+            index.waiting.remove(meta.uid);
             return;
         }
-        index.waiting.insert(meta.uid.clone(), object.key().clone());
+        index.waiting.insert(meta.uid.into(), object.key().clone());
         self.queue.add(object.key().clone());
         if is_held_by(object, FOREGROUND_FINALIZER)
             && previous.is_none_or(|previous| !is_held_by(previous, FOREGROUND_FINALIZER))
         {
-            index.graph.dependents(&meta.uid).for_each(|key| self.queue.add(key.clone()));
+            index.graph.dependents(meta.uid).for_each(|key| self.queue.add(key.clone()));
         }
     }
 
     fn dependents(&self, plane: &Plane, owner: &Object) -> Vec<Arc<Object>> {
-        let keys: Vec<_> = self.index.lock().graph.dependents(&owner.meta().uid).cloned().collect();
+        let keys: Vec<_> = self.index.lock().graph.dependents(owner.meta().uid).cloned().collect();
         keys.iter().filter_map(|key| plane.store.cached(key)).collect()
     }
 
     async fn examine(&self, plane: &Arc<Plane>, key: Key) -> Result<(), ApiError> {
         let Some(object) = plane.store.get(&key).await.map_err(store_failure)? else { return Ok(()) };
-        let uid = &object.meta().uid;
+        let uid = object.meta().uid;
         if !object.meta().deleting {
             self.follow_owners(plane, &object).await
         } else if has_finalizer(&object, ORPHAN_FINALIZER) {
             let dependents = self.dependents(plane, &object);
             let releases = stream::iter(0..dependents.len()).map(|index| {
-                edit_owners(plane, &dependents[index], |owners| owners.retain(|owner| owner["uid"] != **uid))
+                edit_owners(plane, &dependents[index], |owners| owners.retain(|owner| owner["uid"] != uid))
             });
             releases.buffer_unordered(PATCHES_AT_ONCE).try_collect::<()>().await?;
             stored::remove_finalizer(plane, &stored::COLLECTOR, &object, ORPHAN_FINALIZER).await
@@ -167,7 +167,7 @@ impl Collector {
     /// Deletes an object that has no solid owner; one that has loses its other references.
     async fn follow_owners(&self, plane: &Arc<Plane>, object: &Object) -> Result<(), ApiError> {
         let (mut leaving, mut is_awaited) = (Vec::new(), false);
-        for owner in &object.meta().owners {
+        for owner in object.meta().owners {
             let standing = self.standing(plane, object.key(), owner).await?;
             is_awaited |= standing == Standing::Waiting;
             leaving.extend((standing != Standing::Solid).then_some(&*owner.uid));

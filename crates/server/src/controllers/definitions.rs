@@ -12,7 +12,7 @@ use memchr::memmem::Finder;
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{RETRY_AFTER, api_services, definition_cleanup, rewrite};
+use super::{RETRY_AFTER, api_services, definition_cleanup, replace};
 use crate::plane::Plane;
 use crate::registry::DEFINITIONS;
 
@@ -94,7 +94,7 @@ fn group_of(name: &str) -> &str {
     name.split_once('.').unwrap_or_default().1
 }
 
-/// Schemas are nearly all of a CRD, and start-up needs none of them.
+/// Schemas are nearly all of a CRD, and this controller needs none of them.
 fn without_schemas(mut rest: &[u8]) -> Value {
     const BEFORE: &[u8] = br#""schema":"#;
     static SCHEMA: LazyLock<Finder> = LazyLock::new(|| Finder::new(br#""schema":{"openAPIV3Schema":"#));
@@ -152,7 +152,7 @@ impl Controller {
             plane.registry.define(name, None);
             return Ok(true);
         };
-        let mut crd = if self.is_started { stored.value() } else { without_schemas(stored.as_json()) };
+        let mut crd = without_schemas(stored.as_json());
         let others = peers.iter().filter(|(peer, _)| *peer != name).map(|(_, seen)| &seen.accepted);
         if !self.is_started {
             // Names can be judged only once all accepted ones are known, so that waits for a second visit.
@@ -162,7 +162,9 @@ impl Controller {
                 plane.definitions.send(Message::Changed(name.clone()));
             }
         } else if settle_status(&mut crd, others) {
-            let Some(settled) = rewrite(plane, &stored, &crd).await? else { return Ok(false) };
+            let Some(settled) = replace(plane, &stored, stored.with_status(&crd["status"])).await? else {
+                return Ok(false);
+            };
             stored = settled;
         }
 

@@ -119,7 +119,7 @@ impl Remains {
         }
         for object in plane.store.cached_list(&resource, Some(namespace)) {
             *self.objects.entry(resource.clone()).or_default() += 1;
-            for finalizer in &object.meta().finalizers {
+            for finalizer in object.meta().finalizers {
                 *self.finalizers.entry(finalizer.clone()).or_default() += 1;
             }
         }

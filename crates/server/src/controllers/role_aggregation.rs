@@ -35,7 +35,7 @@ async fn aggregate(plane: &Arc<Plane>) -> Result<(), ApiError> {
         for selector in selectors.iter().filter_map(|selector| LabelSelector::from_value(selector).ok()) {
             for source in roles
                 .iter()
-                .filter(|source| source.key() != stored.key() && selector.matches_labels(&source.meta().labels))
+                .filter(|source| source.key() != stored.key() && selector.matches(|key| source.meta().labels.get(key)))
             {
                 for rule in source.value()["rules"].items() {
                     if !rules.contains(rule) {

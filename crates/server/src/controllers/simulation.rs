@@ -50,7 +50,7 @@ pub fn start(plane: &Arc<Plane>) {
         let key = change.object.key();
         if SIMULATED.iter().any(|(resource, _)| key.resource == *resource) {
             observed.add(key.clone());
-            for owner in &change.object.meta().owners {
+            for owner in change.object.meta().owners {
                 let known = SIMULATED.iter().find(|(_, kind)| owner.kind == *kind);
                 known.inspect(|(resource, _)| observed.add(Key::new(*resource, &*key.namespace, &*owner.name)));
             }

@@ -54,11 +54,11 @@ pub async fn delete_with(
 ) -> Result<(), ApiError> {
     let (key, endpoint, notes) = (object.key(), endpoint_of(plane, object)?, Notes::default());
     let options = DeleteOptions {
-        uid: Some(object.meta().uid.clone()),
+        uid: Some(object.meta().uid.into()),
         resource_version: Some(object.revision().to_string().into()),
         ..options
     };
-    let mut shown = value!({"preconditions": {"uid": &object.meta().uid}});
+    let mut shown = value!({"preconditions": {"uid": object.meta().uid}});
     shown.set_or_remove("propagationPolicy", options.propagation.map(|propagation| format!("{propagation:?}")));
     let call = Call { user, options: &shown, ..Call::internal(plane, &endpoint, &key.namespace, &key.name, &notes) };
     unless_gone(call.delete(&options).await)

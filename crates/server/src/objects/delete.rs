@@ -60,6 +60,6 @@ impl Call<'_> {
         }
         let is_shown = plan == Deletion::Mark || resource.rules.traits().returns_deleted_object;
         let shown = if is_shown { Some(self.served(&stored).await?) } else { None };
-        Ok(Some(Deleted { uid: stored.meta().uid.clone(), shown, is_gone }))
+        Ok(Some(Deleted { uid: stored.meta().uid.into(), shown, is_gone }))
     }
 }

@@ -40,7 +40,7 @@ impl Selection {
     pub fn admits(&self, object: &Object) -> bool {
         let key = object.key();
         // An object that was read from disk is parsed when its labels are first asked for.
-        (self.labels.is_empty() || self.labels.matches_labels(&object.meta().labels))
+        (self.labels.is_empty() || self.labels.matches(|key| object.meta().labels.get(key)))
             && self.fields.terms.iter().all(|term| match &*term.field {
                 "metadata.name" => (key.name == term.value) != term.negated,
                 "metadata.namespace" => (key.namespace == term.value) != term.negated,

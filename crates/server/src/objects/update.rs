@@ -52,7 +52,7 @@ impl Call<'_> {
 
     async fn change(&self, edit: Edit<'_>, stored: &Arc<Object>) -> Result<Option<Written>, ApiError> {
         let resource = self.resource();
-        self.check_uid(edit, &stored.meta().uid)?;
+        self.check_uid(edit, stored.meta().uid)?;
         let old = self.served_value(stored).await?;
         let mut object = match self.scale() {
             None => self.admitted(edit, &old).await?,

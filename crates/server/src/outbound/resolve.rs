@@ -47,8 +47,9 @@ pub fn resolve(plane: &Plane, namespace: &str, name: &str, port: i64) -> Result<
 
     let mut addresses = Vec::new();
     let slices = plane.store.cached_list("endpointslices.discovery.k8s.io", Some(namespace));
-    for slice in
-        slices.filter(|slice| slice.meta().labels["kubernetes.io/service-name"] == name).map(|slice| slice.value())
+    for slice in slices
+        .filter(|slice| slice.meta().labels.get("kubernetes.io/service-name") == Some(name))
+        .map(|slice| slice.value())
     {
         let ready = slice["endpoints"]
             .items()

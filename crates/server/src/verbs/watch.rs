@@ -34,8 +34,9 @@ const MAX_SECONDS: u64 = 365 * 24 * 3600;
 const CHUNK_BYTES: usize = 64 * 1024;
 /// A write to a socket costs far more than one more event in it. So in a crowd of watchers each rests after it has
 /// caught up, for 1 ms for every so many others, and a burst of changes shares its writes.
-const PEERS_A_MILLISECOND: usize = 10;
-const LONGEST_REST: Duration = Duration::from_millis(10);
+const CROWD: usize = 10;
+const PEERS_A_MILLISECOND: usize = 4;
+const LONGEST_REST: Duration = Duration::from_millis(25);
 
 enum Pending {
     Initial(Bytes),
@@ -162,8 +163,9 @@ impl Watch {
                     Ok(changes) => self.pending.extend(changes.into_iter().map(Pending::Change)),
                     Err(error) => self.pending.push_back(Pending::Failure(store_failure(error))),
                 }
-                let rest = Duration::from_millis((watcher.peers() / PEERS_A_MILLISECOND) as u64).min(LONGEST_REST);
-                self.rest_until = (!rest.is_zero() && watcher.has_caught_up()).then(|| Instant::now() + rest);
+                let peers = watcher.peers();
+                let rest = Duration::from_millis((peers / PEERS_A_MILLISECOND) as u64).min(LONGEST_REST);
+                self.rest_until = (peers >= CROWD && watcher.has_caught_up()).then(|| Instant::now() + rest);
                 return Some(());
             }
         };

@@ -46,7 +46,7 @@ pub async fn for_service_account(call: &Call<'_>, request: &mut Value) -> Result
             FieldError::invalid("metadata.name", request.name(), "must match the service account name if specified");
         return Err(ApiError::invalid(TOKEN_REQUEST, call.name, vec![error]));
     }
-    let uid = call.get().await?.meta().uid.clone();
+    let uid = call.get().await?.meta().uid.to_owned();
     if !request.uid().is_empty() && request.uid() != uid {
         let why = format!(
             "the UID in the token request ({}) does not match the UID of the service account ({uid})",
@@ -107,7 +107,7 @@ async fn bind(call: &Call<'_>, reference: &Value, private: &mut Value) -> Result
     }
     private.set(claim, value!({"name": name, "uid": object.uid()}));
     if let Some(node) = object["spec"]["nodeName"].as_str() {
-        let uid = store.cached(&Key::new("nodes", "", node)).map(|node| node.meta().uid.clone());
+        let uid = store.cached(&Key::new("nodes", "", node)).map(|node| node.meta().uid.to_owned());
         private.set("node", value!({"name": node, "uid": uid.unwrap_or_default()}));
     }
     Ok(())

@@ -113,7 +113,7 @@ impl Policy {
     /// None where no label asks for anything, as in most namespaces.
     fn around(attempt: Attempt<'_>) -> Option<Self> {
         let namespace = attempt.call.plane.store.cached(&Key::new(NAMESPACES, "", attempt.call.namespace))?;
-        let labels = &namespace.meta().labels;
+        let labels = &namespace.meta().labels.to_value();
         labels.entries().any(|(key, _)| key.starts_with(PREFIX)).then(|| Self::of(labels))
     }
 

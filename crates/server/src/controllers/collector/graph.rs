@@ -19,7 +19,7 @@ pub struct Graph(HashMap<Str, Dependents>);
 
 impl Graph {
     pub fn link(&mut self, object: &Object) {
-        for owner in &object.meta().owners {
+        for owner in object.meta().owners {
             let dependents = self.0.entry(owner.uid.clone()).or_default();
             dependents.all.insert(object.key().clone());
             if owner.block_owner_deletion {
@@ -29,7 +29,7 @@ impl Graph {
     }
 
     pub fn unlink(&mut self, object: &Object) {
-        for owner in &object.meta().owners {
+        for owner in object.meta().owners {
             let Some(dependents) = self.0.get_mut(&owner.uid) else { continue };
             dependents.all.remove(object.key());
             dependents.blocking.remove(object.key());

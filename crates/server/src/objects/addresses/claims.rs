@@ -57,7 +57,7 @@ impl Slot {
 
     /// If the claim's Service does not use it: the guard under which that stays so.
     fn while_unused(self, plane: &Plane, claim: &Object) -> Option<Guard> {
-        let content = Some(claim).filter(|claim| claim.meta().labels[MANAGER_LABEL] == MANAGER)?.value();
+        let content = Some(claim).filter(|claim| claim.meta().labels.get(MANAGER_LABEL) == Some(MANAGER))?.value();
         let parent = &content["spec"]["parentRef"];
         let key = Key::new(SERVICES, parent["namespace"].text(), parent["name"].text());
         match plane.store.cached(&key) {
