@@ -31,6 +31,7 @@ fn objects_come_back_with_status_and_owners() {
     });
     let before = site.get(&collection);
 
+    site.run("export CRD -n misspelt --to saved", 3).says("no namespace \"misspelt\"");
     site.run("export CRD --to saved", 0).says(&format!("{count} objects"));
     for file in fs::read_dir(site.folder.path().join("saved")).unwrap().flatten() {
         assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);

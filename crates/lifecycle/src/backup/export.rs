@@ -22,6 +22,10 @@ pub struct Exported {
 /// Writes `crd.NAME.yaml`, `namespaces.yaml` and `objects.NAME.yaml`, which kubectl reads in that order, into a folder
 /// that is new or empty.
 pub async fn export(cluster: &Cluster, crds: &[Crd], namespace: &str, folder: &Path) -> Result<Exported> {
+    // A misspelt namespace would give an export that looks whole and has no object.
+    if !namespace.is_empty() && matches!(cluster.find(&namespace_path(namespace)).await, Ok(None)) {
+        return Err(Error::Input(format!("there is no namespace {namespace:?}")));
+    }
     DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(Error::io(folder))?;
     if fs::read_dir(folder).map_err(Error::io(folder))?.next().is_some() {
         return Err(Error::Input(format!("{} is not empty, and an export overwrites nothing", folder.display())));
@@ -65,9 +69,13 @@ pub async fn export(cluster: &Cluster, crds: &[Crd], namespace: &str, folder: &P
     Ok(exported)
 }
 
+fn namespace_path(name: &str) -> String {
+    format!("/api/v1/namespaces/{}", encode(name))
+}
+
 /// A namespace with its labels, if they may be read.
 pub(super) async fn describe_namespace(cluster: &Cluster, name: &str) -> Result<Value> {
-    let live = match cluster.find(&format!("/api/v1/namespaces/{}", encode(name))).await {
+    let live = match cluster.find(&namespace_path(name)).await {
         Err(error) if error.has_code(403) => None,
         found => found?,
     };
