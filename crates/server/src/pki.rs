@@ -33,6 +33,11 @@ pub fn crypto() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
+/// rcgen's own choice, P-384, would cost the start and every handshake several milliseconds.
+fn new_key() -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)
+}
+
 pub struct Authority {
     issuer: Issuer<'static, KeyPair>,
     certificate: CertificateDer<'static>,
@@ -72,7 +77,7 @@ fn parameters(names: &[String], common_name: &str, days: u32) -> Result<Certific
 
 impl Authority {
     pub fn generate() -> Result<Self, Error> {
-        Self::self_signed(parameters(&[], "crdplane-ca", AUTHORITY_DAYS)?, KeyPair::generate()?)
+        Self::self_signed(parameters(&[], "crdplane-ca", AUTHORITY_DAYS)?, new_key()?)
     }
 
     fn self_signed(mut parameters: CertificateParams, key: KeyPair) -> Result<Self, Error> {
@@ -147,7 +152,7 @@ impl Authority {
     fn sign(&self, mut parameters: CertificateParams, purpose: ExtendedKeyUsagePurpose) -> Result<Credential, Error> {
         parameters.extended_key_usages = vec![purpose];
         parameters.use_authority_key_identifier_extension = true;
-        let key = KeyPair::generate()?;
+        let key = new_key()?;
         Ok(Credential { certificate: parameters.signed_by(&key, &self.issuer)?, key })
     }
 

@@ -51,7 +51,7 @@ impl Authority {
     }
 
     fn generate(name: &str) -> Result<Self, rcgen::Error> {
-        let (mut params, key) = (CertificateParams::default(), KeyPair::generate()?);
+        let (mut params, key) = (CertificateParams::default(), KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?);
         params.distinguished_name.push(DnType::CommonName, name);
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         Ok(Self { certificate: params.self_signed(&key)?.pem(), key: key.serialize_pem() })
@@ -75,7 +75,8 @@ impl Authority {
     pub fn acceptor(&self, host: String) -> Result<TlsAcceptor, Error> {
         let issue = || {
             let issuer = Issuer::from_ca_cert_pem(&self.certificate, KeyPair::from_pem(&self.key)?)?;
-            let (mut params, key) = (CertificateParams::new([host])?, KeyPair::generate()?);
+            let (mut params, key) =
+                (CertificateParams::new([host])?, KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?);
             params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
             Ok::<_, rcgen::Error>((params.signed_by(&key, &issuer)?, PrivatePkcs8KeyDer::from(key.serialize_der())))
         };
