@@ -8,7 +8,7 @@ use futures_util::future::try_join_all;
 
 use crate::Error;
 use crate::access::rbac;
-use crate::controllers::system_objects;
+use crate::controllers::{role_aggregation, system_objects};
 use crate::notes::Notes;
 use crate::objects::{Call, Edit};
 use crate::plane::Plane;
@@ -26,6 +26,8 @@ pub async fn run(plane: &Arc<Plane>) -> Result<(), Error> {
         system_objects::start(plane),
         crate::aggregation::publish_identity(plane)
     )?;
+    // Any sooner, it would see half of the default roles, and take rules from those that aggregate them.
+    role_aggregation::start(plane);
 
     let mut manifests = manifests::load(&plane.config.apply)?;
     manifests::sort_for_applying(&mut manifests);

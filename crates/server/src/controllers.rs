@@ -8,7 +8,7 @@ mod event_expiry;
 mod namespaces;
 pub mod protection;
 mod queue;
-mod role_aggregation;
+pub mod role_aggregation;
 mod simulation;
 mod stored;
 pub mod system_objects;
@@ -27,7 +27,6 @@ const RETRY_AFTER: Duration = Duration::from_secs(1);
 /// Starts the controllers, and returns once every stored CRD is served.
 pub async fn start(plane: &Arc<Plane>) {
     definitions::start(plane).await;
-    role_aggregation::start(plane);
     if plane.config.collect_garbage {
         collector::start(plane);
     }

@@ -16,7 +16,7 @@ use tokio::sync::oneshot;
 use self::queue::Queue;
 use self::writer::{Job, Writer};
 use crate::cache::{Cache, Loader};
-use crate::{CommitError, Error, Object, OpenError, Write};
+use crate::{CommitError, Error, Object, OpenError, Record, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Durability {
@@ -71,8 +71,8 @@ impl Sqlite {
         answer.await.map_err(|_| Error::Closed)
     }
 
-    pub async fn commit(&self, write: Write) -> Result<Arc<Object>, CommitError> {
-        self.ask(|reply| Job::Commit(write, reply)).await?
+    pub async fn commit(&self, write: Write, next: Option<Record>) -> Result<Arc<Object>, CommitError> {
+        self.ask(|reply| Job::Commit(write, next, reply)).await?
     }
 
     /// After a failure this tries a write, since a server that is not ready may be sent no other.

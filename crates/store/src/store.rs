@@ -10,7 +10,7 @@ use crate::cache::Cache;
 use crate::etcd::Etcd;
 use crate::sqlite::Sqlite;
 use crate::{
-    Change, CommitError, Durability, Error, EtcdConfig, FIRST_REVISION, HistoryLimits, Key, Object, OpenError,
+    Change, CommitError, Durability, Error, EtcdConfig, FIRST_REVISION, HistoryLimits, Key, Object, OpenError, Record,
     Revision, Snapshot, Watcher, Write,
 };
 
@@ -108,10 +108,20 @@ impl Store {
                 cache.publish([&change]);
                 Ok(change.object.clone())
             }
-            Backend::Sqlite(sqlite) => sqlite.commit(write).await,
+            Backend::Sqlite(sqlite) => sqlite.commit(write, None).await,
             #[cfg(feature = "etcd")]
             Backend::Etcd(etcd) => etcd.commit(write).await,
         }
+    }
+
+    /// [`Self::commit`], and then an attempt to replace what it wrote by `next`. In SQLite the two share a sync.
+    pub async fn commit_then(&self, write: Write, next: Record) -> Result<Arc<Object>, CommitError> {
+        if let Backend::Sqlite(sqlite) = &self.0.backend {
+            return sqlite.commit(write, Some(next)).await;
+        }
+        let written = self.commit(write).await?;
+        let _ = self.commit(Write::update(written.key().clone(), written.revision(), next)).await;
+        Ok(written)
     }
 
     /// The changes after revision `from`, which this replica need not have reached yet.

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use crdplane_object::{ApiError, Str, Value, json};
 use crdplane_resource::custom::Definition;
 use crdplane_resource::definition::{Names, settle_status};
-use crdplane_store::{Key, Revision};
+use crdplane_store::{CommitError, Key, Object, Op, Revision, Write};
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 use parking_lot::Mutex;
@@ -18,6 +18,7 @@ use crate::registry::DEFINITIONS;
 
 enum Message {
     Changed(Str),
+    Create(Box<Write>, oneshot::Sender<Result<Arc<Object>, CommitError>>),
     /// Answered once everything before it is in force.
     Barrier(oneshot::Sender<()>),
 }
@@ -36,6 +37,15 @@ impl DefinitionQueue {
     /// Sending fails only after shutdown, when nobody waits for the result.
     fn send(&self, message: Message) {
         let _ = self.sender.send(message);
+    }
+
+    /// Commits a new CRD together with the status that it earns, which saves writing and syncing it twice.
+    ///
+    /// Not for replicas: they agree on who gets a name only because each judges CRDs in the order of their commits.
+    pub async fn create(&self, write: Write) -> Result<Arc<Object>, CommitError> {
+        let (done, wait) = oneshot::channel();
+        self.send(Message::Create(Box::new(write), done));
+        wait.await.map_err(|_| crdplane_store::Error::Closed)?
     }
 
     /// Waits until every CRD that has been committed is served as it is stored.
@@ -84,6 +94,7 @@ pub async fn start(plane: &Arc<Plane>) {
         while let Some(message) = messages.recv().await {
             match message {
                 Message::Changed(name) => controller.handle(name).await,
+                Message::Create(write, done) => drop(done.send(controller.create(*write).await)),
                 Message::Barrier(done) => drop(done.send(())),
             }
         }
@@ -111,6 +122,18 @@ fn without_schemas(mut rest: &[u8]) -> Value {
 }
 
 impl Controller {
+    async fn create(&mut self, write: Write) -> Result<Arc<Object>, CommitError> {
+        let Op::Put(record) = &write.op else { return self.plane.store.commit(write).await };
+        let (name, unsettled) = (write.key.name.clone(), Object::new(write.key.clone(), record.clone(), 0));
+        let mut crd = without_schemas(unsettled.as_json());
+        let others = self.seen.get(group_of(&name)).into_iter().flatten().filter(|(peer, _)| **peer != name);
+        settle_status(&mut crd, others.map(|(_, seen)| &seen.accepted));
+        let created = self.plane.store.commit_then(write, unsettled.with_status(&crd["status"])).await?;
+        // The next one may be waiting already, and must find these names taken.
+        self.handle(name).await;
+        Ok(created)
+    }
+
     async fn handle(&mut self, name: Str) {
         if let Err(error) = self.reconcile_group(&name).await {
             tracing::warn!(definition = %name, %error, "cannot settle a CRD; will try again");

@@ -71,6 +71,8 @@ impl Call<'_> {
         }
         let outcome = if self.is_service() {
             Box::pin(claims::commit(self.plane, write, current.map(AsRef::as_ref))).await
+        } else if current.is_none() && self.resource().is_definition() && self.plane.config.etcd.is_none() {
+            self.plane.definitions.create(write).await
         } else {
             self.plane.store.commit(write).await
         };

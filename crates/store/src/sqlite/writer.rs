@@ -12,17 +12,21 @@ use super::file::failure;
 use super::queue::Queue;
 use super::rows::{Contents, Rows};
 use crate::cache::Cache;
-use crate::{Change, CommitError, Durability, Error, Key, Object, Op, Write};
+use crate::{Change, CommitError, Durability, Error, Key, Object, Op, Record, Write};
 
 /// A transaction takes no further write once it has this many, or this many bytes.
 const BATCH_WRITES: usize = 1024;
 const BATCH_BYTES: usize = 4 << 20;
 
+/// The writer waits for clients only once this many batches were shared. After a mere burst, nobody comes back.
+const CROWDED: u8 = 4;
+
 type Reply = oneshot::Sender<Result<Arc<Object>, CommitError>>;
 
 #[expect(clippy::large_enum_variant, reason = "nearly every job is the large one")]
 pub(super) enum Job {
-    Commit(Write, Reply),
+    /// With the record that at once replaces what it writes, if any.
+    Commit(Write, Option<Record>, Reply),
     Probe(oneshot::Sender<Result<(), Error>>),
     Close(oneshot::Sender<()>),
 }
@@ -65,13 +69,21 @@ impl Writer {
     /// Returns whoever asked it to close, by which time the file is released.
     pub fn run(mut self, queue: &Queue<Job>) -> oneshot::Sender<()> {
         let mut jobs = Vec::new();
-        let mut clients = 0;
+        let (mut clients, mut crowding) = (0, 0_u8);
         loop {
-            queue.take(&mut jobs, clients);
+            crowding = if clients > 1 { (crowding + 1).min(2 * CROWDED) } else { crowding.saturating_sub(1) };
+            queue.take(&mut jobs, if crowding >= CROWDED { clients } else { 0 });
             clients = jobs.len();
             for job in jobs.drain(..) {
                 match job {
-                    Job::Commit(write, reply) => self.add(write, reply),
+                    Job::Commit(write, next, reply) => {
+                        if let (Some(written), Some(next)) = (self.add(write, reply), next) {
+                            self.add(
+                                Write::update(written.key().clone(), written.revision(), next),
+                                oneshot::channel().0,
+                            );
+                        }
+                    }
                     Job::Probe(reply) => {
                         self.flush();
                         // A new revision makes it a real write.
@@ -91,7 +103,7 @@ impl Writer {
         }
     }
 
-    fn add(&mut self, write: Write, reply: Reply) {
+    fn add(&mut self, write: Write, reply: Reply) -> Option<Arc<Object>> {
         let Batch { changes, latest, replies, bytes } = &mut self.batch;
         if let Op::Put(record) = &write.op {
             *bytes += record.len();
@@ -108,10 +120,12 @@ impl Writer {
             changes.push(change);
             object
         });
+        let written = outcome.as_ref().ok().cloned();
         replies.push((reply, outcome));
         if replies.len() >= BATCH_WRITES || *bytes >= BATCH_BYTES {
             self.flush();
         }
+        written
     }
 
     fn flush(&mut self) {
@@ -154,12 +168,15 @@ impl Writer {
 
     fn transact(&mut self) -> rusqlite::Result<()> {
         let run = |sql| self.connection.prepare_cached(sql)?.execute([]).map(drop);
-        let (changes, Contents { revision, types }) = (&self.batch.changes, &mut self.contents);
+        let (Batch { changes, latest, .. }, Contents { revision, types }) = (&self.batch, &mut self.contents);
         let mut rows = Rows::new(&self.connection, types)?;
         let stored = run("BEGIN").and_then(|()| {
-            for change in changes {
-                change.previous.iter().try_for_each(|previous| rows.delete(previous))?;
-                change.outcome().into_iter().try_for_each(|object| rows.insert(object))?;
+            // What this batch both writes and replaces never gets a row.
+            for (position, change) in changes.iter().enumerate() {
+                let had_row = |previous: &&Arc<Object>| previous.revision() < changes[0].revision;
+                let lasts = |object: &&Arc<Object>| latest.len() == changes.len() || latest[object.key()] == position;
+                change.previous.iter().filter(had_row).try_for_each(|previous| rows.delete(previous))?;
+                change.outcome().into_iter().filter(lasts).try_for_each(|object| rows.insert(object))?;
             }
             if changes.last().and_then(|change| change.outcome()).is_none() {
                 rows.set_revision(*revision)?;

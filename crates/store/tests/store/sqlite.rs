@@ -41,6 +41,23 @@ async fn a_restart_keeps_objects_marks_and_the_revision() {
 }
 
 #[tokio::test]
+async fn of_writes_to_one_key_in_one_batch_the_last_is_kept_and_all_are_seen() {
+    let (folder, store) = fresh();
+    let mut watcher = store.watch(FOOS, None, store.revision()).unwrap();
+    let first = store.commit_then(Write::create(key("n", "a"), record(1)), record(2)).await.unwrap();
+    let refused = store.commit_then(Write::create(key("n", "a"), record(8)), record(9)).await;
+    assert!(matches!(refused, Err(CommitError::AlreadyExists)));
+    store.commit_then(Write::update(key("n", "a"), first.revision() + 1, record(3)), record(4)).await.unwrap();
+    let seen = changes(&mut watcher, 4).await;
+    assert!((1..).zip(&seen).all(|(number, change)| record(number).same_as(&change.object)));
+    store.close().await;
+
+    let store = open(&file(&folder)).unwrap();
+    let kept: Vec<_> = store.cached_list(FOOS, None).map(|object| object.json()).collect();
+    assert_eq!((kept, store.revision()), (vec![seen[3].object.json()], seen[3].revision));
+}
+
+#[tokio::test]
 async fn the_id_of_an_emptied_type_is_used_again() {
     let (folder, store) = fresh();
     let gone = create(&store, Key::new("first", "", "a"), 0).await;
