@@ -1,13 +1,24 @@
 //! The async runtime that commands run on.
 
+use std::time::Duration;
+
 use crdplane_server::STACK_BYTES;
 
 use crate::failure::Failure;
 
 pub fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
     let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
+    runtime.spawn(return_freed_memory());
     let outcome = runtime.block_on(work);
     // Nothing that still runs needs to finish.
     runtime.shutdown_background();
     outcome
+}
+
+/// The allocator does this only as it allocates, so a process that falls idle would keep what its last burst took.
+async fn return_freed_memory() {
+    loop {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        mimalloc::collect(false);
+    }
 }

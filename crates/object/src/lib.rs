@@ -23,7 +23,7 @@ mod version;
 pub mod yaml;
 
 pub use field::{FieldError, FieldErrorKind, FieldErrors, Path};
-pub use map::Map;
+pub use map::{Map, compare_keys};
 pub use meta::{api_version, new_uid, split_api_version};
 pub use status::{ApiError, Cause, Details, Failure, Qualified};
 pub use value::{Str, Value};

@@ -1,11 +1,18 @@
 //! The entries of a JSON object.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use crate::{Str, Value};
 
 /// Up to this size a scan, which compares lengths first, beats a binary search.
 const SCAN_LIMIT: usize = 16;
+
+/// The order of strings. Most keys differ in their first byte, and are then compared without a call.
+#[inline]
+pub fn compare_keys(left: &str, right: &str) -> Ordering {
+    left.as_bytes().first().cmp(&right.as_bytes().first()).then_with(|| left.cmp(right))
+}
 
 /// Entries in key order, so equal objects have equal bytes and two maps merge in one pass.
 ///
@@ -24,8 +31,8 @@ impl Map {
 
     /// Takes entries in any order. Of equal keys the last wins, and `duplicate` hears of each.
     pub fn from_entries(mut entries: Vec<(Str, Value)>, mut duplicate: impl FnMut(&str)) -> Self {
-        if !entries.is_sorted_by(|left, right| left.0 < right.0) {
-            entries.sort_by(|left, right| left.0.cmp(&right.0));
+        if !entries.is_sorted_by(|left, right| compare_keys(&left.0, &right.0).is_lt()) {
+            entries.sort_by(|left, right| compare_keys(&left.0, &right.0));
             entries.dedup_by(|later, kept| {
                 let same = later.0 == kept.0;
                 if same {
@@ -49,7 +56,9 @@ impl Map {
     #[inline]
     fn search(&self, key: &str) -> Result<usize, usize> {
         match self.0.last() {
-            Some((last, _)) if last.as_str() >= key => self.0.binary_search_by(|(held, _)| held.as_str().cmp(key)),
+            Some((last, _)) if compare_keys(last, key).is_ge() => {
+                self.0.binary_search_by(|(held, _)| compare_keys(held, key))
+            }
             _ => Err(self.0.len()),
         }
     }

@@ -1,6 +1,6 @@
 //! Finds the schemas of an object's entries.
 
-use crdplane_object::Str;
+use crdplane_object::{Str, compare_keys};
 
 use crate::Schema;
 
@@ -15,7 +15,7 @@ impl<'s> Properties<'s> {
     #[inline]
     pub fn seek(&mut self, key: &str) -> Option<&'s Schema> {
         if self.0.first()?.0 != key {
-            self.0 = &self.0[self.0.partition_point(|(name, _)| name.as_str() < key)..];
+            self.0 = &self.0[self.0.partition_point(|(name, _)| compare_keys(name, key).is_lt())..];
             self.0.first().filter(|(name, _)| name == key)?;
         }
         self.0.split_off_first().map(|(_, schema)| schema)

@@ -1,6 +1,6 @@
 //! The fields in which two values differ.
 
-use crdplane_object::{Str, Value};
+use crdplane_object::{Str, Value, compare_keys};
 
 use super::set::{Children, FieldSet, LEAF, node};
 use super::{Pair, entries, equal, pair_up, step};
@@ -41,7 +41,7 @@ impl Branches {
         let mut branches = Self::default();
         let type_of = |name: &str| ty.field(name).known();
         let whole = |(name, value): &(Str, Value)| Some((step::field(name), every_path(value, type_of(name)?)));
-        for pair in pair_up(entries(old), entries(new), |old, new| old.0.cmp(&new.0)) {
+        for pair in pair_up(entries(old), entries(new), |old, new| compare_keys(&old.0, &new.0)) {
             match pair {
                 Pair::Left(old) => branches.removed.extend(whole(old)),
                 Pair::Right(new) => branches.changed.extend(whole(new)),

@@ -1,6 +1,6 @@
 //! Laying an applied configuration over the live object.
 
-use crdplane_object::{Map, Value};
+use crdplane_object::{Map, Value, compare_keys};
 use foldhash::HashMap;
 
 use super::{Pair, entries, pair_up, step};
@@ -11,12 +11,14 @@ pub fn merge(live: &Value, applied: &Value, ty: impl Type) -> Value {
     match (ty.form(), applied) {
         (Form::Map | Form::Any, Value::Map(_) | Value::Null) if !entries(live).is_empty() => {
             let mut merged = Vec::with_capacity(entries(live).len().max(entries(applied).len()));
-            merged.extend(pair_up(entries(live), entries(applied), |l, a| l.0.cmp(&a.0)).map(|pair| match pair {
-                Pair::Both((name, live @ (Value::Map(_) | Value::List(_))), (_, applied)) => {
-                    let field = ty.field(name).known();
-                    (name.clone(), field.map_or_else(|| applied.clone(), |field| merge(live, applied, field)))
+            merged.extend(pair_up(entries(live), entries(applied), |l, a| compare_keys(&l.0, &a.0)).map(|pair| {
+                match pair {
+                    Pair::Both((name, live @ (Value::Map(_) | Value::List(_))), (_, applied)) => {
+                        let field = ty.field(name).known();
+                        (name.clone(), field.map_or_else(|| applied.clone(), |field| merge(live, applied, field)))
+                    }
+                    Pair::Left(entry) | Pair::Right(entry) | Pair::Both(_, entry) => entry.clone(),
                 }
-                Pair::Left(entry) | Pair::Right(entry) | Pair::Both(_, entry) => entry.clone(),
             }));
             Value::Map(Map::from_entries(merged, |_| {}))
         }
