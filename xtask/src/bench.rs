@@ -2,7 +2,7 @@
 
 mod chart;
 mod load;
-mod objects;
+pub mod objects;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
