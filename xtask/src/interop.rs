@@ -7,6 +7,7 @@ mod generated;
 mod guide;
 mod lifecycle;
 mod load;
+mod newcomer;
 mod on_etcd;
 mod operators;
 mod policy_status;
@@ -83,6 +84,9 @@ const CHECKS: &[Check] = &[
     ("operator-in-cluster", Tier::Full, operators::in_cluster),
     ("thousand-foos", Tier::Full, operators::thousand_foos),
     ("postgres", Tier::Full, operators::postgres),
+    ("readme", Tier::Quick, newcomer::readme),
+    ("install", Tier::Full, newcomer::install),
+    ("packages", Tier::Full, newcomer::packages),
 ];
 
 #[derive(clap::Args)]

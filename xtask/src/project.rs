@@ -15,6 +15,17 @@ pub fn path(relative: &str) -> PathBuf {
     xtask.parent().unwrap_or(xtask).join(relative)
 }
 
+pub fn target() -> Result<PathBuf> {
+    Ok(std::path::absolute(env::var_os("CARGO_TARGET_DIR").map_or_else(|| path("target"), PathBuf::from))?)
+}
+
+/// The `sh` blocks of a page as one bash script, which stops at a failure and ends what it started.
+pub fn shell_script(page: &str) -> Result<String> {
+    let page = std::fs::read_to_string(path(page))?;
+    let blocks: String = page.split("```sh\n").skip(1).filter_map(|rest| Some(rest.split_once("```\n")?.0)).collect();
+    Ok(format!("set -euo pipefail\ntrap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT\n{blocks}"))
+}
+
 pub fn cargo() -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.current_dir(path(""));

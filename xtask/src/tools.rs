@@ -70,10 +70,14 @@ pub fn command(program: impl AsRef<OsStr>, tools: &[Tool]) -> Result<Command> {
     Ok(command)
 }
 
-/// `go` or `gofmt`: the machine's own, which fetches the toolchain that a module asks for, or else the pinned one.
+/// The machine's own Go is preferred: it fetches the toolchain that a module asks for.
+pub fn go_unless_installed() -> &'static [Tool] {
+    if Command::new("go").arg("version").output().is_ok() { &[] } else { &[GO] }
+}
+
+/// `go` or `gofmt`.
 pub fn go(program: &str) -> Result<Command> {
-    let is_installed = Command::new("go").arg("version").output().is_ok();
-    let mut command = if is_installed { Command::new(program) } else { GO.command(program)? };
+    let mut command = command(program, go_unless_installed())?;
     command.env("CGO_ENABLED", "0");
     Ok(command)
 }

@@ -23,7 +23,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Kubernetes' custom resources and operators in one small binary, with no cluster.
 #[derive(Parser)]
-#[command(version, bin_name = invoked_as(), after_help = "Exit codes: 0 fine, 1 findings or a refusal, 2 wrong usage, 3 could not run.")]
+#[command(version, bin_name = invoked_as(), after_help = "Examples:
+  crdplane serve --apply examples
+  crdplane run --apply config/crd -- go test ./...
+  crdplane validate --crds config/crd deploy/
+
+Exit codes: 0 fine, 1 findings or a refusal, 2 wrong usage, 3 could not run.")]
 struct Arguments {
     #[command(subcommand)]
     command: commands::Command,
@@ -38,4 +43,26 @@ fn invoked_as() -> &'static str {
 
 fn main() -> ExitCode {
     stand_in::run().unwrap_or_else(|| Arguments::parse().command.run()).unwrap_or_else(|failure| failure.report())
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        let program = Arguments::command();
+        for command in program.get_subcommands().chain([&program]) {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let calls: Vec<_> =
+                help.split("crdplane ").skip(1).filter_map(|rest| rest.split(['\n', ')', '>', '&']).next()).collect();
+            assert!(!calls.is_empty(), "{} has no example", command.get_name());
+            for call in calls {
+                let parsed = Arguments::try_parse_from(["crdplane"].into_iter().chain(call.split_whitespace()));
+                assert_eq!(parsed.err().map(|error| error.to_string()), None, "crdplane {call}");
+            }
+        }
+    }
 }

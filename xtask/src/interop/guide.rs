@@ -36,7 +36,14 @@ pub fn go() -> Result<()> {
     ensure!(result.status.success(), "the tests failed");
     ensure!(log.contains("+crdplane"), "another server than crdplane served the tests");
     ensure!(!log.contains("crdplane ignores"), "envtest's own flags caused a warning");
-    Ok(())
+
+    // The recipe for suites that would download their server.
+    let mut existing = tools::command(project::binary()?, tools::go_unless_installed())?;
+    existing
+        .current_dir(project::path("examples/tests/go"))
+        .envs([("USE_EXISTING_CLUSTER", "true"), ("CGO_ENABLED", "0")]);
+    existing.args(["run", "--no-garbage-collection", "--no-namespace-deletion", "--"]);
+    project::run(existing.args(["go", "test", "-count=1", "-p", "1", "./..."]))
 }
 
 pub fn python() -> Result<()> {

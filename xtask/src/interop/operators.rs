@@ -2,7 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{env, iter};
 
@@ -58,13 +58,9 @@ pub fn in_cluster() -> Result<()> {
     project::run(project::cargo().args(["build", "--package", "foo-operator"]))?;
     for server in [project::serve(&[])?, reference::start(&[])?] {
         let mut script = tools::command(project::path("operators/foo/tests/in-cluster"), &[KUBECTL])?;
-        project::run(script.arg(target()?.join("debug/foo-operator")).env("KUBECONFIG", server.kubeconfig()))?;
+        project::run(script.arg(project::target()?.join("debug/foo-operator")).env("KUBECONFIG", server.kubeconfig()))?;
     }
     Ok(())
-}
-
-fn target() -> Result<PathBuf> {
-    Ok(std::path::absolute(env::var_os("CARGO_TARGET_DIR").map_or_else(|| project::path("target"), PathBuf::from))?)
 }
 
 /// A command outside the checkout, with our binary on its PATH. It builds into our target folder, where most of a
@@ -75,7 +71,7 @@ fn outside(program: &str, folder: &Path) -> Result<Command> {
     let path = env::join_paths([ours, KUBECTL.folder()?].into_iter().chain(env::split_paths(&path)))?;
     let mut command = Command::new(program);
     command.current_dir(folder).env("PATH", path).env_remove("KUBECONFIG");
-    command.env("CARGO_TARGET_DIR", target()?);
+    command.env("CARGO_TARGET_DIR", project::target()?);
     Ok(command)
 }
 
@@ -104,12 +100,10 @@ pub fn new() -> Result<()> {
 
 /// Runs the guide's `sh` blocks in one shell, in an empty folder.
 pub fn guide() -> Result<()> {
-    let guide = fs::read_to_string(project::path("docs/writing-an-operator.md"))?;
-    let blocks: String = guide.split("```sh\n").skip(1).filter_map(|rest| Some(rest.split_once("```\n")?.0)).collect();
-    let script = format!("set -euo pipefail\ntrap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT\n{blocks}");
+    let script = project::shell_script("docs/writing-an-operator.md")?;
     let folder = tempfile::tempdir()?;
     // The guide runs the binary by its usual path.
     fs::create_dir(folder.path().join("greeter"))?;
-    symlink(target()?, folder.path().join("greeter/target"))?;
+    symlink(project::target()?, folder.path().join("greeter/target"))?;
     project::run(outside("bash", folder.path())?.args(["-c", &script]))
 }

@@ -19,6 +19,8 @@ const NAMESPACES: usize = 100;
 const PROBED: usize = NAMESPACES;
 const PROBES: usize = 200;
 const ROUNDS: usize = 15;
+/// Until the server has given back the memory that a burst has freed.
+const SETTLING: Duration = Duration::from_secs(3);
 const REQUESTS: [&str; 5] = ["create", "patch", "get", "list a namespace", "delete"];
 
 #[derive(Default)]
@@ -163,7 +165,16 @@ pub fn definitions() -> Result<()> {
         let (last, large) = (define(900..1000).await?, request_costs(&subject, http).await?);
         report.requests("among 100 and 1,000 CRDs", &small, &large);
         report.flat("one more CRD", first, last);
-        report.memory("after the writes", subject.resident_bytes()?, json_bytes(http, CRDS).await?);
+        tokio::time::sleep(SETTLING).await;
+        println!("with the history of those requests: {:.0} MiB resident", mebibytes(subject.resident_bytes()?));
+        Ok(())
+    })?;
+    // The requests above leave more history than the CRDs weigh, so these are weighed on a server of their own.
+    let unprobed = Subject::start("release")?;
+    unprobed.talk(async |http| {
+        each(0..1000, async |number| post(http, CRDS, variant(&templates, number)).await).await?;
+        tokio::time::sleep(SETTLING).await;
+        report.memory("after the writes", unprobed.resident_bytes()?, json_bytes(http, CRDS).await?);
         Ok(())
     })?;
     report.restart(&mut subject, CRDS)?;
