@@ -25,15 +25,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     Ok(())
 }
 
-/// Each paragraph of `order` is kept together. Assembly has no section for each function, and goes first.
+/// Assembly has no section for each function, and goes first.
 fn linker_script(order: &str) -> Result<String, std::fmt::Error> {
     let mut script = String::from("SECTIONS { .text.ordered : {\n*(.text .text.startup .text.startup.*)\n");
-    for paragraph in order.split("\n\n") {
-        script += "*(\n";
-        for function in paragraph.lines().filter(|line| !line.starts_with('#')) {
-            writeln!(script, ".text.{function} .text.unlikely.{function}")?;
-        }
-        script += ")\n";
+    for function in order.lines().filter(|line| !line.starts_with('#')) {
+        writeln!(script, "*(.text.{function} .text.unlikely.{function})")?;
     }
     Ok(script + "} } INSERT AFTER .text;\n")
 }

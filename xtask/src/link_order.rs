@@ -1,6 +1,6 @@
 //! Records which functions a server runs, for `crates/crdplane/build.rs`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -16,16 +16,43 @@ use crate::project;
 
 pub fn record() -> Result<()> {
     let binary = project::build("profiling")?;
-    let idle = functions_run(&binary, |_| {
-        std::thread::sleep(Duration::from_secs(3));
-        Ok(())
-    })?;
-    let busy = functions_run(&binary, serve_an_operator)?;
-    let mut text = String::from("# Made by `cargo xtask link-order`. What a server runs until it is idle:\n");
-    text.extend(idle.iter().map(|function| format!("{function}\n")));
-    text += "\n# And for the most common requests:\n";
-    text.extend(busy.difference(&idle).map(|function| format!("{function}\n")));
+    let (idle, busy) = (functions_run(&binary, start_and_rest)?, functions_run(&binary, serve_an_operator)?);
+    let symbols = project::output(Command::new("nm").args(["--portability", "--radix=d"]).arg(&binary))?;
+    let sizes: Vec<(&str, u64)> = (symbols.lines().map(|line| line.split(' ').collect::<Vec<_>>()))
+        .filter_map(|words| Some((words[0], words.get(3)?.parse().ok()?)))
+        .collect();
+
+    let mut text = String::from("# Made by `cargo xtask link-order`.\n");
+    let mut listed = BTreeSet::new();
+    for (heading, run) in [("What a server runs until it is idle", idle), ("And for common requests", busy)] {
+        // A pattern takes in every instance of a generic function. Those that are mostly unused go last.
+        let mut bytes = BTreeMap::<String, (u64, u64)>::new();
+        for &(name, size) in &sizes {
+            let (used, all) = bytes.entry(pattern(name)).or_default();
+            (*used, *all) = (*used + if run.contains(name) { size } else { 0 }, *all + size);
+        }
+        let mut patterns: Vec<_> =
+            bytes.into_iter().filter(|(name, (used, _))| *used > 0 && listed.insert(name.clone())).collect();
+        patterns.sort_by_key(|(_, (used, all))| (all / used).ilog2());
+        ensure!(!patterns.is_empty(), "{} has no symbols", binary.display());
+        text += &format!("# {heading}:\n");
+        text.extend(patterns.iter().map(|(name, _)| format!("{name}\n")));
+    }
     Ok(fs::write(project::path("crates/crdplane/link-order.txt"), text)?)
+}
+
+/// A symbol without what differs from build to build.
+fn pattern(symbol: &str) -> String {
+    match symbol.rsplit_once("17h").filter(|_| symbol.starts_with("_ZN")) {
+        Some((path, _)) => format!("{path}17h*"),
+        None if symbol.starts_with("_R") => format!("{}*", symbol.split('.').next().unwrap_or(symbol)),
+        None => symbol.to_owned(),
+    }
+}
+
+fn start_and_rest(_: &Server) -> Result<()> {
+    std::thread::sleep(Duration::from_secs(6));
+    Ok(())
 }
 
 fn serve_an_operator(server: &Server) -> Result<()> {
@@ -54,7 +81,6 @@ fn serve_an_operator(server: &Server) -> Result<()> {
     })
 }
 
-/// As patterns for the linker, without the hashes that differ from build to build.
 fn functions_run(binary: &Path, work: impl FnOnce(&Server) -> Result<()>) -> Result<BTreeSet<String>> {
     let mut server = Server::prepare()?;
     let mut valgrind = Command::new("valgrind");
@@ -68,14 +94,5 @@ fn functions_run(binary: &Path, work: impl FnOnce(&Server) -> Result<()>) -> Res
     process.wait()?;
 
     let calls = fs::read_to_string(server.folder().join("calls")).context("valgrind wrote no profile")?;
-    let own = calls.split("\nob=").filter(|part| part.lines().next().is_some_and(|file| Path::new(file) == binary));
-    let names = own.flat_map(str::lines).filter_map(|line| line.strip_prefix("fn="));
-    let pattern = |name: &str| match name.rsplit_once("17h").filter(|_| name.starts_with("_ZN")) {
-        Some((path, _)) => format!("{path}17h*"),
-        None if name.starts_with("_R") => format!("{}*", name.split('.').next().unwrap_or(name)),
-        None => name.to_owned(),
-    };
-    let functions: BTreeSet<_> = names.filter(|name| !name.starts_with(['0', '('])).map(pattern).collect();
-    ensure!(!functions.is_empty(), "{} has no symbols", binary.display());
-    Ok(functions)
+    Ok(calls.lines().filter_map(|line| line.strip_prefix("fn=")).map(Into::into).collect())
 }
