@@ -14,6 +14,9 @@ use rustix::process::{Pid, Signal, kill_process};
 use crate::bench::objects::{Crd, route, route_crd};
 use crate::project;
 
+/// What depends on the processor or on contention, and so may not run under valgrind.
+const UNSEEN: [&str; 3] = ["_ZN9crc32fast", "parking_lot", "9scheduler12multi_thread6worker"];
+
 pub fn record() -> Result<()> {
     let binary = project::build("profiling")?;
     let (idle, busy) = (functions_run(&binary, start_and_rest)?, functions_run(&binary, serve_an_operator)?);
@@ -29,7 +32,10 @@ pub fn record() -> Result<()> {
         let mut bytes = BTreeMap::<String, (u64, u64)>::new();
         for &(name, size) in &sizes {
             let (used, all) = bytes.entry(pattern(name)).or_default();
-            (*used, *all) = (*used + if run.contains(name) { size } else { 0 }, *all + size);
+            (*used, *all) = (
+                *used + if run.contains(name) || UNSEEN.iter().any(|part| name.contains(part)) { size } else { 0 },
+                *all + size,
+            );
         }
         let mut patterns: Vec<_> =
             bytes.into_iter().filter(|(name, (used, _))| *used > 0 && listed.insert(name.clone())).collect();
@@ -85,7 +91,7 @@ fn functions_run(binary: &Path, work: impl FnOnce(&Server) -> Result<()>) -> Res
     let mut server = Server::prepare()?;
     let mut valgrind = Command::new("valgrind");
     valgrind.current_dir(server.folder()).args(["--tool=callgrind", "--callgrind-out-file=calls"]);
-    valgrind.args(["--demangle=no", "--compress-strings=no", "--separate-recs=1"]).arg(binary);
+    valgrind.args(["--demangle=no", "--compress-strings=no", "--separate-recs=1", "--fair-sched=yes"]).arg(binary);
     server.spawn(valgrind.args(["serve", "--listen=127.0.0.1:0", "--write-kubeconfig=kubeconfig"]))?;
     server.wait_until_ready()?;
     work(&server)?;

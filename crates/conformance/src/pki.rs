@@ -8,7 +8,9 @@ use rustls::crypto::CryptoProvider;
 
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, which tests on loopback do not need")]
 pub(crate) fn provider() -> Arc<CryptoProvider> {
-    rustls::crypto::ring::default_provider().into()
+    use rustls::crypto::ring::{default_provider, kx_group};
+    // In the order of Go's clients.
+    CryptoProvider { kx_groups: vec![kx_group::X25519, kx_group::SECP256R1], ..default_provider() }.into()
 }
 
 pub struct Authority {

@@ -14,10 +14,18 @@ impl<'s> Properties<'s> {
 
     #[inline]
     pub fn seek(&mut self, key: &str) -> Option<&'s Schema> {
-        if self.0.first()?.0 != key {
-            self.0 = &self.0[self.0.partition_point(|(name, _)| compare_keys(name, key).is_lt())..];
-            self.0.first().filter(|(name, _)| name == key)?;
-        }
-        self.0.split_off_first().map(|(_, schema)| schema)
+        let (schema, rest) = self.0[position(self.0, key)?..].split_first()?;
+        self.0 = rest;
+        Some(&schema.1)
     }
+}
+
+#[inline]
+pub(crate) fn position(properties: &[(Str, Schema)], key: &str) -> Option<usize> {
+    /// Up to this many, a scan, which compares lengths first, beats a binary search.
+    const SCAN_LIMIT: usize = 16;
+    if properties.len() <= SCAN_LIMIT || properties[0].0 == key {
+        return properties.iter().position(|(name, _)| name == key);
+    }
+    properties.binary_search_by(|(name, _)| compare_keys(name, key)).ok()
 }

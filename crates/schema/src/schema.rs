@@ -1,6 +1,6 @@
 //! The compiled form of an `openAPIV3Schema`.
 
-use crdplane_object::{Str, Value, compare_keys};
+use crdplane_object::{Str, Value};
 
 use crate::{Constraints, formats};
 
@@ -163,7 +163,7 @@ impl Schema {
     }
 
     pub fn property(&self, name: &str) -> Option<&Schema> {
-        let index = self.properties.binary_search_by(|(held, _)| compare_keys(held, name)).ok()?;
+        let index = crate::fields::position(&self.properties, name)?;
         Some(&self.properties[index].1)
     }
 

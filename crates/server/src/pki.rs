@@ -30,7 +30,10 @@ const AUTHORITY_FILE: &str = "ca.pem";
 /// The one source of cryptography.
 #[allow(deprecated, reason = "the alternative, aws-lc, makes start-up ten times slower")]
 pub fn crypto() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
+    use rustls::crypto::ring::{default_provider, kx_group};
+    // rustls would prefer P-384, which is by far the slowest.
+    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
+    Arc::new(CryptoProvider { kx_groups, ..default_provider() })
 }
 
 /// rcgen's own choice, P-384, would cost the start and every handshake several milliseconds.
@@ -201,6 +204,16 @@ pub fn read_key(path: &Path) -> Result<PrivateKeyDer<'static>, Error> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_authority_on_another_curve_issues_certificates() {
+        let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384).unwrap();
+        let made = Authority::self_signed(parameters(&[], "old", 1).unwrap(), key).unwrap();
+        let authority = Authority::from_pem(&(made.issuer.key().serialize_pem() + made.certificate_pem())).unwrap();
+        let tls = crate::http::tls::Tls::new(&crate::Config::default(), &authority).unwrap();
+        let (chain, _) = authority.issue_for_client("admin", "group").unwrap().into_der();
+        assert!(matches!(tls.identify(&chain), crate::http::tls::ClientCertificate::Trusted { .. }));
+    }
 
     #[test]
     fn an_authority_needs_its_own_key_and_never_shows_it() {

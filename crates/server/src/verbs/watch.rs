@@ -35,8 +35,8 @@ const CHUNK_BYTES: usize = 64 * 1024;
 /// A write to a socket costs far more than one more event in it. So in a crowd of watchers each rests after it has
 /// caught up, for 1 ms for every so many others, and a burst of changes shares its writes.
 const CROWD: usize = 10;
-const PEERS_A_MILLISECOND: usize = 4;
-const LONGEST_REST: Duration = Duration::from_millis(25);
+const PEERS_A_MILLISECOND: usize = 2;
+const LONGEST_REST: Duration = Duration::from_millis(50);
 
 enum Pending {
     Initial(Bytes),
@@ -198,7 +198,12 @@ impl Watch {
                 }
             }
         };
-        write_event(event_type, &self.renderer.shape(&self.endpoint.resource, json, self.columns)?, out);
+        let shaped = self.renderer.shape(&self.endpoint.resource, json, self.columns)?;
+        if out.is_empty() {
+            // The events that wait are mostly of this size too.
+            out.reserve((self.pending.len() * shaped.len()).min(CHUNK_BYTES) + shaped.len() + shaped.len() / 4);
+        }
+        write_event(event_type, &shaped, out);
         self.columns = Columns::Omitted;
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! The way to the writer thread, which gathers concurrent writes so that they share a sync.
 //!
-//! A sync costs as much CPU as a dozen writes. So after a batch the writer waits a moment for most of the clients
-//! that were writing to come back. A client that writes alone never waits.
+//! A sync costs as much CPU as a dozen writes. So after a batch the writer waits a moment for half of the clients
+//! that were writing to come back; the others keep the cores busy during the sync. One that writes alone never waits.
 
 use std::time::Duration;
 
@@ -47,7 +47,7 @@ impl<T> Queue<T> {
     pub fn take(&self, jobs: &mut Vec<T>, clients: usize) {
         let mut state = self.state.lock();
         if clients > 1 {
-            state.wanted = clients - clients / 4;
+            state.wanted = clients / 2 + 1;
             self.enough.wait_while_for(&mut state, |state| state.jobs.len() < state.wanted, LINGER);
         }
         state.wanted = 1;
