@@ -152,6 +152,10 @@ impl History {
         self.times.is_empty()
     }
 
+    pub fn is_watched(&self, namespace: &str) -> bool {
+        self.all.watchers > 0 || self.namespaces.contains_key(namespace)
+    }
+
     /// Returns the signals of the watchers that have to hear of it.
     pub fn push(&mut self, change: &Arc<Change>, now: Instant) -> [Option<Arc<Notify>>; 2] {
         self.times.push_back(now);

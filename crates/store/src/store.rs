@@ -129,6 +129,11 @@ impl Store {
         Watcher::new(self.0.cache.clone(), resource, namespace, from)
     }
 
+    /// Whether a watcher on this replica would hear of a change to `key`.
+    pub fn is_watched(&self, key: &Key) -> bool {
+        self.0.cache.table(&key.resource).state.read().history.is_watched(&key.namespace)
+    }
+
     /// The latest revision that this replica has.
     pub fn revision(&self) -> Revision {
         self.0.cache.revision()

@@ -1,6 +1,7 @@
 //! Deleting an object.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use crdplane_object::{ApiError, Str};
@@ -10,6 +11,10 @@ use crdplane_store::{Object, Write};
 use super::Call;
 use super::commit::Swap;
 use crate::admission::{self, Operation};
+
+/// In Kubernetes a Pod that goes at once is still terminating for the time of one etcd write. Controllers that read
+/// from an informer's cache rely on finding it so.
+const SEEN_TERMINATING: Duration = Duration::from_millis(10);
 
 pub struct Deleted {
     pub uid: Str,
@@ -48,6 +53,9 @@ impl Call<'_> {
             let write = Write::update(self.key(), stored.revision(), self.record_of(object).await?);
             let Swap::Done(marked) = self.swap(write, Some(&stored)).await? else { return Ok(None) };
             stored = marked;
+        }
+        if plan == Deletion::MarkAndRemove && !self.dry_run && self.plane.store.is_watched(stored.key()) {
+            tokio::time::sleep(SEEN_TERMINATING).await;
         }
         let is_gone = matches!(plan, Deletion::Remove | Deletion::MarkAndRemove);
         if is_gone {

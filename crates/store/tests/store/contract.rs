@@ -146,6 +146,17 @@ pub async fn watches_see_every_change_in_order(store: Store) {
     assert_eq!(store.watch(FOOS, Some("other"), start).unwrap().next().await.unwrap().len(), 1);
 }
 
+pub async fn a_key_is_watched_while_a_watcher_would_hear_of_it(store: Store) {
+    let watched = || ["n", "other"].map(|namespace| store.is_watched(&key(namespace, "a")));
+    let watch = |namespace| store.watch(FOOS, namespace, store.revision()).unwrap();
+    let narrow = watch(Some("n"));
+    assert_eq!(watched(), [true, false]);
+    let wide = watch(None);
+    assert_eq!(watched(), [true, true]);
+    drop((narrow, wide));
+    assert_eq!(watched(), [false, false]);
+}
+
 pub async fn bookmarks_pass_only_what_was_returned(store: Store) {
     let start = store.revision();
     let mut watcher = store.watch(FOOS, Some("n"), start).unwrap();
