@@ -44,15 +44,16 @@ pub fn install() -> Result<()> {
 /// `cargo package` builds each crate from its archive and those of the others alone.
 pub fn packages() -> Result<()> {
     let workspace = output(project::cargo().args(["metadata", "--no-deps", "--format-version=1"]))?;
-    let (workspace, target) = (json::parse(workspace.as_bytes())?, project::target()?.join("packages"));
+    // A new folder, since cargo would reuse what it unpacked from an earlier archive of the same version.
+    let (workspace, target) = (json::parse(workspace.as_bytes())?, TempDir::new()?);
     let mut cargo = project::cargo();
-    cargo.args(["package", "--locked", "--allow-dirty", "--target-dir"]).arg(&target);
+    cargo.args(["package", "--locked", "--allow-dirty", "--target-dir"]).arg(target.path());
     for published in workspace["packages"].items().iter().filter(|package| package["publish"].is_null()) {
         cargo.args(["--package", published["name"].text()]);
     }
     // An application chooses this by a feature, and a library on k8s-openapi must not.
     project::run(cargo.env("K8S_OPENAPI_ENABLED_VERSION", "1.34"))?;
-    try_out(&target.join("debug/crdplane"), "crdplane-operator = \"")
+    try_out(&target.path().join("debug/crdplane"), "crdplane-operator = \"")
 }
 
 /// Runs a copy of `binary` in an empty folder. A project that it writes must name the kit as `dependency` does.
