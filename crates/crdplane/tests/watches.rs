@@ -1,6 +1,6 @@
 //! What the recorded scenarios cannot show of watches: streamed lists, and the end of the history.
 
-use crdplane_object::value;
+use crdplane_object::{Value, value};
 use futures_util::future::join;
 use tempfile::TempDir;
 
@@ -82,4 +82,19 @@ fn a_watch_from_before_the_history_or_a_restart_is_told_to_list_again() {
         revisions.swap_remove(12)
     });
     talk(&serve_folder(folder.path(), &[]), async |api| assert_expired(api, &recent).await);
+}
+
+#[test]
+fn a_watched_pod_whose_deletion_times_out_does_not_stay_terminating() {
+    const PODS: &str = "/api/v1/namespaces/default/pods";
+    talk(&serve(&[]), async |api| {
+        let _events = api.watch(PODS, "").await;
+        let spec = value!({"containers": [{"name": "main", "image": "example.com/main"}]});
+        for milliseconds in 1..30 {
+            api.create(PODS, value!({"metadata": {"name": format!("p{milliseconds}")}, "spec": &spec})).await;
+            api.http.call("DELETE", &format!("{PODS}/p{milliseconds}?timeout={milliseconds}ms"), None).await.unwrap();
+        }
+        let is_settled = async || !api.get(PODS).await["items"].items().iter().any(Value::is_deleting);
+        eventually("no Pod is terminating", is_settled).await;
+    });
 }

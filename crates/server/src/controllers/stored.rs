@@ -64,14 +64,15 @@ pub async fn delete_with(
     unless_gone(call.delete(&options).await)
 }
 
-/// Deletes those of `objects` that are not yet being deleted. It tries them all, and returns the first failure.
+/// Deletes those of `objects` that wait for no finalizer yet. It tries them all, and returns the first failure.
 pub async fn delete_all(
     plane: &Arc<Plane>,
     user: &User,
     objects: impl Iterator<Item = Arc<Object>>,
     propagation: Option<Propagation>,
 ) -> Result<(), ApiError> {
-    let live: Vec<_> = objects.filter(|object| !object.meta().deleting).collect();
+    let live: Vec<_> =
+        objects.filter(|object| !object.meta().deleting || object.meta().finalizers.is_empty()).collect();
     let deletions = stream::iter(0..live.len()).map(|index| delete(plane, user, &live[index], propagation));
     deletions.buffer_unordered(DELETIONS_AT_ONCE).fold(Ok(()), async |first, next| first.and(next)).await
 }

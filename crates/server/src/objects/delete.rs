@@ -15,6 +15,7 @@ use crate::admission::{self, Operation};
 /// In Kubernetes a Pod that goes at once is still terminating for the time of one etcd write. Controllers that read
 /// from an informer's cache rely on finding it so.
 const SEEN_TERMINATING: Duration = Duration::from_millis(10);
+const ABANDONED: Duration = Duration::from_secs(1);
 
 pub struct Deleted {
     pub uid: Str,
@@ -30,6 +31,23 @@ impl Call<'_> {
                 return Ok(deleted);
             }
         }
+    }
+
+    /// Whether `object` is gone, even if another has its name by now.
+    async fn has_lost(&self, object: &Object) -> Result<bool, ApiError> {
+        Ok(self.find().await?.is_none_or(|found| found.meta().uid != object.meta().uid))
+    }
+
+    /// A request can end at any wait, and nothing else would remove `marked`.
+    fn finish_if_abandoned(&self, marked: Arc<Object>) {
+        let store = self.plane.store.clone();
+        self.plane.spawn(async move {
+            tokio::time::sleep(ABANDONED).await;
+            if store.cached(marked.key()).is_some() {
+                // It fails if the object has changed, which has then finished the deletion.
+                let _ = store.commit(Write::delete(marked.key().clone(), marked.revision())).await;
+            }
+        });
     }
 
     /// `None` if another write came first.
@@ -55,6 +73,7 @@ impl Call<'_> {
             stored = marked;
         }
         if plan == Deletion::MarkAndRemove && !self.dry_run && self.plane.store.is_watched(stored.key()) {
+            self.finish_if_abandoned(stored.clone());
             tokio::time::sleep(SEEN_TERMINATING).await;
         }
         let is_gone = matches!(plan, Deletion::Remove | Deletion::MarkAndRemove);
@@ -62,7 +81,7 @@ impl Call<'_> {
             match self.swap(Write::delete(self.key(), stored.revision()), Some(&stored)).await? {
                 Swap::Done(last) => stored = last,
                 // Once it is marked, whoever else removes it has finished this deletion.
-                Swap::Lost if plan == Deletion::MarkAndRemove && self.find().await?.is_none() => {}
+                Swap::Lost if plan == Deletion::MarkAndRemove && self.has_lost(&stored).await? => {}
                 Swap::Lost => return Ok(None),
             }
         }

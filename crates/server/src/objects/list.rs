@@ -39,7 +39,6 @@ impl Selection {
     /// The part of the selection that needs no look at the object's content.
     pub fn admits(&self, object: &Object) -> bool {
         let key = object.key();
-        // An object that was read from disk is parsed when its labels are first asked for.
         (self.labels.is_empty() || self.labels.matches(|key| object.meta().labels.get(key)))
             && self.fields.terms.iter().all(|term| match &*term.field {
                 "metadata.name" => (key.name == term.value) != term.negated,

@@ -23,7 +23,6 @@ const CROWDED: u8 = 4;
 
 type Reply = oneshot::Sender<Result<Arc<Object>, CommitError>>;
 
-#[expect(clippy::large_enum_variant, reason = "nearly every job is the large one")]
 pub(super) enum Job {
     /// With the record that at once replaces what it writes, if any.
     Commit(Write, Option<Record>, Reply),
