@@ -31,7 +31,7 @@ const AUTHORITY_FILE: &str = "ca.pem";
 #[allow(deprecated, reason = "the alternative, aws-lc, makes start-up ten times slower")]
 pub fn crypto() -> Arc<CryptoProvider> {
     use rustls::crypto::ring::{default_provider, kx_group};
-    // rustls would prefer P-384, which is by far the slowest.
+    // As a client, rustls would prefer P-384, which is by far the slowest.
     let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
     Arc::new(CryptoProvider { kx_groups, ..default_provider() })
 }

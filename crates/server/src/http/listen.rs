@@ -132,7 +132,7 @@ async fn serve(plane: Arc<Plane>, tls: Arc<Tls>, stream: TcpStream, address: Soc
     let limits = plane.config.limits;
     let handshake = async {
         stream.set_nodelay(true)?;
-        timeout(HANDSHAKE_TIMEOUT.min(limits.slow_client_time), tls.acceptor.accept(stream)).await?
+        timeout(HANDSHAKE_TIMEOUT.min(limits.slow_client_time), tls.accept(stream, address.ip())).await?
     };
     let stream = match Box::pin(handshake).await {
         Ok(stream) => stream,

@@ -1,15 +1,20 @@
 //! The TLS handshake, and what it proves about the client.
 
+use std::io;
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use ring::digest::{SHA256, digest};
 use rustls::client::danger::HandshakeSignatureValid;
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, UnixTime};
-use rustls::server::WebPkiClientVerifier;
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
-use rustls::{DigitallySignedStruct, DistinguishedName, RootCertStore, ServerConfig, SignatureScheme};
-use tokio_rustls::TlsAcceptor;
+use rustls::server::{Acceptor, WebPkiClientVerifier};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::{DigitallySignedStruct, DistinguishedName, NamedGroup, RootCertStore, ServerConfig, SignatureScheme};
+use tokio::net::TcpStream;
+use tokio_rustls::LazyConfigAcceptor;
+use tokio_rustls::server::TlsStream;
 use x509_parser::x509::AttributeTypeAndValue;
 
 use crate::access::User;
@@ -24,7 +29,9 @@ pub enum ClientCertificate {
 }
 
 pub struct Tls {
-    pub acceptor: TlsAcceptor,
+    server: Arc<ServerConfig>,
+    /// The same without the key exchange on P-384.
+    quick_server: Arc<ServerConfig>,
     clients: Arc<dyn ClientCertVerifier>,
 }
 
@@ -35,11 +42,18 @@ impl Tls {
             Some(files) => (read_certificates(&files.certificate)?, read_key(&files.key)?),
             None => authority.issue_for_server(&serving_names(config))?.into_der(),
         };
-        let mut server = ServerConfig::builder_with_provider(provider.clone())
-            .with_safe_default_protocol_versions()?
-            .with_client_cert_verifier(Arc::new(ProofOfKey(provider.clone())))
-            .with_single_cert(chain, key)?;
-        server.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+        let certified = Arc::new(SingleCertAndKey::from(CertifiedKey::from_der(chain, key, &provider)?));
+        let configure = |provider: Arc<CryptoProvider>| {
+            let mut server = ServerConfig::builder_with_provider(provider.clone())
+                .with_safe_default_protocol_versions()?
+                .with_client_cert_verifier(Arc::new(ProofOfKey(provider)))
+                .with_cert_resolver(certified.clone());
+            server.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+            Ok::<_, Error>(Arc::new(server))
+        };
+        let mut quick = CryptoProvider::clone(&provider);
+        quick.kx_groups.retain(|group| group.name() != NamedGroup::secp384r1);
+        let (server, quick_server) = (configure(provider.clone())?, configure(quick.into())?);
 
         let mut roots = RootCertStore::empty();
         roots.add(authority.certificate().clone())?;
@@ -51,7 +65,17 @@ impl Tls {
         let clients = WebPkiClientVerifier::builder_with_provider(roots.into(), provider)
             .build()
             .map_err(|error| rustls::Error::General(error.to_string()))?;
-        Ok(Self { acceptor: Arc::new(server).into(), clients })
+        Ok(Self { server, quick_server, clients })
+    }
+
+    /// The client chooses the key exchange, and kube-rs chooses P-384, which takes milliseconds. On loopback it is
+    /// quicker to ask for its second choice.
+    pub async fn accept(&self, stream: TcpStream, peer: IpAddr) -> io::Result<TlsStream<TcpStream>> {
+        let handshake = LazyConfigAcceptor::new(Acceptor::default(), stream).await?;
+        let has_choice =
+            handshake.client_hello().named_groups().is_some_and(|groups| groups.contains(&NamedGroup::X25519));
+        let config = if has_choice && peer.is_loopback() { &self.quick_server } else { &self.server };
+        handshake.into_stream(config.clone()).await
     }
 
     pub fn identify(&self, chain: &[CertificateDer<'_>]) -> ClientCertificate {
@@ -122,5 +146,37 @@ impl ClientCertVerifier for ProofOfKey {
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
         self.0.signature_verification_algorithms.supported_schemes()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rustls::ClientConfig;
+    use rustls::crypto::ring::kx_group::{SECP384R1, X25519};
+    use tokio::net::TcpListener;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn p384_is_used_by_a_remote_client_and_by_one_that_has_nothing_else() {
+        let authority = Authority::generate().unwrap();
+        let (tls, listener) =
+            (Tls::new(&Config::default(), &authority).unwrap(), TcpListener::bind("127.0.0.1:0").await.unwrap());
+        let mut roots = RootCertStore::empty();
+        roots.add(authority.certificate().clone()).unwrap();
+        for (kx_groups, claimed_peer, expected) in [
+            (vec![SECP384R1, X25519], [127, 0, 0, 1], X25519),
+            (vec![SECP384R1, X25519], [192, 0, 2, 1], SECP384R1),
+            (vec![SECP384R1], [127, 0, 0, 1], SECP384R1),
+        ] {
+            let provider = CryptoProvider { kx_groups, ..CryptoProvider::clone(&crypto()) };
+            let client = ClientConfig::builder_with_provider(provider.into()).with_safe_default_protocol_versions();
+            let client = Arc::new(client.unwrap().with_root_certificates(roots.clone()).with_no_client_auth());
+            let stream = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+            let connect = tokio_rustls::TlsConnector::from(client).connect("localhost".try_into().unwrap(), stream);
+            let accept = tls.accept(listener.accept().await.unwrap().0, claimed_peer.into());
+            let (_, accepted) = tokio::try_join!(connect, accept).unwrap();
+            assert_eq!(accepted.get_ref().1.negotiated_key_exchange_group().unwrap().name(), expected.name());
+        }
     }
 }
