@@ -219,9 +219,13 @@ pub fn collection() -> Result<()> {
         println!("from the deletion of an owner to the event for its dependent: {:.1?}", median(delays));
         println!("each of 1,000 and of 10,000 dependents");
         for policy in ["Background", "Foreground", "Orphan"] {
-            let (small, _) = collect(&subject, http, 1000, policy).await?;
-            let (large, wall) = collect(&subject, http, 10_000, policy).await?;
-            report.flat(&format!("{policy} (10,000 in {wall:.0?})"), small / 1000, large / 10_000);
+            // One run is short, and a busy host only ever adds to it.
+            let [mut small, mut large] = [(Duration::MAX, Duration::MAX); 2];
+            for _ in 0..3 {
+                small = small.min(collect(&subject, http, 1000, policy).await?);
+                large = large.min(collect(&subject, http, 10_000, policy).await?);
+            }
+            report.flat(&format!("{policy} (10,000 in {:.0?})", large.1), small.0 / 1000, large.0 / 10_000);
         }
         Ok(())
     })?;
