@@ -29,6 +29,9 @@ pub struct EtcdFlags {
     /// How often a server compacts etcd's history; 0 for never
     #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration, requires = "etcd_servers")]
     etcd_compaction_interval: Duration,
+    /// How long a server waits for an etcd that is still starting
+    #[arg(long, value_name = "DURATION", default_value = "2m", value_parser = duration, requires = "etcd_servers")]
+    etcd_start_timeout: Duration,
 }
 
 impl EtcdFlags {
@@ -39,6 +42,7 @@ impl EtcdFlags {
             ca_file: self.etcd_cafile.clone(),
             identity_files: self.etcd_certfile.clone().zip(self.etcd_keyfile.clone()),
             compaction_interval: self.etcd_compaction_interval,
+            start_timeout: self.etcd_start_timeout,
         })
     }
 }

@@ -3,12 +3,16 @@
 use std::time::Duration;
 
 use crdplane_server::STACK_BYTES;
+use rustix::process::Signal;
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::failure::Failure;
 
 pub fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
     let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
     runtime.spawn(return_freed_memory());
+    // Once caught, the signal for a file that outgrows its limit becomes an error of the write.
+    drop(runtime.block_on(async { signal(SignalKind::from_raw(Signal::XFSZ.as_raw())) })?);
     let outcome = runtime.block_on(work);
     // Nothing that still runs needs to finish.
     runtime.shutdown_background();

@@ -60,28 +60,28 @@ fn a_list_that_is_streamed_during_writes_misses_and_repeats_none() {
 }
 
 #[test]
-fn a_watch_from_before_the_history_or_a_restart_is_told_to_list_again() {
+fn a_recent_position_outlasts_large_writes_but_not_a_restart() {
     let folder = TempDir::new().unwrap();
-    let assert_expired = async |api: &Api, revision: &str| {
-        let mut events = api.watch(WIDGETS, &format!("resourceVersion={revision}")).await;
-        let (event_type, status) = next_event(&mut events).await;
-        assert_eq!((&*event_type, &status["code"]), ("ERROR", &value!(410)));
-        assert_eq!(events.next().await.unwrap(), None);
-    };
-    let recent = talk(&serve_folder(folder.path(), &[]), async |api| {
+    let first = talk(&serve_folder(folder.path(), &[]), async |api| {
         api.create(CRDS, widget_crd()).await;
         let mut revisions =
             vec![api.create(WIDGETS, heavy_widget("a", 1400 << 10)).await.resource_version().to_owned()];
+        let query = format!("resourceVersion={}", revisions[0]);
         for count in 0..13 {
             let patched = api.patch(&format!("{WIDGETS}/a"), value!({"count": count})).await;
             revisions.push(patched.resource_version().to_owned());
+            // A client that reads pages keeps the history, however slowly this machine writes.
+            api.get(&format!("{WIDGETS}?{query}&resourceVersionMatch=Exact&labelSelector=absent")).await;
         }
-        assert_expired(api, &revisions[0]).await;
-        let mut events = api.watch(WIDGETS, &format!("resourceVersion={}", revisions[12])).await;
-        assert_eq!(next_event(&mut events).await.1.resource_version(), revisions[13]);
-        revisions.swap_remove(12)
+        assert_eq!(next_event(&mut api.watch(WIDGETS, &query).await).await.1.resource_version(), revisions[1]);
+        query
     });
-    talk(&serve_folder(folder.path(), &[]), async |api| assert_expired(api, &recent).await);
+    talk(&serve_folder(folder.path(), &[]), async |api| {
+        let mut events = api.watch(WIDGETS, &first).await;
+        let (event_type, status) = next_event(&mut events).await;
+        assert_eq!((&*event_type, &status["code"]), ("ERROR", &value!(410)));
+        assert_eq!(events.next().await.unwrap(), None);
+    });
 }
 
 #[test]

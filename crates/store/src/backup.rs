@@ -4,13 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use rusqlite::Connection;
-
 #[cfg(feature = "etcd")]
 use crate::etcd::space::Space;
+use crate::sqlite::contents::{self, Contents};
 use crate::sqlite::file::{self, Access, Purpose};
-use crate::sqlite::rows::{self, Contents, Rows};
-use crate::{Durability, EtcdConfig, Object, OpenError, Revision};
+use crate::sqlite::receipt::{self, Receipt};
+use crate::{Durability, Error, EtcdConfig, Object, OpenError, Revision};
 
 /// A store that outlives its process.
 #[derive(Clone, Debug)]
@@ -24,9 +23,7 @@ pub enum Location {
 ///
 /// This and [`restore`] block on the disk, and hold all objects in memory.
 pub async fn save(from: &Location, to: &Path) -> Result<usize, OpenError> {
-    if to.exists() {
-        return Err(OpenError::Occupied(to.display().to_string()));
-    }
+    ensure_free(to)?;
     let (objects, revision) = match from {
         Location::Sqlite(path) => read(path)?,
         #[cfg(feature = "etcd")]
@@ -37,8 +34,19 @@ pub async fn save(from: &Location, to: &Path) -> Result<usize, OpenError> {
         #[cfg(not(feature = "etcd"))]
         Location::Etcd(_) => return Err(OpenError::BuiltWithoutEtcd),
     };
-    write(to, Purpose::Snapshot, objects.iter().cloned(), revision)?;
-    Ok(objects.len())
+    write(to, Purpose::Snapshot, objects, revision)
+}
+
+/// Copies what can still be read of a damaged SQLite store to a new snapshot. Returns how many objects it holds.
+pub fn salvage(from: &Path, to: &Path) -> Result<usize, OpenError> {
+    ensure_free(to)?;
+    let read = || contents::salvage(&file::connect(from, Access::Read)?);
+    let objects = read().map_err(|error| file::unavailable(from, error))?;
+    write(to, Purpose::Snapshot, objects, Receipt::read(from).unwrap_or(0))
+}
+
+fn ensure_free(path: &Path) -> Result<(), OpenError> {
+    if path.is_symlink() || path.exists() { Err(OpenError::Occupied(path.display().to_string())) } else { Ok(()) }
 }
 
 /// Makes a new store from a snapshot, with revisions that no client has seen. Returns how many objects it holds.
@@ -52,7 +60,7 @@ pub async fn restore(from: &Path, to: &Location) -> Result<usize, OpenError> {
                 return Err(OpenError::Occupied(path.display().to_string()));
             }
             let renumbered = objects.iter().zip(floor + 1..).map(|(object, revision)| Arc::new(object.at(revision)));
-            write(path, Purpose::Store(Durability::Synced), renumbered, floor)?;
+            write(path, Purpose::Store(Durability::Synced), renumbered.collect(), floor)?;
         }
         #[cfg(feature = "etcd")]
         Location::Etcd(config) => Space::restore(config, &objects, floor).await?,
@@ -78,30 +86,27 @@ fn read(path: &Path) -> Result<(Vec<Arc<Object>>, Revision), OpenError> {
     if !file::exists(path)? {
         return Err(file::unavailable(path, "there is no such file"));
     }
-    let connection = file::open(path, Access::Read)?;
-    // One transaction, so that all types are read at one revision.
-    let contents = connection.execute_batch("BEGIN").and_then(|()| Contents::read(&connection));
-    let contents = contents.map_err(|error| file::open_error(path, error))?;
-    let mut objects = Vec::new();
-    for (resource, &id) in &contents.types {
-        objects.extend(rows::load(&connection, resource, id).map_err(|error| OpenError::at(path.display(), error))?);
-    }
-    objects.sort_unstable_by_key(|object| object.revision());
-    Ok((objects, contents.revision))
+    let (connection, format) = file::open(path, Access::Read)?;
+    let read = || -> Result<_, Error> {
+        // Read first, since a running server moves on.
+        let acknowledged = if file::is_snapshot(&connection)? { 0 } else { file::acknowledged(path, format)? };
+        // One transaction, so that all types are read at one revision.
+        connection.execute_batch("BEGIN")?;
+        let Contents { revision, types, .. } = Contents::read(&connection, format)?;
+        receipt::check(revision, acknowledged)?;
+        let mut objects = Vec::new();
+        for (resource, stored) in types {
+            objects.extend(contents::load(&connection, &resource, stored)?);
+        }
+        objects.sort_unstable_by_key(|object| object.revision());
+        Ok((objects, revision))
+    };
+    read().map_err(|error| OpenError::at(path.display(), error))
 }
 
-fn write(
-    path: &Path,
-    purpose: Purpose,
-    mut objects: impl Iterator<Item = Arc<Object>>,
-    revision: Revision,
-) -> Result<(), OpenError> {
-    let fill = |connection: &Connection| {
-        let mut contents = Contents::default();
-        let mut rows = Rows::new(connection, &mut contents.types)?;
-        objects.try_for_each(|object| rows.insert(&object))?;
-        rows.set_revision(revision)
-    };
-    file::create(path, purpose, fill)?;
-    file::sync_folder(path)
+/// The file's revision is at least `floor`. Returns how many objects it holds.
+fn write(path: &Path, purpose: Purpose, mut objects: Vec<Arc<Object>>, floor: Revision) -> Result<usize, OpenError> {
+    objects.sort_unstable_by_key(|object| object.revision());
+    file::create(path, purpose, &objects, objects.last().map_or(floor, |last| last.revision().max(floor)))?;
+    file::sync_folder(path).map(|()| objects.len())
 }

@@ -1,8 +1,9 @@
 //! The committed state, in memory. One thread at a time publishes to it, in revision order.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use crdplane_object::Str;
@@ -15,6 +16,9 @@ use crate::{Change, Error, HistoryLimits, Key, Object, Revision, Snapshot};
 
 /// How often the histories of types that nobody writes are trimmed.
 const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
+
+/// How often histories are trimmed while the grace keeps more than their limits.
+pub(crate) const TIDYING_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(crate) type Observer = Box<dyn Fn(&Arc<Change>) + Send + Sync>;
 
@@ -67,17 +71,22 @@ struct Tables {
 
 struct Publisher {
     observers: Vec<Observer>,
-    limits: HistoryLimits,
     swept: Instant,
     /// What the histories have been given since then.
     unswept_bytes: usize,
+    /// Whether a thread trims the histories, which it does until they are within their limits.
+    tidying: bool,
 }
 
 pub(crate) struct Cache {
+    this: Weak<Self>,
     tables: RwLock<Tables>,
     /// Moves only under the lock of the table that changes: whoever holds a table has its state at this revision.
     revision: AtomicU64,
     publisher: Mutex<Publisher>,
+    limits: RwLock<HistoryLimits>,
+    /// The size of all histories. It changes only under the publisher's lock.
+    history_bytes: AtomicUsize,
     /// Set for good when the store is closed or found damaged.
     stopped: OnceLock<Error>,
     /// Set while changes may be happening that do not arrive.
@@ -87,16 +96,14 @@ pub(crate) struct Cache {
 impl Cache {
     pub fn new(revision: Revision, stored: impl IntoIterator<Item = (Str, Loader)>) -> Arc<Self> {
         let tables = stored.into_iter().map(|(resource, loader)| (resource, Table::new(revision, Some(loader))));
-        let publisher = Publisher {
-            observers: Vec::new(),
-            limits: HistoryLimits::default(),
-            swept: Instant::now(),
-            unswept_bytes: 0,
-        };
-        Arc::new(Self {
+        let publisher = Publisher { observers: Vec::new(), swept: Instant::now(), unswept_bytes: 0, tidying: false };
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
             tables: RwLock::new(Tables { by_resource: tables.collect(), floor: revision }),
             revision: revision.into(),
             publisher: Mutex::new(publisher),
+            limits: RwLock::default(),
+            history_bytes: AtomicUsize::new(0),
             stopped: OnceLock::new(),
             outage: RwLock::new(None),
         })
@@ -180,6 +187,9 @@ impl Cache {
             return Err(Error::TooNew { requested: revision, current });
         }
         let since = state.history.log(namespace).since(revision)?;
+        if at.is_some() {
+            state.history.note_backlog_read();
+        }
         Ok(Snapshot::new(&state.index, revision, since, namespace, after))
     }
 
@@ -202,14 +212,22 @@ impl Cache {
     }
 
     pub fn limit_history(&self, limits: HistoryLimits) {
-        self.publisher.lock().limits = limits;
+        *self.limits.write() = limits;
+    }
+
+    pub fn limits(&self) -> HistoryLimits {
+        *self.limits.read()
+    }
+
+    pub fn history_bytes(&self) -> usize {
+        self.history_bytes.load(Ordering::Relaxed)
     }
 
     /// Makes committed changes readable, tells the observers, and then wakes the watchers.
     pub fn publish<'a>(&self, changes: impl IntoIterator<Item = &'a Arc<Change>>) {
         let mut publisher = self.publisher.lock();
-        let now = Instant::now();
-        let mut signals = Vec::new();
+        let (limits, now) = (self.limits(), Instant::now());
+        let (mut signals, mut exceeds_limits) = (Vec::new(), false);
         for change in changes {
             let table = self.table(&change.object.key().resource);
             let mut state = table.state.write();
@@ -217,8 +235,11 @@ impl Cache {
                 Some(object) => state.index.put(object.clone()),
                 None => state.index.remove(change.object.key()),
             }
+            let others = self.history_bytes().saturating_sub(state.history.bytes());
             signals.extend(state.history.push(change, now).into_iter().flatten());
-            state.history.trim(publisher.limits, now);
+            state.history.trim(limits, others, now);
+            self.history_bytes.store(others + state.history.bytes(), Ordering::Relaxed);
+            exceeds_limits |= state.history.bytes() > limits.bytes;
             self.revision.store(change.revision, Ordering::Release);
             drop(state);
             publisher.unswept_bytes += change.weight();
@@ -227,11 +248,28 @@ impl Cache {
         signals.sort_unstable_by_key(Arc::as_ptr);
         signals.dedup_by_key(|signal| Arc::as_ptr(signal));
         signals.iter().for_each(|signal| signal.notify_waiters());
-        let Publisher { limits, swept, unswept_bytes, .. } = &mut *publisher;
+        let Publisher { swept, unswept_bytes, tidying, .. } = &mut *publisher;
         if now.duration_since(*swept) > SWEEP_INTERVAL.min(limits.age) || *unswept_bytes > limits.slack() {
             (*swept, *unswept_bytes) = (now, 0);
-            self.sweep(*limits, now);
+            self.sweep(limits, now);
         }
+        if !*tidying && (exceeds_limits || self.history_bytes() > limits.total_bytes) {
+            let cache = self.this.clone();
+            let tidy = move || {
+                while cache.upgrade().is_some_and(|cache| cache.tidy()) {
+                    thread::sleep(TIDYING_INTERVAL);
+                }
+            };
+            *tidying = thread::Builder::new().name("history".into()).spawn(tidy).is_ok();
+        }
+    }
+
+    /// Frees what the grace kept, although nobody writes. Returns whether more is to come.
+    fn tidy(&self) -> bool {
+        let (mut publisher, limits) = (self.publisher.lock(), self.limits());
+        let largest = self.sweep(limits, Instant::now());
+        publisher.tidying = largest > limits.bytes || self.history_bytes() > limits.total_bytes;
+        publisher.tidying
     }
 
     /// Jumps to `objects` at `revision` in one step. Watchers expire, and observers are told the difference.
@@ -261,13 +299,18 @@ impl Cache {
         changes.iter().for_each(|change| publisher.announce(change));
     }
 
-    /// Trims every history, and forgets the types that have nothing left.
-    fn sweep(&self, limits: HistoryLimits, now: Instant) {
+    /// Trims every history, and forgets the types that have nothing left. Returns the size of the largest before that.
+    fn sweep(&self, limits: HistoryLimits, now: Instant) -> usize {
         let Tables { by_resource, floor } = &mut *self.tables.write();
-        let limits =
-            limits.shared_among(by_resource.values().map(|table| table.state.read().history.bytes()).collect());
+        let sizes: Vec<_> = by_resource.values().map(|table| table.state.read().history.bytes()).collect();
+        let (mut total, largest) = (sizes.iter().sum::<usize>(), sizes.iter().copied().max().unwrap_or(0));
+        let limits = limits.shared_among(sizes);
         by_resource.retain(|_, table| {
-            table.state.write().history.trim(limits, now);
+            let mut state = table.state.write();
+            let others = total - state.history.bytes();
+            state.history.trim(limits, others, now);
+            total = others + state.history.bytes();
+            drop(state);
             let history_floor = Some(table.state.read()).filter(|state| state.history.is_empty());
             let Some(history_floor) = history_floor.map(|state| state.history.floor()) else { return true };
             let used = table.holds_objects() || Arc::strong_count(table) > 1;
@@ -276,6 +319,8 @@ impl Cache {
             }
             used
         });
+        self.history_bytes.store(total, Ordering::Relaxed);
+        largest
     }
 }
 

@@ -1,7 +1,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::{FORMAT, Guard, Object, Revision};
+use crate::{Guard, Object, Revision};
+
+/// What to do about a damaged store.
+pub(crate) const RECOVERY: &str = "restore a snapshot to a new place with `crdplane snapshot restore`; \
+    `crdplane snapshot save --salvage` makes one of what is left in a data folder";
 
 /// Why the store could not answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -42,9 +46,9 @@ pub enum CommitError {
 pub enum OpenError {
     #[error("{} is in use by another crdplane process", .0.display())]
     InUse(PathBuf),
-    #[error("{place} has format {found}, but this crdplane reads only format {FORMAT}: use a newer crdplane")]
+    #[error("{place} has format {found}, which this crdplane cannot read: use a newer crdplane")]
     NewerFormat { place: String, found: u32 },
-    #[error("{place} is damaged or is not a crdplane store ({reason}): restore a snapshot, or move it away")]
+    #[error("{place} is damaged or is not a crdplane store ({reason}): {RECOVERY}")]
     Damaged { place: String, reason: String },
     #[error("cannot open {place}: {reason}")]
     Unavailable { place: String, reason: String },

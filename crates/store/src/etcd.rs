@@ -4,13 +4,16 @@
 //! it. That makes reads linearizable without progress notifications, which older versions of etcd get wrong.
 
 mod client;
+mod conditions;
 mod follower;
 mod leader;
+mod member;
+mod position;
 pub(crate) mod space;
 mod wire;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
+use std::sync::atomic::AtomicI64;
 
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
@@ -19,13 +22,21 @@ use tokio::time::{Instant, timeout};
 
 use self::client::{PATIENCE, SILENCE};
 use self::follower::Follower;
-use self::space::{Space, sealed};
-use self::wire::{Compare, Operation, Range, Txn};
+use self::position::Position;
+use self::space::{Reading, Space, sealed};
+use self::wire::{Operation, Range, Txn};
 use crate::cache::Cache;
 use crate::{CommitError, Error, EtcdConfig, Object, Op, OpenError, Record, Revision, Write};
 
-/// Somebody who wants to know the latest revision.
-type Inquiry = oneshot::Sender<Result<Revision, Error>>;
+/// How far a replica has come, or has to.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    revision: Revision,
+    position: Position,
+}
+
+/// Somebody who wants to know how far this replica has to be.
+type Inquiry = oneshot::Sender<Result<Progress, Error>>;
 
 pub(crate) struct Etcd {
     replica: Arc<Replica>,
@@ -35,10 +46,10 @@ pub(crate) struct Etcd {
 struct Replica {
     space: Space,
     cache: Arc<Cache>,
-    /// The latest revision that the observers have seen too.
-    applied: watch::Sender<Revision>,
-    /// The latest revision that etcd is known to have.
-    latest_known: AtomicU64,
+    /// What the observers have seen too.
+    applied: watch::Sender<Progress>,
+    /// What etcd last said that it has.
+    latest_known: Mutex<Position>,
     inquiries: mpsc::UnboundedSender<Inquiry>,
     lease: AtomicI64,
     leading: watch::Sender<bool>,
@@ -50,8 +61,8 @@ impl Etcd {
         let replica = Arc::new(Replica {
             space: Space::open(config, true).await?,
             cache: Cache::new(0, []),
-            applied: watch::Sender::new(0),
-            latest_known: AtomicU64::new(0),
+            applied: watch::Sender::default(),
+            latest_known: Mutex::default(),
             inquiries,
             lease: AtomicI64::new(0),
             leading,
@@ -88,10 +99,12 @@ fn late() -> Error {
     Error::Unavailable("etcd did not answer in time".into())
 }
 
-/// etcd's revision falls only when it is restored from a snapshot of its own.
+/// etcd's revision falls only when it is restored from a snapshot of its own, without a bump.
 fn check_not_before(had: i64, read_at: i64) -> Result<(), Error> {
     if read_at < had {
-        return Err(Error::Damaged(format!("etcd went back from revision {had} to {read_at}: restart this server")));
+        return Err(Error::Damaged(format!(
+            "etcd went back from revision {had} to {read_at}: restore it with --bump-revision and --mark-compacted, and restart this server"
+        )));
     }
     Ok(())
 }
@@ -119,13 +132,13 @@ impl Replica {
         }
     }
 
-    async fn read_latest(&self) -> Result<Revision, Error> {
-        let had = self.space.etcd_revision(self.cache.revision());
-        let (head, read_at) = self.space.read_head().await?;
-        check_not_before(had, read_at)?;
-        let latest = self.space.revision(head.mod_revision);
-        self.latest_known.fetch_max(latest, Ordering::Relaxed);
-        Ok(latest)
+    async fn read_latest(&self) -> Result<Progress, Error> {
+        let had = *self.applied.borrow();
+        let Reading { position, read_at, .. } = self.space.read_latest().await?;
+        check_not_before(self.space.etcd_revision(had.revision), read_at)?;
+        *self.latest_known.lock() = position;
+        // If etcd was restored to an earlier state, the cache must first be replaced.
+        Ok(Progress { revision: had.revision + Revision::from(position.is_before(had.position)), position })
     }
 
     async fn sync(&self) -> Result<(), Error> {
@@ -135,9 +148,11 @@ impl Replica {
         self.reach(latest).await
     }
 
-    async fn reach(&self, revision: Revision) -> Result<(), Error> {
+    async fn reach(&self, goal: Progress) -> Result<(), Error> {
         let mut applied = self.applied.subscribe();
-        let reached = timeout(PATIENCE, applied.wait_for(|&applied| applied >= revision)).await.is_ok();
+        let is_there =
+            |applied: &Progress| applied.revision >= goal.revision && !applied.position.is_before(goal.position);
+        let reached = timeout(PATIENCE, applied.wait_for(is_there)).await.is_ok();
         self.cache.running()?;
         if reached { Ok(()) } else { Err(late()) }
     }
@@ -147,18 +162,28 @@ impl Replica {
         let deadline = Instant::now() + PATIENCE;
         let mut synced = false;
         loop {
-            let mut when = Vec::new();
+            let (had, mut read) = (*self.applied.borrow(), Vec::new());
             let checked = write.check(|key| {
                 let found = self.cache.get(key)?;
-                let revision = found.as_ref().map_or(0, |object| self.space.etcd_revision(object.revision()));
-                when.push(Compare::written_at(self.space.path(key), revision));
+                read.push((key.clone(), found.as_ref().map_or(0, |object| object.revision())));
                 Ok(found)
             });
             match checked {
                 Ok(previous) => {
-                    if let Some(revision) = self.space.client.txn(Txn { when, then: self.operations(&write) }).await? {
+                    let when = conditions::unchanged(&self.space, &read, had);
+                    let mut outcome = self
+                        .space
+                        .client
+                        .txn(Txn { when: when.clone(), then: self.operations(&write, had.position) })
+                        .await;
+                    if matches!((&outcome, &write.op), (Err(fault), Op::Delete(_)) if fault.is_no_space()) {
+                        let keys = [self.space.path(&write.key), self.space.head_current()];
+                        let then = keys.map(|key| Operation::delete(Range::of(key))).into();
+                        outcome = self.space.client.txn(Txn { when, then }).await;
+                    }
+                    if let Some(revision) = outcome? {
                         let revision = self.space.revision(revision);
-                        self.reach(revision).await?;
+                        self.reach(Progress { revision, ..Progress::default() }).await?;
                         return Ok(write.apply(revision, previous)?.object.clone());
                     }
                 }
@@ -174,15 +199,19 @@ impl Replica {
     }
 
     /// A deletion has no value in etcd, so its final state travels in the head.
-    fn operations(&self, write: &Write) -> Vec<Operation> {
+    fn operations(&self, write: &Write, position: Position) -> Vec<Operation> {
         let (path, head) = (self.space.path(&write.key), self.space.head());
         let seal = |record: &Record| sealed(&Object::new(write.key.clone(), record.clone(), 0));
-        match &write.op {
+        let mut operations = match &write.op {
             Op::Put(record) => vec![Operation::put(path, seal(record)), Operation::put(head, "")],
-            Op::Delete(last) => {
-                vec![Operation::delete(Range::of(path)), Operation::put(head, last.as_ref().map_or(Vec::new(), seal))]
-            }
-        }
+            Op::Delete(last) => vec![
+                Operation::delete(Range::of(path)),
+                Operation::put(head, last.as_ref().map_or(Vec::new(), seal)),
+                Operation::put(self.space.last_deletion(&write.key.resource), ""),
+            ],
+        };
+        operations.extend(position.is_counted().then(|| Operation::put(self.space.head_current(), "")));
+        operations
     }
 
     fn set_leading(&self, leading: bool) {

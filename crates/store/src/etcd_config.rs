@@ -14,6 +14,8 @@ pub struct EtcdConfig {
     pub identity_files: Option<(PathBuf, PathBuf)>,
     /// How much of etcd's history to keep. Zero leaves compaction to somebody else.
     pub compaction_interval: Duration,
+    /// How long a server waits for an etcd that does not answer yet.
+    pub start_timeout: Duration,
 }
 
 impl EtcdConfig {
@@ -26,6 +28,7 @@ impl EtcdConfig {
             ca_file: None,
             identity_files: None,
             compaction_interval: Duration::from_secs(300),
+            start_timeout: Duration::ZERO,
         }
     }
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use crdplane_object::Str;
 use foldhash::HashMap;
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::{Error, Object, Record, Revision};
@@ -49,10 +50,14 @@ impl Change {
     /// The memory that only the history keeps alive.
     pub(crate) fn weight(&self) -> usize {
         const ENTRY: usize = 96;
-        let size = |object: &Object| size_of::<Object>() + object.as_json().len();
         let last = if self.kind == ChangeKind::Deleted { size(&self.object) } else { 0 };
         ENTRY + self.previous.as_deref().map_or(0, size) + last
     }
+}
+
+/// The memory that an object takes.
+pub(crate) fn size(object: &Object) -> usize {
+    size_of::<Object>() + object.as_json().len()
 }
 
 /// How much history is kept for watches and continued lists.
@@ -63,9 +68,23 @@ pub struct HistoryLimits {
     pub bytes: usize,
     /// For all types. Past it, those with the most give way.
     pub total_bytes: usize,
+    /// A change this young is kept past those two sizes, and so is a backlog that a client read from this recently.
+    pub grace: Duration,
+    /// For all types, with what the grace keeps. A backlog may take half, and writes wait before it is reached.
+    pub peak_bytes: usize,
 }
 
 impl HistoryLimits {
+    /// From this size on, writes to the types that have much history wait.
+    pub(crate) const fn crowded(self) -> usize {
+        self.peak_bytes / 3 * 2
+    }
+
+    /// From this size on, all writes that add to the history wait.
+    pub(crate) const fn full(self) -> usize {
+        self.peak_bytes / 6 * 5
+    }
+
     /// How much the histories may grow before their sum is looked at again.
     pub(crate) const fn slack(self) -> usize {
         self.total_bytes / 8
@@ -88,7 +107,13 @@ impl HistoryLimits {
 
 impl Default for HistoryLimits {
     fn default() -> Self {
-        Self { age: Duration::from_secs(300), bytes: 16 << 20, total_bytes: 64 << 20 }
+        Self {
+            age: Duration::from_secs(300),
+            bytes: 16 << 20,
+            total_bytes: 64 << 20,
+            grace: Duration::from_secs(10),
+            peak_bytes: 384 << 20,
+        }
     }
 }
 
@@ -127,13 +152,21 @@ pub(crate) struct History {
     /// When each change in `all` was made.
     times: VecDeque<Instant>,
     bytes: usize,
+    /// When a client last read a part of a backlog, and has to come back for the rest.
+    backlog_read: Mutex<Option<Instant>>,
     /// A watched namespace has a log of its own, so other namespaces neither wake its watchers nor expire them.
     namespaces: HashMap<Str, Log>,
 }
 
 impl History {
     pub fn new(floor: Revision) -> Self {
-        Self { all: Log::new(floor, VecDeque::new()), times: VecDeque::new(), bytes: 0, namespaces: HashMap::default() }
+        Self {
+            all: Log::new(floor, VecDeque::new()),
+            times: VecDeque::new(),
+            bytes: 0,
+            backlog_read: Mutex::default(),
+            namespaces: HashMap::default(),
+        }
     }
 
     pub fn log(&self, namespace: Option<&str>) -> &Log {
@@ -167,10 +200,24 @@ impl History {
         })
     }
 
-    pub fn trim(&mut self, limits: HistoryLimits, now: Instant) {
-        // The latest change stays whatever its size, or a watcher that keeps up could lose it.
-        let too_large = |history: &Self| history.bytes > limits.bytes && history.times.len() > 1;
-        while too_large(self) || self.times.front().is_some_and(|&time| now.duration_since(time) > limits.age) {
+    pub fn note_backlog_read(&self) {
+        *self.backlog_read.lock() = Some(Instant::now());
+    }
+
+    /// `others` is the size of all other types' histories.
+    pub fn trim(&mut self, limits: HistoryLimits, others: usize, now: Instant) {
+        let is_recent = |time: Instant| now.duration_since(time) < limits.grace;
+        while let Some(&time) = self.times.front() {
+            let is_spared = |history: &mut Self| match others + history.bytes {
+                total if is_recent(time) => total <= limits.peak_bytes,
+                total if total > limits.peak_bytes / 2 => false,
+                // The latest change stays whatever its size.
+                _ => history.times.len() == 1 || history.backlog_read.get_mut().is_some_and(is_recent),
+            };
+            let fits = self.bytes <= limits.bytes || is_spared(self);
+            if fits && now.duration_since(time) <= limits.age {
+                break;
+            }
             self.forget_oldest();
         }
         self.times.shrink_to(self.all.changes.capacity());

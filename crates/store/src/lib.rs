@@ -9,12 +9,14 @@ mod error;
 #[cfg(feature = "etcd")]
 mod etcd;
 mod etcd_config;
+mod folder;
 mod history;
 mod index;
 mod key;
 mod list;
 mod meta;
 mod object;
+mod pace;
 mod record;
 mod sqlite;
 mod store;
@@ -23,6 +25,7 @@ mod write;
 
 pub use error::{CommitError, Error, OpenError};
 pub use etcd_config::EtcdConfig;
+pub use folder::prepare_data_folder;
 pub use history::{Change, ChangeKind, HistoryLimits};
 pub use key::Key;
 pub use list::Snapshot;
@@ -37,8 +40,8 @@ pub use write::{Expect, Guard, Op, Write};
 /// A position in the one order of all writes. Clients see it as a `resourceVersion`.
 pub type Revision = u64;
 
-/// The version of the stored format, in SQLite and in etcd alike.
-pub const FORMAT: u8 = 1;
+/// The format of the SQLite files that are written. Records and the keys in etcd have numbers of their own.
+pub const FORMAT: u8 = 2;
 
 /// The revision of an empty store. Zero means "any" to clients.
 const FIRST_REVISION: Revision = 1;

@@ -4,7 +4,10 @@ use std::cell::RefCell;
 
 use crdplane_object::{Map, Str, Value, json};
 
-use crate::{Error, FORMAT, Key, Object};
+use crate::{Error, Key, Object};
+
+/// The first byte of a record.
+const FORMAT: u8 = 1;
 
 /// The most that splicing in a resourceVersion adds.
 const SPLICE_ROOM: usize = r#","resourceVersion":"18446744073709551615""#.len();

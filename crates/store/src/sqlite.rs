@@ -1,8 +1,12 @@
 //! The SQLite back end: one file, and one thread that writes to it.
 
+pub(crate) mod contents;
 pub(crate) mod file;
+mod log;
 mod queue;
-pub(crate) mod rows;
+pub(crate) mod receipt;
+mod rows;
+mod tally;
 mod writer;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -16,6 +20,7 @@ use tokio::sync::oneshot;
 use self::queue::Queue;
 use self::writer::{Job, Writer};
 use crate::cache::{Cache, Loader};
+use crate::error::RECOVERY;
 use crate::{CommitError, Error, Object, OpenError, Record, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +33,7 @@ pub enum Durability {
 
 pub(crate) struct Sqlite {
     jobs: Arc<Queue<Job>>,
-    /// Whether the latest transaction failed.
+    /// Set by a failed transaction, until a probe succeeds.
     failing: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
 }
@@ -36,24 +41,18 @@ pub(crate) struct Sqlite {
 impl Sqlite {
     pub fn open(path: &Path, durability: Durability) -> Result<(Arc<Cache>, Self), OpenError> {
         let lock = file::lock(path)?;
-        if !file::exists(path)? {
-            file::create(path, file::Purpose::Store(durability), |_| Ok(()))?;
-        }
-        let connection = file::open_for_writing(path, durability)?;
-        let contents = rows::Contents::read(&connection).map_err(|error| file::open_error(path, error))?;
+        let (connection, contents, receipt) = file::open_for_writing(path, durability)?;
         let location: Arc<Path> = std::path::absolute(path).map_err(|error| file::unavailable(path, error))?.into();
-        let loaders = contents.types.iter().map(|(resource, &id)| {
+        let loaders = contents.types.iter().map(|(resource, &stored)| {
             let (path, name) = (location.clone(), resource.clone());
-            let load = move || {
-                let connection = file::connect(&path, file::Access::Read).map_err(file::failure)?;
-                rows::load(&connection, &name, id)
-            };
+            let load =
+                move || contents::load(&file::connect(&path, file::Access::Read)?, &name, stored).map_err(advise);
             (resource.clone(), Box::new(load) as Loader)
         });
         let cache = Cache::new(contents.revision, loaders);
         let failing = Arc::new(AtomicBool::new(false));
         let jobs = Arc::new(Queue::new());
-        let writer = Writer::new(connection, lock, contents, cache.clone(), failing.clone(), durability);
+        let writer = Writer::new(connection, receipt, lock, contents, cache.clone(), failing.clone(), durability);
         let queue = jobs.clone();
         let run = move || {
             let closer = catch_unwind(AssertUnwindSafe(|| writer.run(&queue)));
@@ -75,7 +74,7 @@ impl Sqlite {
         self.ask(|reply| Job::Commit(write, next, reply)).await?
     }
 
-    /// After a failure this tries a write, since a server that is not ready may be sent no other.
+    /// After a failure this tries a write as large as the failed one: a server that is not ready may be sent no other.
     pub async fn ready(&self) -> Result<(), Error> {
         if self.failing.load(Ordering::Relaxed) { self.ask(Job::Probe).await? } else { Ok(()) }
     }
@@ -83,6 +82,14 @@ impl Sqlite {
     pub async fn close(&self) {
         // The writer answers by dropping the reply.
         let _ = self.ask(Job::Close).await;
+    }
+}
+
+/// For damage that shows after the start.
+fn advise(error: Error) -> Error {
+    match error {
+        Error::Damaged(reason) => Error::Damaged(format!("{reason}: {RECOVERY}")),
+        other => other,
     }
 }
 

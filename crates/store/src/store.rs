@@ -8,6 +8,7 @@ use tokio::sync::watch;
 use crate::cache::Cache;
 #[cfg(feature = "etcd")]
 use crate::etcd::Etcd;
+use crate::pace::Pace;
 use crate::sqlite::Sqlite;
 use crate::{
     Change, CommitError, Durability, Error, EtcdConfig, FIRST_REVISION, HistoryLimits, Key, Object, OpenError, Record,
@@ -21,6 +22,7 @@ pub struct Store(Arc<Inner>);
 struct Inner {
     cache: Arc<Cache>,
     backend: Backend,
+    pace: Pace,
     leading: watch::Sender<bool>,
 }
 
@@ -57,7 +59,7 @@ impl Store {
     }
 
     fn new(cache: Arc<Cache>, backend: Backend, leading: watch::Sender<bool>) -> Self {
-        Self(Arc::new(Inner { cache, backend, leading }))
+        Self(Arc::new(Inner { cache, backend, pace: Pace::default(), leading }))
     }
 
     /// Waits until this replica has every write that any replica has acknowledged, and returns its revision.
@@ -101,6 +103,7 @@ impl Store {
     /// A deletion returns the object's final state at the deletion's revision.
     pub async fn commit(&self, write: Write) -> Result<Arc<Object>, CommitError> {
         let cache = &self.0.cache;
+        let _room = self.0.pace.admit(cache, &write).await?;
         match &self.0.backend {
             Backend::Memory(order) => {
                 let _order = order.lock();
@@ -117,6 +120,7 @@ impl Store {
     /// [`Self::commit`], and then an attempt to replace what it wrote by `next`. In SQLite the two share a sync.
     pub async fn commit_then(&self, write: Write, next: Record) -> Result<Arc<Object>, CommitError> {
         if let Backend::Sqlite(sqlite) = &self.0.backend {
+            let _room = self.0.pace.admit(&self.0.cache, &write).await?;
             return sqlite.commit(write, Some(next)).await;
         }
         let written = self.commit(write).await?;

@@ -70,7 +70,11 @@ impl Watcher {
             bytes += change.object.as_json().len();
             fits
         });
-        Ok(fitting.cloned().collect())
+        let batch = fitting.cloned().collect();
+        if bytes >= BATCH_BYTES {
+            state.history.note_backlog_read();
+        }
+        Ok(batch)
     }
 
     /// The latest revision up to which `next` has returned every change.

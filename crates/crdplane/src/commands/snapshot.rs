@@ -3,8 +3,8 @@ use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
 use crdplane_server::STORE_FILE;
-use crdplane_store::OpenError;
 use crdplane_store::backup::{self, Location};
+use crdplane_store::{OpenError, prepare_data_folder};
 
 use super::serve::DEFAULT_FOLDER;
 use crate::etcd_flags::EtcdFlags;
@@ -23,7 +23,13 @@ pub struct Snapshot {
 #[derive(Subcommand)]
 enum Action {
     /// Write all objects, as they are at one instant, to a new file; servers may keep running
-    Save(Places),
+    Save {
+        #[command(flatten)]
+        places: Places,
+        /// Save what can still be read of a damaged data folder, although objects may be missing or out of date
+        #[arg(long, conflicts_with = "etcd_servers")]
+        salvage: bool,
+    },
     /// Fill an empty data folder or etcd prefix from a snapshot, with new resource versions
     Restore(Places),
 }
@@ -49,8 +55,18 @@ impl Snapshot {
     pub fn run(self) -> Outcome {
         crate::runtime::block_on(async {
             let (count, done) = match &self.action {
-                Action::Save(places) => (backup::save(&places.store(), &places.file).await, "saved"),
-                Action::Restore(places) => (backup::restore(&places.file, &places.store()).await, "restored"),
+                Action::Save { places, salvage: false } => (backup::save(&places.store(), &places.file).await, "saved"),
+                Action::Save { places, salvage: true } => {
+                    (backup::salvage(&places.data_dir.join(STORE_FILE), &places.file), "salvaged")
+                }
+                Action::Restore(places) => {
+                    if let Location::Sqlite(_) = places.store() {
+                        prepare_data_folder(&places.data_dir).map_err(|error| {
+                            Failure::could_not_run(format!("{}: {error}", places.data_dir.display()))
+                        })?;
+                    }
+                    (backup::restore(&places.file, &places.store()).await, "restored")
+                }
             };
             let count = count.map_err(|error| match error {
                 OpenError::Occupied(_) | OpenError::InUse(_) => Failure::refusal(error),

@@ -7,14 +7,15 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream};
 use prost::Message;
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep};
 use tonic::client::Grpc;
 use tonic::codegen::http::uri::PathAndQuery;
 use tonic::metadata::MetadataValue;
-use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity};
+use tonic::transport::{Certificate, ClientTlsConfig, Endpoint, Identity};
 use tonic::{Code, Request, Status, Streaming};
 use tonic_prost::ProstCodec;
 
+use super::member::Member;
 use super::wire::{Range, RangeReply, Txn, TxnReply};
 use crate::{CommitError, Error, EtcdConfig};
 
@@ -29,6 +30,8 @@ pub const RETRY_PAUSE: Duration = Duration::from_millis(50);
 pub struct Fault {
     code: Code,
     message: String,
+    /// The two sides do not accept each other's certificates.
+    is_of_tls: bool,
 }
 
 impl Fault {
@@ -36,12 +39,34 @@ impl Fault {
     fn is_the_members(&self) -> bool {
         !matches!(self.code, Code::InvalidArgument | Code::OutOfRange | Code::ResourceExhausted | Code::NotFound)
     }
+
+    /// Whether an etcd that is still starting would fail so.
+    pub fn may_pass(&self) -> bool {
+        self.is_the_members() && !self.is_of_tls && !matches!(self.code, Code::PermissionDenied | Code::Unauthenticated)
+    }
+
+    /// The revision has been compacted, or is still to come.
+    pub fn is_out_of_range(&self) -> bool {
+        self.code == Code::OutOfRange
+    }
+
+    pub fn is_compacted(&self) -> bool {
+        self.is_out_of_range() && self.message.contains("compacted")
+    }
+
+    pub fn is_no_space(&self) -> bool {
+        self.message.contains("database space exceeded")
+    }
 }
 
 impl From<Status> for Fault {
     fn from(status: Status) -> Self {
         let cause = std::iter::successors(status.source(), |&error| error.source()).last();
-        Self { code: status.code(), message: cause.map_or_else(|| status.message().into(), ToString::to_string) }
+        let message = cause.map_or_else(|| status.message().into(), ToString::to_string);
+        let is_of_tls = ["invalid peer certificate", "received fatal alert", "corrupt message"]
+            .iter()
+            .any(|text| message.contains(text));
+        Self { code: status.code(), message, is_of_tls }
     }
 }
 
@@ -60,7 +85,7 @@ impl From<Fault> for CommitError {
 }
 
 pub struct Client {
-    members: Vec<Channel>,
+    members: Vec<Member>,
     /// How often a member has been given up; it selects the current one.
     pub turn: watch::Sender<usize>,
 }
@@ -89,13 +114,21 @@ impl Client {
             };
             // The pings end a dead connection. etcd hangs up on those that come more often than every five seconds.
             let endpoint = endpoint.connect_timeout(PATIENCE).http2_keep_alive_interval(Duration::from_secs(10));
-            Ok(endpoint.keep_alive_timeout(Duration::from_secs(10)).connect_lazy())
+            Ok(Member::new(endpoint.keep_alive_timeout(Duration::from_secs(10)).connect_lazy()))
         };
         let members: Vec<_> = config.servers.iter().map(member).collect::<Result<_, _>>()?;
         if members.is_empty() {
             return Err(Error::Unavailable("no etcd server is named".into()));
         }
         Ok(Self { members, turn: watch::Sender::new(0) })
+    }
+
+    pub fn member(&self, turn: usize) -> &Member {
+        &self.members[turn % self.members.len()]
+    }
+
+    pub fn is_same_member(&self, turn: usize, other: usize) -> bool {
+        turn % self.members.len() == other % self.members.len()
     }
 
     /// Moves on to the next member, unless somebody has done so since `turn`.
@@ -110,15 +143,15 @@ impl Client {
     async fn attempt<T>(
         &self,
         limit: Duration,
-        call: impl AsyncFnOnce(Grpc<Channel>) -> Result<T, Status>,
+        call: impl AsyncFnOnce(Grpc<Member>) -> Result<T, Status>,
     ) -> Result<T, Fault> {
         let turn = *self.turn.borrow();
-        let mut grpc = Grpc::new(self.members[turn % self.members.len()].clone()).max_decoding_message_size(usize::MAX);
-        let answer = timeout(limit, async {
+        let mut grpc = Grpc::new(self.member(turn).clone()).max_decoding_message_size(usize::MAX);
+        let answer = self.member(turn).unless_silent(limit, async {
             grpc.ready().await.map_err(|error| Status::from_error(error.into()))?;
             call(grpc).await
         });
-        let answer = answer.await.unwrap_or_else(|_| Err(Status::deadline_exceeded("etcd did not answer in time")));
+        let answer = answer.await.unwrap_or_else(|| Err(Status::deadline_exceeded("etcd did not answer in time")));
         answer.map_err(Fault::from).inspect_err(|fault| {
             if fault.is_the_members() {
                 self.give_up(turn);
@@ -134,7 +167,7 @@ impl Client {
         limit: Duration,
     ) -> Result<Reply, Fault> {
         let path = PathAndQuery::from_static(method);
-        let call = async move |mut grpc: Grpc<Channel>| grpc.unary(request(message), path, ProstCodec::default()).await;
+        let call = async move |mut grpc: Grpc<Member>| grpc.unary(request(message), path, ProstCodec::default()).await;
         Ok(self.attempt(limit, call).await?.into_inner())
     }
 
@@ -146,7 +179,7 @@ impl Client {
     ) -> Result<(Reply, Streaming<Reply>), Fault> {
         let messages = stream::iter([message]).chain(stream::pending()).boxed();
         let path = PathAndQuery::from_static(method);
-        let call = async move |mut grpc: Grpc<Channel>| {
+        let call = async move |mut grpc: Grpc<Member>| {
             let mut replies = grpc.streaming(request(messages), path, ProstCodec::default()).await?.into_inner();
             let first = replies.message().await?.ok_or_else(|| Status::unavailable("etcd closed the stream"))?;
             Ok((first, replies))

@@ -1,21 +1,29 @@
 //! Keeps the cache equal to etcd, through one watch.
 
+use std::pin::pin;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::time::Duration;
 
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
+use tonic::Streaming;
 
 use super::client::{RETRY_PAUSE, SILENCE};
+use super::position::Position;
 use super::space::Contents;
 use super::wire::{Event, Watch, WatchRange, WatchReply};
-use super::{Replica, check_not_before};
+use super::{Progress, Replica, check_not_before};
 use crate::{Change, Error, Record};
+
+/// How long a member that owes changes may send nothing. A busy one needs longer to gather many, so the time doubles
+/// with each wait that was in vain.
+const FIRST_WAIT: Duration = Duration::from_secs(2);
+const LONGEST_WAIT: Duration = Duration::from_secs(64);
 
 /// Why a watch ended.
 enum End {
     /// It can go on where it stopped.
     Interrupted,
-    /// Changes were compacted away before they arrived.
+    /// Changes were compacted away before they arrived, or etcd was restored.
     Gap,
 }
 
@@ -23,12 +31,14 @@ pub struct Follower {
     replica: Arc<Replica>,
     /// The cache has everything up to this revision of etcd.
     seen: i64,
+    position: Position,
     writes: i64,
+    wait: Duration,
 }
 
 impl Follower {
     pub async fn new(replica: Arc<Replica>) -> Result<Self, Error> {
-        let mut follower = Self { replica, seen: 0, writes: 0 };
+        let mut follower = Self { replica, seen: 0, position: Position::default(), writes: 0, wait: FIRST_WAIT };
         follower.reload().await?;
         Ok(follower)
     }
@@ -47,45 +57,80 @@ impl Follower {
     }
 
     async fn reload(&mut self) -> Result<(), Error> {
-        let Contents { objects, revision, read_at, writes } = self.replica.space.contents().await?;
+        let Replica { space, cache, .. } = &*self.replica;
+        let Contents { objects, revision, read_at, position, writes } = space.contents().await?;
         check_not_before(self.seen, read_at)?;
         // If only others wrote to etcd meanwhile, the watchers have missed nothing.
-        if revision > self.replica.cache.revision() {
-            self.replica.cache.replace(objects, revision);
-            self.replica.applied.send_replace(revision);
+        if position.differs_from(self.position) {
+            // A restored state is older than the one that it replaces, and must be served as a later one.
+            let revision = if revision > cache.revision() { revision } else { space.revision(read_at) };
+            check_not_before(space.etcd_revision(cache.revision() + 1), space.etcd_revision(revision))?;
+            cache.replace(objects, revision);
         }
-        (self.seen, self.writes) = (read_at, writes);
+        (self.seen, self.position, self.writes) = (read_at, position, writes);
+        self.announce();
         Ok(())
+    }
+
+    fn announce(&self) {
+        self.replica
+            .applied
+            .send_replace(Progress { revision: self.replica.cache.revision(), position: self.position });
     }
 
     async fn follow(&mut self) -> Result<End, Error> {
         let replica = self.replica.clone();
-        let client = &replica.space.client;
-        let mut turns = client.turn.subscribe();
-        let turn = *turns.borrow_and_update();
-        let (key, end) = replica.space.watched();
+        let (space, turn) = (&replica.space, *replica.space.client.turn.borrow());
+        // The link may have been down because etcd was being restored.
+        if !space.was_at(self.seen, self.position).await? {
+            return Ok(gap());
+        }
+        let (key, end) = space.watched();
         let watch = Watch { create: WatchRange { key, end, start_revision: self.seen + 1 } };
-        let (mut reply, mut replies) = client.open::<WatchReply>("/etcdserverpb.Watch/Watch", watch).await?;
+        let (mut reply, mut replies) = space.client.open::<WatchReply>("/etcdserverpb.Watch/Watch", watch).await?;
         loop {
             if reply.compact_revision != 0 || !self.apply(&reply.events)? {
-                tracing::warn!("etcd no longer has the changes that this replica lacks: reading everything again");
-                return Ok(End::Gap);
+                return Ok(gap());
             }
             if reply.canceled {
                 return Err(Error::Unavailable(reply.cancel_reason));
             }
-            let owed = replica.latest_known.load(Ordering::Relaxed) > replica.cache.revision();
-            reply = tokio::select! {
-                _ = turns.changed() => return Ok(End::Interrupted),
-                next = timeout(2 * SILENCE, replies.message()) => match next {
-                    Ok(Ok(Some(reply))) => reply,
-                    Err(_) if !owed => WatchReply::default(),
-                    _ => {
-                        client.give_up(turn);
-                        return Ok(End::Interrupted);
-                    }
-                },
+            let Some(next) = self.next_reply(&mut replies, turn).await else {
+                space.client.give_up(turn);
+                return Ok(End::Interrupted);
             };
+            reply = next;
+        }
+    }
+
+    /// Waits for as long as the reply keeps arriving. `None` if another member has to be asked.
+    async fn next_reply(&mut self, replies: &mut Streaming<WatchReply>, turn: usize) -> Option<WatchReply> {
+        let client = &self.replica.space.client;
+        let (member, mut turns) = (client.member(turn), client.turn.subscribe());
+        let replaced = async {
+            let _ = turns.wait_for(|&now| !client.is_same_member(now, turn)).await.map(drop);
+            while member.is_sending(SILENCE) {
+                sleep(RETRY_PAUSE).await;
+            }
+        };
+        let (mut replaced, mut message) = (pin!(replaced), pin!(replies.message()));
+        loop {
+            let is_owed = self.position.is_before(*self.replica.latest_known.lock());
+            let next = tokio::select! {
+                () = &mut replaced => return None,
+                next = member.unless_silent(self.wait, &mut message) => next,
+            };
+            match next {
+                Some(reply) => {
+                    self.wait = FIRST_WAIT;
+                    return reply.ok()?;
+                }
+                None if is_owed => {
+                    self.wait = LONGEST_WAIT.min(2 * self.wait);
+                    return None;
+                }
+                None => {}
+            }
         }
     }
 
@@ -94,8 +139,9 @@ impl Follower {
     /// The head counts the writes, so this does not rest on etcd's watch being gapless, which at the edge of a
     /// compaction it has not always been.
     fn apply(&mut self, events: &[Event]) -> Result<bool, Error> {
-        let Replica { space, cache, applied, .. } = &*self.replica;
-        let head_key = space.head();
+        let replica = self.replica.clone();
+        let Replica { space, cache, .. } = &*replica;
+        let (head_key, current_key) = (space.head(), space.head_current());
         for events in events.chunk_by(|left, right| left.entry.mod_revision == right.entry.mod_revision) {
             let of_etcd = events[0].entry.mod_revision;
             if of_etcd <= self.seen {
@@ -105,24 +151,34 @@ impl Follower {
             if head.is_some_and(|head| head.version != self.writes + 1 || events.len() == 1) {
                 return Ok(false);
             }
-            let revision = space.revision(of_etcd);
+            let mut position = Position { head: head.map_or(self.position.head, |_| of_etcd), ..self.position };
             for Event { deleted, entry } in events {
+                if entry.key == current_key {
+                    position.current = if *deleted { 0 } else { of_etcd };
+                } else if space.is_among_objects(&entry.key) {
+                    position.objects += i64::from(entry.version == 1) - i64::from(*deleted);
+                }
                 let Some(key) = space.object_key(&entry.key) else { continue };
                 let change = match (deleted, cache.get(&key)?) {
                     (false, previous) => Change::put(space.object(key, entry)?, previous),
                     (true, Some(previous)) => {
                         let last = head.filter(|head| !head.value.is_empty());
                         let last = last.map(|head| Record::unseal(&key, &head.value)).transpose()?;
-                        Change::deletion(previous, last, revision)
+                        Change::deletion(previous, last, space.revision(of_etcd))
                     }
                     (true, None) => return Ok(false),
                 };
                 cache.publish([&change]);
-                applied.send_replace(revision);
             }
-            self.seen = of_etcd;
+            (self.seen, self.position) = (of_etcd, position);
             self.writes += i64::from(head.is_some());
+            self.announce();
         }
         Ok(true)
     }
+}
+
+fn gap() -> End {
+    tracing::warn!("etcd was compacted or restored past what this replica has: reading everything again");
+    End::Gap
 }

@@ -69,13 +69,21 @@ pub async fn keep_compacting(replica: Arc<Replica>, interval: Duration) {
     loop {
         let revision = replica.space.etcd_revision(replica.cache.revision());
         sleep(interval).await;
-        if *replica.leading.borrow() && revision > compacted {
-            compacted = revision;
+        if revision > compacted && is_in_charge(&replica).await {
             let compact = replica.space.client.call::<()>("/etcdserverpb.KV/Compact", Compact { revision }, PATIENCE);
-            // Another user of the same etcd may have compacted further, and the next round makes up for any failure.
-            if let Err(error) = compact.await {
-                tracing::debug!(%error, revision, "etcd was not compacted");
+            match compact.await {
+                // Another user of the same etcd may have compacted further.
+                Err(error) if !error.is_compacted() => {
+                    tracing::warn!(%error, revision, "etcd was not compacted, so its database keeps growing");
+                }
+                _ => compacted = revision,
             }
         }
     }
+}
+
+/// An etcd that is out of space elects no leader, and that is when compaction is needed most.
+async fn is_in_charge(replica: &Replica) -> bool {
+    let is_leading = *replica.leading.borrow();
+    is_leading || replica.space.read(replica.space.leader()).await.is_ok_and(|leader| leader.is_none())
 }

@@ -5,12 +5,16 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::{TryStreamExt, stream};
+use tokio::time::{Instant, sleep};
 
-use super::client::{Client, SILENCE};
-use super::wire::{Compare, KeyValue, Operation, Range, Txn};
+use super::client::{Client, Fault, PATIENCE, SILENCE};
+use super::position::Position;
+use super::wire::{Compare, KeyValue, Operation, Range, Txn, successor};
 use crate::record::seal;
-use crate::{Error, EtcdConfig, FORMAT, Key, Object, OpenError, Record, Revision};
+use crate::{Error, EtcdConfig, Key, Object, OpenError, Record, Revision};
 
+/// The layout of the keys.
+const FORMAT: u8 = 1;
 const PAGE_KEYS: i64 = 512;
 const PAGE_TIME: Duration = Duration::from_secs(15);
 const RESTORE_WRITES_IN_FLIGHT: usize = 32;
@@ -28,11 +32,18 @@ pub struct Space {
 /// Everything in a space at one revision of etcd.
 pub struct Contents {
     pub objects: Vec<Arc<Object>>,
-    /// The revision of the latest write to this space.
+    /// The revision of the latest write to this space, or a later one if that is not known.
     pub revision: Revision,
     pub read_at: i64,
+    pub position: Position,
     /// How many writes the head has counted.
     pub writes: i64,
+}
+
+pub struct Reading {
+    pub position: Position,
+    pub read_at: i64,
+    writes: i64,
 }
 
 impl Space {
@@ -41,10 +52,13 @@ impl Space {
         Ok(Self { client, prefix: format!("{}/", config.prefix.trim_end_matches('/')), offset: 0 })
     }
 
-    /// Opens a space of this format, which is first made if there is none and `create` is set.
+    /// Opens a space of this format. With `create`, it waits for etcd to start, and makes one if there is none.
     pub async fn open(config: &EtcdConfig, create: bool) -> Result<Self, OpenError> {
         let space = Self::new(config)?;
         let failed = |error| OpenError::at(config, error);
+        if create {
+            space.wait_for_start(config).await.map_err(|fault| failed(fault.into()))?;
+        }
         let format = loop {
             match space.read(space.format()).await.map_err(failed)? {
                 Some(format) => break format.value,
@@ -62,10 +76,23 @@ impl Space {
         }
     }
 
+    async fn wait_for_start(&self, config: &EtcdConfig) -> Result<(), Fault> {
+        let start = Instant::now();
+        loop {
+            match self.client.range(Range::of(self.format()), SILENCE).await {
+                Err(error) if error.may_pass() && start.elapsed() < config.start_timeout => {
+                    tracing::warn!(%error, servers = config.servers.join(","), "waiting for etcd");
+                    sleep(SILENCE / 10).await;
+                }
+                answer => return answer.map(drop),
+            }
+        }
+    }
+
     /// Starts the space afresh if its format key was last written at `revision`.
     async fn claim(&self, revision: i64, offset: &str) -> Result<Option<i64>, Error> {
-        let mut then =
-            vec![Operation::put(self.format(), format!("{FORMAT} {offset}")), Operation::put(self.head(), "")];
+        let mut then = vec![Operation::put(self.format(), format!("{FORMAT} {offset}"))];
+        then.extend([self.head(), self.head_current()].map(|key| Operation::put(key, "")));
         if revision != 0 {
             then.push(Operation::delete(self.objects()));
         }
@@ -110,6 +137,16 @@ impl Space {
         self.key("head")
     }
 
+    /// Absent if an object may have been deleted since the head was written.
+    pub fn head_current(&self) -> Bytes {
+        self.key("head-current")
+    }
+
+    /// Rewritten by every deletion of the type, which leaves no other key to compare.
+    pub fn last_deletion(&self, resource: &str) -> Bytes {
+        format!("{}deleted/{resource}", self.prefix).into()
+    }
+
     pub fn leader(&self) -> Bytes {
         self.key("leader")
     }
@@ -126,6 +163,10 @@ impl Space {
 
     pub fn path(&self, key: &Key) -> Bytes {
         format!("{}objects/{}/{}/{}", self.prefix, key.resource, key.namespace, key.name).into()
+    }
+
+    pub fn is_among_objects(&self, path: &[u8]) -> bool {
+        path.strip_prefix(self.prefix.as_bytes()).is_some_and(|rest| rest.starts_with(b"objects/"))
     }
 
     /// The inverse of [`Self::path`].
@@ -152,29 +193,56 @@ impl Space {
         Ok(self.client.range(Range::of(key), SILENCE).await?.found.pop())
     }
 
-    /// The head, and etcd's revision when it was read.
-    pub async fn read_head(&self) -> Result<(KeyValue, i64), Error> {
-        let mut reply = self.client.range(Range { keys_only: true, ..Range::of(self.head()) }, SILENCE).await?;
-        let head = reply.found.pop().ok_or_else(|| Error::Damaged("its keys have been removed from etcd".into()))?;
-        Ok((head, reply.header.revision))
+    /// The position at a revision of etcd, or for zero the latest. Its `head` is zero if there is no head.
+    async fn read_position(&self, revision: i64) -> Result<Reading, Fault> {
+        let keys = Range { keys_only: true, revision, ..Range::through(self.head(), &self.head_current()) };
+        let reply = self.client.range(keys, SILENCE).await?;
+        let find = |key: Bytes| reply.found.iter().find(|entry| entry.key == key).cloned().unwrap_or_default();
+        let (head, current) = (find(self.head()), find(self.head_current()));
+        let mut position = Position { head: head.mod_revision, current: current.mod_revision, objects: 0 };
+        let read_at = if revision == 0 { reply.header.revision } else { revision };
+        if position.is_counted() {
+            let count = Range { count_only: true, revision: read_at, ..self.objects() };
+            position.objects = self.client.range(count, PATIENCE).await?.count;
+        }
+        Ok(Reading { position, read_at, writes: head.version })
+    }
+
+    pub async fn read_latest(&self) -> Result<Reading, Error> {
+        let reading = Some(self.read_position(0).await?).filter(|reading| reading.position.head != 0);
+        reading.ok_or_else(|| Error::Damaged("its keys have been removed from etcd".into()))
+    }
+
+    /// Whether etcd still has `revision`, and `position` there.
+    pub async fn was_at(&self, revision: i64, position: Position) -> Result<bool, Error> {
+        match self.read_position(revision).await {
+            Ok(reading) => Ok(!reading.position.differs_from(position)),
+            Err(fault) if fault.is_out_of_range() => Ok(false),
+            Err(fault) => Err(fault.into()),
+        }
     }
 
     pub async fn contents(&self) -> Result<Contents, Error> {
-        let (head, read_at) = self.read_head().await?;
+        let Reading { mut position, read_at, writes } = self.read_latest().await?;
+        // A compaction past the head may be that of a restore. Revisions up to it are then those of lost writes.
+        let is_dated = !position.is_counted() && self.was_at(position.head, position).await?;
         let mut objects = Vec::new();
         let mut range = Range { limit: PAGE_KEYS, revision: read_at, ..self.objects() };
+        position.objects = 0;
         loop {
             let page = self.client.range(range.clone(), PAGE_TIME).await?;
+            position.objects += page.found.len() as i64;
             for entry in &page.found {
                 if let Some(key) = self.object_key(&entry.key) {
                     objects.push(self.object(key, entry)?);
                 }
             }
             let Some(last) = page.found.last().filter(|_| page.more) else { break };
-            range.key = [&last.key[..], b"\0"].concat().into();
+            range.key = successor(&last.key);
         }
-        let revision = objects.iter().map(|object| object.revision()).fold(self.revision(head.mod_revision), u64::max);
-        Ok(Contents { objects, revision, read_at, writes: head.version })
+        let latest = self.revision(if is_dated { position.head } else { read_at });
+        let revision = objects.iter().map(|object| object.revision()).fold(latest, u64::max);
+        Ok(Contents { objects, revision, read_at, position, writes })
     }
 }
 

@@ -37,12 +37,24 @@ pub struct Range {
     pub revision: i64,
     #[prost(bool, tag = "8")]
     pub keys_only: bool,
+    #[prost(bool, tag = "9")]
+    pub count_only: bool,
 }
 
 impl Range {
     pub fn of(key: Bytes) -> Self {
         Self { key, ..Self::default() }
     }
+
+    /// From `first` up to and including `last`.
+    pub fn through(first: Bytes, last: &[u8]) -> Self {
+        Self { end: successor(last), ..Self::of(first) }
+    }
+}
+
+/// The key that sorts right after `key`.
+pub fn successor(key: &[u8]) -> Bytes {
+    [key, b"\0"].concat().into()
 }
 
 #[derive(Message)]
@@ -53,6 +65,8 @@ pub struct RangeReply {
     pub found: Vec<KeyValue>,
     #[prost(bool, tag = "3")]
     pub more: bool,
+    #[prost(int64, tag = "4")]
+    pub count: i64,
 }
 
 #[derive(Message)]
@@ -87,21 +101,32 @@ impl Operation {
     }
 }
 
-#[derive(Message)]
+#[derive(Clone, Message)]
 pub struct Compare {
+    #[prost(int32, tag = "1")]
+    relation: i32,
     #[prost(int32, tag = "2")]
     target: i32,
     #[prost(bytes = "bytes", tag = "3")]
     key: Bytes,
     #[prost(int64, optional, tag = "6")]
     mod_revision: Option<i64>,
+    #[prost(bytes = "bytes", tag = "64")]
+    end: Bytes,
 }
 
 impl Compare {
     /// The key was last written at `revision`; zero means that it is absent.
     pub const fn written_at(key: Bytes, revision: i64) -> Self {
+        const EQUAL: i32 = 0;
         const MOD_REVISION: i32 = 2;
-        Self { target: MOD_REVISION, key, mod_revision: Some(revision) }
+        Self { relation: EQUAL, target: MOD_REVISION, key, mod_revision: Some(revision), end: Bytes::new() }
+    }
+
+    /// No key that is now in the range was written after `revision`.
+    pub fn unwritten_since(range: Range, revision: i64) -> Self {
+        const LESS: i32 = 2;
+        Self { relation: LESS, end: range.end, ..Self::written_at(range.key, revision + 1) }
     }
 }
 

@@ -1,18 +1,31 @@
 //! Creating, locking and opening the file.
 
 use std::fmt::Display;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::rows;
-use crate::{Durability, Error, FORMAT, OpenError};
+use super::contents::Contents;
+use super::log;
+use super::receipt::{self, Receipt};
+use super::rows::{self, Rows};
+use crate::{Durability, Error, FIRST_REVISION, FORMAT, Object, OpenError, Revision};
 
 /// "crdp", in the header of every store.
 const APPLICATION_ID: u32 = 0x6372_6470;
+pub(super) const PAGE_BYTES: usize = 8192;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    /// It has no sums and no receipt.
+    First,
+    Current,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) enum Access {
@@ -27,7 +40,7 @@ pub(crate) enum Purpose {
     Snapshot,
 }
 
-fn sibling(path: &Path, suffix: &str) -> PathBuf {
+pub(super) fn sibling(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()
@@ -38,19 +51,16 @@ fn folder(path: &Path) -> &Path {
 }
 
 /// A store holds Secrets, so only its owner may read it. SQLite gives its own files the mode of the main one.
-fn create_private(path: &Path) -> io::Result<File> {
+pub(super) fn private() -> OpenOptions {
     let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(true).open(path)
+    options.mode(0o600).write(true).create(true);
+    options
 }
 
 /// Makes this process the only writer until the result is dropped or the process ends.
 pub(crate) fn lock(path: &Path) -> Result<File, OpenError> {
-    let mut folders = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-    let file = folders.recursive(true).create(folder(path)).and_then(|()| create_private(&sibling(path, ".lock")));
+    let made = fs::DirBuilder::new().mode(0o700).recursive(true).create(folder(path));
+    let file = made.and_then(|()| private().open(sibling(path, ".lock")));
     let file = file.map_err(|error| unavailable(path, error))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
@@ -70,37 +80,42 @@ pub(crate) fn exists(path: &Path) -> Result<bool, OpenError> {
     }
 }
 
-/// Builds a store beside `path` and renames it, so that a crash leaves all of it or nothing.
+/// Builds a file beside `path` and renames it, so that a crash leaves all of it or nothing. No file is replaced.
+///
+/// The objects are in the order of their revisions, of which none exceeds `revision`.
 pub(crate) fn create(
     path: &Path,
     purpose: Purpose,
-    fill: impl FnOnce(&Connection) -> rusqlite::Result<()>,
+    objects: &[Arc<Object>],
+    revision: Revision,
 ) -> Result<(), OpenError> {
-    let draft = sibling(path, ".new");
     let build = || -> Result<(), Box<dyn std::error::Error>> {
-        let file = create_private(&draft)?;
-        let connection = connect(&draft, Access::Write)?;
+        let draft = tempfile::NamedTempFile::new_in(folder(path))?;
+        let connection = connect(draft.path(), Access::Write)?;
         connection.execute_batch(&format!(
-            "PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; BEGIN;
+            "PRAGMA page_size = {PAGE_BYTES}; PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY; BEGIN;
              PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {}",
             rows::SCHEMA
         ))?;
-        fill(&connection)?;
+        let mut contents = Contents::default();
+        let mut rows = Rows::new(&connection, &mut contents)?;
+        objects.iter().try_for_each(|object| rows.insert(object))?;
+        rows.mark_file(revision)?;
+        drop(rows);
         connection.execute_batch("COMMIT")?;
-        if purpose != Purpose::Snapshot {
+        if let Purpose::Store(durability) = purpose {
             connection.execute_batch("PRAGMA journal_mode = WAL")?;
+            Receipt::create(path, FIRST_REVISION, durability)?;
         }
         connection.close().map_err(|(_, error)| error)?;
         if purpose != Purpose::Store(Durability::Unsynced) {
-            file.sync_all()?;
+            draft.as_file().sync_all()?;
         }
         // SQLite syncs the folder, and so this name, along with the first commit.
-        Ok(fs::rename(&draft, path)?)
+        draft.persist_noclobber(path)?;
+        Ok(())
     };
-    build().map_err(|error| {
-        let _ = fs::remove_file(&draft);
-        unavailable(path, error)
-    })
+    build().map_err(|error| unavailable(path, error))
 }
 
 pub(crate) fn sync_folder(path: &Path) -> Result<(), OpenError> {
@@ -116,8 +131,8 @@ pub(crate) fn connect(path: &Path, access: Access) -> rusqlite::Result<Connectio
     Connection::open_with_flags(Path::new(".").join(path), access | OpenFlags::SQLITE_OPEN_NO_MUTEX)
 }
 
-/// Connects to a store of this format. Any other file is left as it is.
-pub(crate) fn open(path: &Path, access: Access) -> Result<Connection, OpenError> {
+/// Connects to a store or a snapshot. Closing the connection leaves the files as they are.
+pub(crate) fn open(path: &Path, access: Access) -> Result<(Connection, Format), OpenError> {
     let identify = || {
         let connection = connect(path, access)?;
         connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
@@ -125,42 +140,87 @@ pub(crate) fn open(path: &Path, access: Access) -> Result<Connection, OpenError>
         Ok((header("application_id")?, header("user_version")?, connection))
     };
     match identify().map_err(|error| open_error(path, error))? {
-        (APPLICATION_ID, found, connection) if found == u32::from(FORMAT) => Ok(connection),
+        (APPLICATION_ID, 1, connection) => Ok((connection, Format::First)),
+        (APPLICATION_ID, found, connection) if found == u32::from(FORMAT) => Ok((connection, Format::Current)),
         (APPLICATION_ID, found @ 1.., _) => Err(OpenError::NewerFormat { place: path.display().to_string(), found }),
         _ => Err(damaged(path, "it has another program's header")),
     }
 }
 
-pub(super) fn open_for_writing(path: &Path, durability: Durability) -> Result<Connection, OpenError> {
-    let connection = open(path, Access::Write)?;
-    let journal = connection.pragma_query_value(None, "journal_mode", |row| row.get::<_, String>(0));
-    if journal.map_err(|error| open_error(path, error))? != "wal" {
+pub(crate) fn is_snapshot(connection: &Connection) -> rusqlite::Result<bool> {
+    connection.pragma_query_value(None, "journal_mode", |row| Ok(row.get::<_, String>(0)? != "wal"))
+}
+
+/// Opens the store, or a new one, in the current format. One that lacks an acknowledged write is left as it is.
+pub(super) fn open_for_writing(
+    path: &Path,
+    durability: Durability,
+) -> Result<(Connection, Contents, Receipt), OpenError> {
+    if !exists(path)? {
+        if Receipt::read(path).is_ok_and(|acknowledged| acknowledged > FIRST_REVISION) {
+            return Err(damaged(path, "its receipt is there, but the file is missing"));
+        }
+        create(path, Purpose::Store(durability), &[], FIRST_REVISION)?;
+    }
+    let (connection, format) = open(path, Access::Write)?;
+    if is_snapshot(&connection).map_err(|error| open_error(path, error))? {
         return Err(OpenError::IsSnapshot(path.into()));
     }
-    let synchronous = if durability == Durability::Synced { "FULL" } else { "OFF" };
-    let settings = format!(
-        "PRAGMA synchronous = {synchronous}; PRAGMA fullfsync = ON; PRAGMA cache_size = -1024;
-         PRAGMA journal_size_limit = 16777216"
-    );
-    connection
-        .execute_batch(&settings)
-        .and_then(|()| connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false))
-        .map_err(|error| open_error(path, error))?;
-    Ok(connection)
+    let prepare = || -> Result<_, Error> {
+        let synchronous = if durability == Durability::Synced { "FULL" } else { "OFF" };
+        connection.execute_batch(&format!(
+            "PRAGMA synchronous = {synchronous}; PRAGMA fullfsync = ON; PRAGMA cache_size = -1024;
+             PRAGMA journal_size_limit = 16777216"
+        ))?;
+        let mut contents = Contents::read(&connection, format)?;
+        let acknowledged = acknowledged(path, format)?;
+        receipt::check(contents.revision, acknowledged)?;
+        log::check(&connection, path, format)?;
+        if format == Format::First {
+            Receipt::create(path, contents.revision, durability)?;
+            rows::upgrade(&connection, &mut contents)?;
+        }
+        let mut receipt = Receipt::open(path)?;
+        // A write that a crash kept from being acknowledged is about to be served.
+        if contents.revision > acknowledged {
+            receipt.record(contents.revision)?;
+        }
+        Ok((contents, receipt))
+    };
+    let (contents, receipt) = prepare().map_err(|error| OpenError::at(path.display(), error))?;
+    Ok((connection, contents, receipt))
+}
+
+/// The revision that the store must have reached. In format 1 it has a receipt only if an upgrade has begun.
+pub(crate) fn acknowledged(path: &Path, format: Format) -> Result<Revision, Error> {
+    Receipt::read(path).or_else(|error| if format == Format::First { Ok(0) } else { Err(error) })
+}
+
+/// Makes closing the connection move the log into the file.
+pub(super) fn checkpoint_on_close(connection: &Connection) -> rusqlite::Result<()> {
+    connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).map(drop)
 }
 
 /// Tells a fault of the machine, which may pass, from a fault in the file.
-pub(crate) fn failure(error: rusqlite::Error) -> Error {
-    match error.sqlite_error_code() {
-        None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) => {
-            Error::Damaged(error.to_string())
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) => {
+                Self::Damaged(error.to_string())
+            }
+            Some(_) => Self::Unavailable(error.to_string()),
         }
-        Some(_) => Error::Unavailable(error.to_string()),
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Unavailable(error.to_string())
     }
 }
 
 pub(crate) fn open_error(path: &Path, error: rusqlite::Error) -> OpenError {
-    OpenError::at(path.display(), failure(error))
+    OpenError::at(path.display(), error.into())
 }
 
 fn damaged(path: &Path, reason: &str) -> OpenError {

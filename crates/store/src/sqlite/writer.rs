@@ -8,9 +8,12 @@ use foldhash::HashMap;
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
-use super::file::failure;
+use super::advise;
+use super::contents::Contents;
+use super::file::{PAGE_BYTES, checkpoint_on_close};
 use super::queue::Queue;
-use super::rows::{Contents, Rows};
+use super::receipt::Receipt;
+use super::rows::Rows;
 use crate::cache::Cache;
 use crate::{Change, CommitError, Durability, Error, Key, Object, Op, Record, Write};
 
@@ -20,6 +23,9 @@ const BATCH_BYTES: usize = 4 << 20;
 
 /// The writer waits for clients only once this many batches were shared. After a mere burst, nobody comes back.
 const CROWDED: u8 = 4;
+
+/// More pages than one write changes apart from those of its record: leaves that split, their parents, the free list.
+const PAGES_A_WRITE: usize = 16;
 
 type Reply = oneshot::Sender<Result<Arc<Object>, CommitError>>;
 
@@ -42,11 +48,14 @@ struct Batch {
 
 pub(super) struct Writer {
     connection: Connection,
+    receipt: Receipt,
     /// Released after the connection is closed.
     _lock: File,
     contents: Contents,
     cache: Arc<Cache>,
     failing: Arc<AtomicBool>,
+    /// The room that the largest failed transaction needed, which a probe has to find.
+    room_wanted: usize,
     batch: Batch,
     /// Without syncs there is nothing to share.
     lingers: bool,
@@ -55,6 +64,7 @@ pub(super) struct Writer {
 impl Writer {
     pub fn new(
         connection: Connection,
+        receipt: Receipt,
         lock: File,
         contents: Contents,
         cache: Arc<Cache>,
@@ -62,7 +72,17 @@ impl Writer {
         durability: Durability,
     ) -> Self {
         let lingers = durability == Durability::Synced;
-        Self { connection, _lock: lock, contents, cache, failing, batch: Batch::default(), lingers }
+        Self {
+            connection,
+            receipt,
+            _lock: lock,
+            contents,
+            cache,
+            failing,
+            room_wanted: 0,
+            batch: Batch::default(),
+            lingers,
+        }
     }
 
     /// Returns whoever asked it to close, by which time the file is released.
@@ -85,12 +105,14 @@ impl Writer {
                     }
                     Job::Probe(reply) => {
                         self.flush();
-                        // A new revision makes it a real write.
-                        self.contents.revision += 1;
-                        let _ = reply.send(self.persist());
+                        let _ = reply.send(self.probe());
                     }
                     Job::Close(reply) => {
                         self.flush();
+                        // A damaged store stays as it is. If the call fails, the next start reads the log.
+                        if self.cache.running().is_ok() {
+                            let _ = checkpoint_on_close(&self.connection);
+                        }
                         return reply;
                     }
                 }
@@ -133,11 +155,16 @@ impl Writer {
     }
 
     fn store(&mut self) -> Result<(), Error> {
-        if !self.batch.changes.is_empty() {
-            self.persist()?;
-            self.cache.publish(&self.batch.changes);
+        if self.batch.changes.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        let stored = self.transact().map_err(Error::from).and_then(|()| {
+            let recorded = self.receipt.record(self.contents.revision);
+            // The file has the changes, even if they cannot be acknowledged.
+            self.cache.publish(&self.batch.changes);
+            Ok(recorded?)
+        });
+        stored.map_err(|error| self.fail(error))
     }
 
     fn answer(&mut self, stored: &Result<(), Error>) {
@@ -151,41 +178,55 @@ impl Writer {
         *bytes = 0;
     }
 
-    fn persist(&mut self) -> Result<(), Error> {
-        let stored = self.transact().map_err(failure);
-        let was_failing = self.failing.swap(stored.is_err(), Ordering::Relaxed);
-        match &stored {
-            Err(error) if !was_failing => tracing::error!(%error, "writes are failing"),
-            Ok(()) if was_failing => tracing::info!("writes succeed again"),
-            _ => {}
+    fn fail(&mut self, error: Error) -> Error {
+        let (error, Batch { changes, bytes, .. }) = (advise(error), &self.batch);
+        self.room_wanted = self.room_wanted.max(bytes + (PAGES_A_WRITE + changes.len()) * PAGE_BYTES);
+        if !self.failing.swap(true, Ordering::Relaxed) {
+            tracing::error!(%error, "writes are failing");
         }
-        if let Err(error @ Error::Damaged(_)) = &stored {
+        if let Error::Damaged(_) = error {
             self.cache.stop(error.clone());
         }
-        stored
+        error
+    }
+
+    /// Only this ends a failure. On a disk that is nearly full, a small write succeeds while others go on failing.
+    fn probe(&mut self) -> Result<(), Error> {
+        if self.failing.load(Ordering::Relaxed) {
+            // Two transactions, since SQLite does not write pages that are free by the commit.
+            let fill =
+                format!("DROP TABLE IF EXISTS probe; CREATE TABLE probe AS SELECT zeroblob({})", self.room_wanted);
+            self.connection.execute_batch(&format!("{fill}; DROP TABLE probe"))?;
+            self.receipt.record(self.cache.revision())?;
+            self.room_wanted = 0;
+            self.failing.store(false, Ordering::Relaxed);
+            tracing::info!("writes succeed again");
+        }
+        Ok(())
     }
 
     fn transact(&mut self) -> rusqlite::Result<()> {
         let run = |sql| self.connection.prepare_cached(sql)?.execute([]).map(drop);
-        let (Batch { changes, latest, .. }, Contents { revision, types }) = (&self.batch, &mut self.contents);
-        let mut rows = Rows::new(&self.connection, types)?;
+        let Batch { changes, latest, .. } = &self.batch;
+        let mut rows = Rows::new(&self.connection, &mut self.contents)?;
         let stored = run("BEGIN").and_then(|()| {
-            // What this batch both writes and replaces never gets a row.
             for (position, change) in changes.iter().enumerate() {
+                // What this batch both writes and replaces never gets a row.
                 let had_row = |previous: &&Arc<Object>| previous.revision() < changes[0].revision;
-                let lasts = |object: &&Arc<Object>| latest.len() == changes.len() || latest[object.key()] == position;
+                let lasts = |object: &Object| latest.len() == changes.len() || latest[object.key()] == position;
+                let resource = &change.object.key().resource;
+                let ends_run = || changes.get(position + 1).is_none_or(|next| next.object.key().resource != *resource);
                 change.previous.iter().filter(had_row).try_for_each(|previous| rows.delete(previous))?;
-                change.outcome().into_iter().filter(lasts).try_for_each(|object| rows.insert(object))?;
-            }
-            if changes.last().and_then(|change| change.outcome()).is_none() {
-                rows.set_revision(*revision)?;
+                match change.outcome() {
+                    Some(object) if lasts(object) => rows.insert(object)?,
+                    None if ends_run() => rows.mark_type(resource, change.revision)?,
+                    _ => {}
+                }
             }
             run("COMMIT")
         });
         if stored.is_err() {
-            let added = std::mem::take(&mut rows.added);
-            drop(rows);
-            types.retain(|resource, _| !added.contains(resource));
+            rows.undo();
             // It fails if SQLite has rolled back by itself.
             let _ = run("ROLLBACK");
         }

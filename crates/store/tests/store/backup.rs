@@ -52,6 +52,17 @@ async fn a_snapshot_under_load_is_a_prefix_of_the_writes() {
 }
 
 #[tokio::test]
+async fn a_snapshot_is_private_and_leaves_its_neighbours_alone() {
+    use std::os::unix::fs::PermissionsExt;
+    let ((folder, _store), shelf) = (fresh(), TempDir::new().unwrap());
+    let (snapshot, neighbour) = (shelf.path().join("x"), shelf.path().join("x.new"));
+    fs::write(&neighbour, "mine").unwrap();
+    save(&Location::Sqlite(file(&folder)), &snapshot).await.unwrap();
+    assert_eq!(fs::read_to_string(neighbour).unwrap(), "mine");
+    assert_eq!(fs::metadata(snapshot).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[tokio::test]
 async fn nothing_is_overwritten() {
     let (folder, store) = fresh();
     let (location, snapshot) = (Location::Sqlite(file(&folder)), folder.path().join("snapshot"));

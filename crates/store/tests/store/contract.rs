@@ -169,7 +169,7 @@ pub async fn bookmarks_pass_only_what_was_returned(store: Store) {
 }
 
 pub async fn history_is_bounded_in_bytes(store: Store) {
-    store.limit_history(HistoryLimits { bytes: 4096, ..HistoryLimits::default() });
+    store.limit_history(HistoryLimits { bytes: 4096, grace: Duration::ZERO, ..HistoryLimits::default() });
     let start = store.revision();
     let watch = |namespace| store.watch(FOOS, namespace, start).unwrap();
     let (mut slow, mut quick, mut quiet) = (watch(None), watch(None), watch(Some("quiet")));
@@ -188,7 +188,7 @@ pub async fn history_is_bounded_in_bytes(store: Store) {
 }
 
 pub async fn the_busiest_types_give_way_when_all_history_is_too_much(store: Store) {
-    store.limit_history(HistoryLimits { total_bytes: 32 << 10, ..HistoryLimits::default() });
+    store.limit_history(HistoryLimits { total_bytes: 32 << 10, grace: Duration::ZERO, ..HistoryLimits::default() });
     let start = store.revision();
     create(&store, key("n", "quiet"), 0).await;
     for busy in ["a", "b", "c", "d"] {
@@ -200,6 +200,59 @@ pub async fn the_busiest_types_give_way_when_all_history_is_too_much(store: Stor
     }
     assert!(matches!(store.watch("a", None, start), Err(Error::Expired { .. })));
     assert!(store.watch(FOOS, None, start).is_ok());
+}
+
+/// Waits until the history no longer reaches back to `revision`.
+async fn expiry_of(store: &Store, revision: u64) {
+    while store.watch(FOOS, None, revision).is_ok() {
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+}
+
+pub async fn young_changes_outlast_the_size_limit(store: Store) {
+    let limits = HistoryLimits { bytes: 4096, total_bytes: 8192, grace: Duration::MAX, ..HistoryLimits::default() };
+    store.limit_history(limits);
+    let objects = join_all((0..20).map(|n| create(&store, key("n", &n.to_string()), "x".repeat(1000)))).await;
+    let start = store.revision();
+    join_all(objects.iter().map(|object| delete(&store, object))).await;
+    assert_eq!(store.list(FOOS, None, Some(start), None).await.unwrap().len(), 20);
+    assert_eq!(changes(&mut store.watch(FOOS, None, start).unwrap(), 20).await.len(), 20);
+    // They go without a further write.
+    store.limit_history(HistoryLimits { grace: Duration::ZERO, ..limits });
+    expiry_of(&store, start).await;
+}
+
+pub async fn a_backlog_is_kept_while_it_is_read(store: Store) {
+    let limits = HistoryLimits { bytes: 4096, grace: Duration::MAX, ..HistoryLimits::default() };
+    store.limit_history(limits);
+    let mut watcher = store.watch(FOOS, None, store.revision()).unwrap();
+    let mut object = create(&store, key("n", "a"), 0).await;
+    for _ in 0..3 {
+        object = update(&store, &object, "x".repeat(300 << 10)).await;
+    }
+    let grace = Duration::from_secs(2);
+    tokio::time::sleep(grace).await;
+    assert_eq!(watcher.next().await.unwrap().len(), 2);
+    store.limit_history(HistoryLimits { grace, ..limits });
+    update(&store, &object, 0).await;
+    assert_eq!(changes(&mut watcher, 3).await.len(), 3);
+}
+
+pub async fn writes_wait_rather_than_push_young_changes_out(store: Store) {
+    let (bytes, total_bytes, peak_bytes) = (4096, 8192, 96_000);
+    let limits = HistoryLimits { bytes, total_bytes, peak_bytes, grace: Duration::MAX, ..HistoryLimits::default() };
+    store.limit_history(limits);
+    let (start, large) = (store.revision(), "x".repeat(10_000));
+    let mut object = create(&store, key("n", "a"), &*large).await;
+    for _ in 0..7 {
+        object = update(&store, &object, &*large).await;
+    }
+    let mut waiting = std::pin::pin!(update(&store, &object, 0));
+    assert!(tokio::time::timeout(Duration::from_millis(200), &mut waiting).await.is_err());
+    update(&store, &*create(&store, Key::new("leases", "n", "a"), 0).await, 1).await;
+    assert!(store.watch(FOOS, None, start).is_ok());
+    store.limit_history(HistoryLimits { grace: Duration::ZERO, ..limits });
+    waiting.await;
 }
 
 pub async fn history_is_bounded_in_time(store: Store) {

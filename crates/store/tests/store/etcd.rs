@@ -27,7 +27,11 @@ fn free_port() -> u16 {
 
 impl Etcd {
     async fn start(scheme: &str, flags: &[String]) -> Self {
-        let (folder, port) = (TempDir::new().unwrap(), free_port());
+        Self::start_at(free_port(), scheme, flags).await
+    }
+
+    async fn start_at(port: u16, scheme: &str, flags: &[String]) -> Self {
+        let folder = TempDir::new().unwrap();
         let url = format!("{scheme}://127.0.0.1:{port}");
         let process = Command::new(std::env::var_os("ETCD").expect("ETCD names an etcd program"))
             .args(["--listen-client-urls", &url, "--advertise-client-urls", &url])
@@ -147,6 +151,58 @@ async fn a_dead_member_is_passed_over() {
     let servers = [config_for(free_port()).servers, etcd.config().servers].concat();
     let store = Store::etcd(&EtcdConfig::new(servers)).await.unwrap();
     create(&store, key("n", "a"), 0).await;
+}
+
+#[tokio::test]
+async fn an_etcd_that_is_still_starting_is_waited_for() {
+    let port = free_port();
+    let config = EtcdConfig { start_timeout: Duration::from_secs(120), ..config_for(port) };
+    let late = async {
+        // Longer than one request waits.
+        sleep(Duration::from_secs(5)).await;
+        Etcd::start_at(port, "http", &[]).await
+    };
+    let (store, _etcd) = tokio::join!(Store::etcd(&config), late);
+    create(&store.unwrap(), key("n", "a"), 0).await;
+}
+
+#[tokio::test]
+async fn an_etcd_that_is_out_of_space_takes_deletions_and_every_replica_sees_them() {
+    let etcd = Etcd::start("http", &["--quota-backend-bytes=1000000".into()]).await;
+    let (one, other) = (Store::etcd(&etcd.config()).await.unwrap(), Store::etcd(&etcd.config()).await.unwrap());
+    let objects = futures_util::future::join_all((0..20).map(|n| create(&one, key("n", &n.to_string()), 0))).await;
+    let mut watcher = other.watch(FOOS, None, other.sync().await.unwrap()).unwrap();
+    let refusal = one.commit(Write::create(key("n", "large"), record("x".repeat(1_200_000)))).await.unwrap_err();
+    assert!(refusal.to_string().contains("database space exceeded"), "{refusal}");
+    for object in &objects[1..] {
+        delete(&one, object).await;
+        assert!(other.get(object.key()).await.unwrap().is_none());
+    }
+    assert!(changes(&mut watcher, 19).await.iter().all(|change| change.kind == Deleted));
+    let newcomer = Store::etcd(&etcd.config()).await.unwrap();
+    assert_eq!((contents(&newcomer).await.len(), newcomer.revision()), (1, one.revision()));
+    assert!(one.commit(Write::create(key("n", "small"), record(0))).await.is_err());
+}
+
+#[tokio::test]
+async fn a_write_may_have_more_guards_than_etcd_allows_comparisons() {
+    let (etcd, one) = fresh().await;
+    let other = Store::etcd(&etcd.config()).await.unwrap();
+    let claim = |n: usize| create(&one, Key::new("claims", "", n.to_string()), 0);
+    let mut claims = futures_util::future::join_all((0..200).map(claim)).await;
+    for round in 0..10 {
+        let guards = claims.iter().map(|claim| Guard::At(claim.key().clone(), claim.revision()));
+        let write = |name: String| guards.clone().fold(Write::create(key("n", &name), record(0)), Write::guard);
+        other.commit(write(format!("before-{round}"))).await.unwrap();
+        // The other replica may not have heard of this yet.
+        let spoil =
+            async { if round % 2 == 0 { delete(&one, &claims[7]).await } else { update(&one, &claims[7], 1).await } };
+        match tokio::join!(spoil, other.commit(write(format!("during-{round}")))) {
+            (spoiled, Ok(written)) => assert!(written.revision() < spoiled.revision()),
+            (_, Err(refusal)) => assert!(matches!(refusal, CommitError::Guard { .. }), "{refusal}"),
+        }
+        claims.remove(7);
+    }
 }
 
 #[tokio::test]

@@ -2,6 +2,7 @@
 
 mod backup;
 mod contract;
+mod damage;
 #[cfg(feature = "test-etcd")]
 mod etcd;
 mod sqlite;
@@ -61,6 +62,7 @@ macro_rules! contract {
                 lists_agree_with_a_model, a_list_is_untouched_by_later_writes, watches_see_every_change_in_order,
                 bookmarks_pass_only_what_was_returned, history_is_bounded_in_bytes, history_is_bounded_in_time,
                 the_busiest_types_give_way_when_all_history_is_too_much, a_key_is_watched_while_a_watcher_would_hear_of_it,
+                young_changes_outlast_the_size_limit, a_backlog_is_kept_while_it_is_read, writes_wait_rather_than_push_young_changes_out,
                 history_can_begin_anew, observers_run_before_the_answer, a_commit_outlives_its_caller,
                 closing_ends_everything);
         }

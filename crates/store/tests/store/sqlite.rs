@@ -106,8 +106,8 @@ async fn spoiled(spoil: impl FnOnce(&mut Vec<u8>)) -> (TempDir, Vec<u8>) {
 
 #[tokio::test]
 async fn a_newer_format_is_refused_and_untouched() {
-    let (folder, bytes) = spoiled(|bytes| bytes[63] = 2).await;
-    assert!(matches!(open(&file(&folder)), Err(OpenError::NewerFormat { found: 2, .. })));
+    let (folder, bytes) = spoiled(|bytes| bytes[63] = 3).await;
+    assert!(matches!(open(&file(&folder)), Err(OpenError::NewerFormat { found: 3, .. })));
     assert!(fs::read(file(&folder)).unwrap() == bytes);
 }
 
