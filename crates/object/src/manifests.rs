@@ -4,10 +4,12 @@
 
 mod chunk;
 mod files;
+mod secrets;
 mod split;
 
 pub use chunk::{Chunk, Document, Error};
 pub use files::{LoadError, Manifest, is_manifest_file, load, walk};
+pub use secrets::{may_be_secret, may_hold_secret, without_values};
 pub use split::Chunks;
 
 use crate::Value;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crdplane_object::manifests::{Document, is_manifest};
+use crdplane_object::manifests::{Document, is_manifest, may_be_secret, may_hold_secret};
 use crdplane_object::{Value, split_api_version};
 use crdplane_resource::Shape;
 
@@ -41,16 +41,16 @@ impl Judge {
                 return reports.push(failed(Finding::new(Code::Unreadable, "", message)));
             }
         };
-        let mut locator = Locator::new(chunk);
         let documents = match chunk.documents() {
             Ok(documents) => documents,
             Err(error) => {
                 let hint = hints::for_syntax(chunk.text(), error.offset);
                 let mut finding = Finding::new(Code::Syntax, "", error.to_string()).hinting(hint);
-                locator.mark(&mut finding, error.offset..error.offset);
+                Locator::new(chunk, may_hold_secret(chunk.text())).mark(&mut finding, error.offset..error.offset);
                 return reports.push(failed(finding));
             }
         };
+        let mut locator = Locator::new(chunk, documents.iter().any(|document| may_be_secret(&document.value)));
         for mut document in documents {
             let object = document.value.take();
             let mut report = Report {
@@ -173,8 +173,7 @@ fn finish(report: &mut Report, document: &Document, shape: Option<Shape<'_>>, lo
     findings.truncate(MAX_FINDINGS.saturating_sub(duplicates.len()));
 
     let is_crd = split_api_version(&report.api_version).0 == crdplane_resource::definition::GROUP;
-    let is_secret = report.kind == "Secret" && report.api_version == "v1";
-    let text = locator.document(document, is_secret);
+    let text = locator.document(document);
     findings.iter_mut().for_each(|finding| text.locate(finding, shape, is_crd));
     findings.extend(duplicates.into_iter().take(MAX_FINDINGS).map(|duplicate| text.duplicate(duplicate)));
     findings.sort_by_key(|finding| finding.position);

@@ -23,11 +23,13 @@ pub struct Locator<'a> {
     cursor: (usize, Position),
     /// With the offset from which its spans count.
     outline: Option<(usize, Option<Outline<'a>>)>,
+    /// Keeps the text out of the findings, which end up in logs. A Secret may share a line with other documents.
+    has_secret: bool,
 }
 
 impl<'a> Locator<'a> {
-    pub const fn new(chunk: &'a Chunk) -> Self {
-        Self { chunk, cursor: (0, Position { line: chunk.first_line(), column: 1 }), outline: None }
+    pub const fn new(chunk: &'a Chunk, has_secret: bool) -> Self {
+        Self { chunk, cursor: (0, Position { line: chunk.first_line(), column: 1 }), outline: None, has_secret }
     }
 
     pub fn advance(&mut self, offset: usize) -> Position {
@@ -51,17 +53,16 @@ impl<'a> Locator<'a> {
 
     pub fn mark(&self, finding: &mut Finding, span: Range<usize>) {
         finding.position = self.position(span.start);
-        finding.excerpt = Some(excerpt(self.chunk.text(), span));
+        finding.excerpt = (!self.has_secret).then(|| excerpt(self.chunk.text(), span));
     }
 
-    /// `is_secret`: keep its text out of the findings, which end up in logs.
-    pub fn document<'s>(&'s mut self, document: &'s Document, is_secret: bool) -> Text<'s> {
+    pub fn document<'s>(&'s mut self, document: &'s Document) -> Text<'s> {
         let base = document.outer.start;
         if self.outline.as_ref().is_none_or(|(start, _)| *start != base) {
             self.outline = Some((base, document.outline(self.chunk)));
         }
         let root = self.outline.as_ref().and_then(|(_, outline)| document.node(outline.as_ref()?));
-        Text { locator: self, root, base, is_secret }
+        Text { locator: self, root, base }
     }
 }
 
@@ -71,7 +72,6 @@ pub struct Text<'a> {
     /// Absent for the rare JSON that is no YAML, whose findings then point at its start.
     root: Option<Node<'a>>,
     base: usize,
-    is_secret: bool,
 }
 
 impl Text<'_> {
@@ -80,7 +80,7 @@ impl Text<'_> {
         let field = if is_crd { as_written_in_crd(&finding.field) } else { finding.field.clone() };
         let Some(root) = self.root else {
             finding.pointer = place::pointer(&[], &field);
-            return self.mark(finding, self.locator.cursor.0..self.locator.cursor.0);
+            return self.locator.mark(finding, self.locator.cursor.0..self.locator.cursor.0);
         };
         let mut place = Place::of_field(root, &field);
         finding.pointer = place::pointer(&place.steps, place.rest);
@@ -88,10 +88,10 @@ impl Text<'_> {
             place.narrow(|text| finding.message.contains(&format!(" value: {}", go::quote(text))));
         }
         if let (None, Some(shape)) = (&finding.hint, shape) {
-            finding.hint = hints::for_field(finding, &place, shape, self.is_secret);
+            finding.hint = hints::for_field(finding, &place, shape, self.locator.has_secret);
         }
         let span = place.span(matches!(finding.code, Code::UnknownField | Code::NoManifest));
-        self.mark(finding, self.base + span.start..self.base + span.end);
+        self.locator.mark(finding, self.base + span.start..self.base + span.end);
     }
 
     pub fn duplicate(&self, duplicate: &Duplicate) -> Finding {
@@ -106,13 +106,8 @@ impl Text<'_> {
         let message = format!("duplicate field \"{field}\"");
         let mut finding = Finding::new(Code::DuplicateField, field, message).hinting(hint.to_owned());
         finding.pointer = place::pointer(&steps, "");
-        self.mark(&mut finding, duplicate.span.clone());
+        self.locator.mark(&mut finding, duplicate.span.clone());
         finding
-    }
-
-    fn mark(&self, finding: &mut Finding, span: Range<usize>) {
-        self.locator.mark(finding, span);
-        finding.excerpt.take_if(|_| self.is_secret);
     }
 }
 

@@ -85,3 +85,26 @@ fn a_secret_is_not_quoted() {
     assert!(out.contains("secret.yaml:4:19") && out.contains("secret.yaml:5:13") && out.contains("quote it"), "{out}");
     assert!(!out.contains("271828") && !out.contains("hunter2"), "{out}");
 }
+
+#[test]
+fn a_faulty_secret_is_not_quoted() {
+    let secret = |rest| format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: a}}\nstringData:\n  key: {rest}\n");
+    let values =
+        ["hunter2: word", "*hunter2", "!!int hunter2", "&hunter2 [*hunter2]", "\"hunter2", "a\n---\nhunter2: b: c"];
+    let others = [
+        r#"{"apiVersion":"v1","kind":"Secret","data":{"a":"hunter2" x}}"#,
+        r#"{"kind":"List","items":[{"apiVersion":"v1","kind":"Secret","data":{"a":"hunter2"}},{"kind":"Other"}]}"#,
+        r#"[{"apiVersion":"v1","kind":"Secret","data":{"a":"hunter2"}}]"#,
+        "{apiVersion: v2, kind: secret, data: {a: hunter2}}",
+        "{apiVersion: v1, metadata: {name: a}, data: {a: hunter2}}",
+    ];
+    for text in values.map(secret).into_iter().chain(others.map(String::from)) {
+        let project = Project::new().with("secret.yaml", &text);
+        for format in ["text", "json", "sarif"] {
+            let out = project.run(&format!("secret.yaml -o {format}")).out;
+            assert!(out.contains("secret.yaml") && !out.contains("hunter2"), "{text}\n{out}");
+        }
+    }
+    let out = Project::new().with("map.yaml", "kind: ConfigMap\ndata:\n  key: shown: word").run("map.yaml").out;
+    assert!(out.contains("key: shown: word"), "{out}");
+}

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::secrets::{may_hold_secret, without_quotation};
 use crate::yaml::{self, Duplicate, Node, Outline};
 use crate::{Value, json};
 
@@ -82,6 +83,7 @@ impl Chunk {
     fn error(&self, offset: usize, problem: String) -> Error {
         let offset = offset.min(self.text.trim_end().len());
         let (line, column) = self.position(offset);
+        let problem = if may_hold_secret(&self.text) { without_quotation(problem) } else { problem };
         Error { problem, line, column, offset }
     }
 
