@@ -63,5 +63,11 @@ pub fn python() -> Result<()> {
     let folder = project::binary()?.parent().context("the binary is in no folder")?;
     let mut pytest = Command::new(&python);
     pytest.current_dir(&example).env("PATH", folder).args(["-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"]);
-    project::run(&mut pytest)
+    // It stands for the user's own cluster, in which the operator would give the CronTab a status.
+    let own = project::serve(&["--apply", &project::path("examples/crontab.yaml").to_string_lossy()])?;
+    let crontabs = || anyhow::Ok(own.client()?.get("/apis/stable.example.com/v1/crontabs").body()["items"].clone());
+    let before = crontabs()?;
+    project::run(pytest.env("KUBECONFIG", own.kubeconfig()))?;
+    ensure!(!before.items().is_empty() && crontabs()? == before, "the tests changed the cluster of KUBECONFIG");
+    Ok(())
 }
