@@ -1,6 +1,6 @@
 //! What `cargo xtask fuzz` feeds, and what must hold for any input. `cargo test` replays the files in `seeds`.
 
-#[path = "../../crates/server/src/access/tokens/compact.rs"]
+#[path = "../../crates/server/src/tokens/compact.rs"]
 mod compact;
 mod documents;
 mod languages;

@@ -3,6 +3,7 @@
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
+use crdplane_object::time::Timestamp;
 use crdplane_object::{Value, json, value};
 use crdplane_patch::{SingleVersion, Writer, json_patch, merge_patch, strategic_patch};
 use crdplane_resource::custom::Definition;
@@ -67,8 +68,16 @@ pub fn ownership(input: &[u8]) -> Option<()> {
 fn own(shape: Shape<'_>, mut object: Value, first: &Value, second: &Value) -> Option<()> {
     let (converter, template) = (SingleVersion::new(), object.clone());
     let (api_version, kind) = (template.api_version(), template.kind());
-    let writer =
-        |manager| Writer { manager, subresource: "", api_version, kind, shape, ignored: &[], converter: &converter };
+    let writer = |manager| Writer {
+        manager,
+        subresource: "",
+        api_version,
+        kind,
+        shape,
+        ignored: &[],
+        converter: &converter,
+        now: Timestamp::UNIX_EPOCH,
+    };
     finish(writer("creator").update(None, &mut object));
     for (manager, applied, force) in [("one", first, true), ("two", second, false), ("one", second, true)] {
         if let Ok(result) = finish(writer(manager).apply(Some(&object), applied, force)) {

@@ -8,7 +8,7 @@ use crdplane_object::Value;
 
 use crate::{project, reference};
 
-const TABLE: &str = "crates/server/src/access/rbac/defaults.tsv";
+const TABLE: &str = "crates/controllers/src/default_roles.tsv";
 const LABEL: &str = "kubernetes.io/bootstrapping";
 const RBAC: &str = "/apis/rbac.authorization.k8s.io/v1";
 

@@ -5,7 +5,6 @@ mod default_roles;
 mod etcd;
 mod fuzz;
 mod interop;
-mod link_order;
 mod lint;
 mod project;
 mod reference;
@@ -32,8 +31,6 @@ enum Task {
     Fuzz(fuzz::Options),
     /// Runs real clients and servers against crdplane
     Interop(interop::Options),
-    /// Records which functions a server runs, so that the linker can keep them together
-    LinkOrder,
     /// Checks the Go and Python sources, and the dependency graph
     Lint {
         /// Do not vet the Go modules that build on Kubernetes' server libraries
@@ -74,7 +71,6 @@ fn main() -> Result<()> {
         Task::Fuzz(options) => fuzz::run(&options),
         Task::Interop(options) => interop::run(&options),
         Task::DefaultRoles => default_roles::record(),
-        Task::LinkOrder => link_order::record(),
         Task::Lint { quick } => lint::run(quick),
         Task::Play { kubeconfig, paths } => scenarios::play(&kubeconfig, &paths),
         Task::Record { kubeconfig, paths } => scenarios::record(kubeconfig.as_deref(), &paths),

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use crdplane_facts::{Message, normalise};
 use crdplane_object::selector::LabelSelector;
+use crdplane_object::time::Timestamp;
 use crdplane_object::{ApiError, FieldErrors, Path, Str, Value, metadata, value};
 use crdplane_resource::deletion::DeleteOptions;
 use crdplane_resource::{Column, DecodeError, Decoded, Kind, Part, Shape, Traits};
@@ -81,7 +82,7 @@ impl Kind for Builtin {
         normalise(self.message(), object, &mut Vec::new()).map_err(|error| DecodeError(error.to_string()))
     }
 
-    fn prepare(&self, object: &mut Value, old: Option<&Value>, part: Part) {
+    fn prepare(&self, object: &mut Value, old: Option<&Value>, part: Part, now: Timestamp) {
         let rules = self.entry.rules;
         gates::drop_disabled(self.message(), object);
         match old {
@@ -89,7 +90,7 @@ impl Kind for Builtin {
             None if self.entry.has_status && !rules.creates_status => object.set("status", self.empty_status()),
             None => {}
         }
-        (rules.prepare)(object, Write { old, part });
+        (rules.prepare)(object, Write { old, part, now });
         if !rules.generation.is_empty() {
             match old {
                 None => object.metadata_mut().set("generation", 1),

@@ -1,6 +1,7 @@
 //! What one built-in kind adds to its schema.
 
 use crdplane_object::names::NameRule;
+use crdplane_object::time::Timestamp;
 use crdplane_object::{ApiError, Value};
 use crdplane_resource::Part;
 use crdplane_resource::deletion::DeleteOptions;
@@ -14,6 +15,7 @@ pub type FieldPaths = &'static [&'static [&'static str]];
 pub struct Write<'a> {
     pub old: Option<&'a Value>,
     pub part: Part,
+    pub now: Timestamp,
 }
 
 /// Start from [`Rules::PLAIN`].

@@ -2,7 +2,7 @@
 
 mod time;
 
-pub use time::{is_date, is_date_time, parse_duration, parse_go_duration};
+pub use time::{is_date, is_date_time, parse_duration, parse_go_duration, read_go_duration};
 
 pub fn is_hex(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_hexdigit())

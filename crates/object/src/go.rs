@@ -96,3 +96,10 @@ pub fn aggregate<T: ToString>(messages: impl IntoIterator<Item = T>) -> String {
     let distinct: Vec<_> = messages.into_iter().map(|m| m.to_string()).filter(|m| seen.insert(m.clone())).collect();
     if distinct.len() > 1 { format!("[{}]", distinct.join(", ")) } else { distinct.concat() }
 }
+
+/// The message of Go's `strconv`.
+pub fn number_error(function: &str, text: &str, error: &std::num::ParseIntError) -> String {
+    use std::num::IntErrorKind::{NegOverflow, PosOverflow};
+    let why = if matches!(error.kind(), PosOverflow | NegOverflow) { "value out of range" } else { "invalid syntax" };
+    format!("strconv.{function}: parsing {}: {why}", quote(text))
+}

@@ -6,6 +6,7 @@ mod encoding;
 mod field;
 pub mod formats;
 pub mod go;
+mod ids;
 pub mod ip;
 pub mod json;
 pub mod manifests;
@@ -23,8 +24,9 @@ mod version;
 pub mod yaml;
 
 pub use field::{FieldError, FieldErrorKind, FieldErrors, Path};
+pub use ids::{Ids, new_uid};
 pub use map::{Map, compare_keys};
-pub use meta::{api_version, new_uid, split_api_version};
+pub use meta::{api_version, split_api_version};
 pub use status::{ApiError, Cause, Details, Failure, Qualified};
 pub use value::{Str, Value};
 pub use version::compare_versions;

@@ -1,5 +1,6 @@
 //! The fields that every Kubernetes object has.
 
+use crate::time::{self, Timestamp};
 use crate::{Str, Value};
 
 /// Absent fields read as empty.
@@ -63,6 +64,22 @@ impl Value {
     pub fn condition(&self, condition_type: &str) -> Option<&Value> {
         self["status"]["conditions"].items().iter().find(|condition| condition["type"] == condition_type)
     }
+
+    /// On a status: adds or replaces a condition, whose time of transition moves only with its status. Says whether
+    /// anything changed.
+    pub fn set_condition(&mut self, mut condition: Value, now: Timestamp) -> bool {
+        let conditions = self.entry("conditions").make_list();
+        let known = conditions.iter_mut().find(|known| known["type"] == condition["type"]);
+        let unmoved = known.as_deref().filter(|known| known["status"] == condition["status"]);
+        let since = unmoved.and_then(|known| known["lastTransitionTime"].as_str());
+        condition.set("lastTransitionTime", since.map_or_else(|| time::format(now), Into::into));
+        match known {
+            Some(known) if *known == condition => return false,
+            Some(known) => *known = condition,
+            None => conditions.push(condition),
+        }
+        true
+    }
 }
 
 /// `apps/v1`, or `v1` for the core group.
@@ -73,14 +90,4 @@ pub fn api_version(group: &str, version: &str) -> Str {
 /// The group and the version.
 pub fn split_api_version(api_version: &str) -> (&str, &str) {
     api_version.split_once('/').unwrap_or(("", api_version))
-}
-
-/// A random (version 4) UUID. Unique, not secret.
-pub fn new_uid() -> Str {
-    use std::hash::{BuildHasher, RandomState};
-    // Each `RandomState` is a new 128-bit key that stems from the system's generator.
-    let (high, low) = (RandomState::new().hash_one(0_u8), RandomState::new().hash_one(1_u8));
-    let (high, low) = (high & !0xF000 | 0x4000, low >> 2 | 1 << 63);
-    let (time, middle, version) = (high >> 32, high >> 16 & 0xFFFF, high & 0xFFFF);
-    compact_str::format_compact!("{time:08x}-{middle:04x}-{version:04x}-{:04x}-{:012x}", low >> 48, low << 16 >> 16)
 }

@@ -1,8 +1,51 @@
 //! Times as objects hold them: RFC 3339, in UTC, to the second.
 
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
 pub use jiff::{SignedDuration, Timestamp};
 
 use crate::Str;
+
+/// Where a server takes the times that it writes into objects. The default is the system's clock.
+#[derive(Clone, Default)]
+pub struct Clock(Option<Arc<dyn Fn() -> Timestamp + Send + Sync>>);
+
+impl Clock {
+    pub fn new(read: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
+        Self(Some(Arc::new(read)))
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.0.as_ref().map_or_else(Timestamp::now, |read| read())
+    }
+
+    /// The time as an object holds it.
+    pub fn stamp(&self) -> Str {
+        format(self.now())
+    }
+}
+
+impl fmt::Debug for Clock {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a clock at {}", self.now())
+    }
+}
+
+/// Pauses that double with each failure in a row.
+#[derive(Debug, Clone, Copy)]
+pub struct Backoff {
+    pub first: Duration,
+    pub longest: Duration,
+}
+
+impl Backoff {
+    /// The pause after a failure that had `earlier` ones before it.
+    pub fn after(self, earlier: u32) -> Duration {
+        self.first.saturating_mul(2_u32.saturating_pow(earlier)).min(self.longest)
+    }
+}
 
 pub fn now() -> Str {
     format(Timestamp::now())

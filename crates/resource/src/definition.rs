@@ -22,13 +22,14 @@ pub mod webhook;
 use std::collections::HashSet;
 
 use crdplane_facts::Message;
+use crdplane_object::time::Timestamp;
 use crdplane_object::{FieldErrors, Value, go};
 
 pub(crate) use defaults::prune_defaults;
 pub use names::Names;
 use props::{Keyword, Props};
 pub use status::{CLEANUP_FINALIZER, begin_deletion, finish_deletion, is_true, mark_deleting_instances};
-pub use status::{set_condition, settle_status};
+pub use status::{settle_status, settle_status_at};
 
 use crate::{Column, DecodeError, Decoded, Kind, Part, Resource, Shape, Traits};
 
@@ -85,7 +86,7 @@ impl Kind for DefinitionKind {
         Self::normalise(crd).map(drop)
     }
 
-    fn prepare(&self, crd: &mut Value, old: Option<&Value>, part: Part) {
+    fn prepare(&self, crd: &mut Value, old: Option<&Value>, part: Part, _: Timestamp) {
         match (old, part) {
             (Some(old), Part::Status) => return crd.set("spec", &old["spec"]),
             (Some(old), _) => {

@@ -68,11 +68,10 @@ impl Resource {
     }
 
     /// Decides how `object` goes, and marks it accordingly.
-    pub fn plan_deletion(&self, object: &mut Value, options: &DeleteOptions) -> Deletion {
-        let now = Timestamp::now();
+    pub fn plan_deletion(&self, object: &mut Value, options: &DeleteOptions, now: Timestamp) -> Deletion {
         if self.is_definition() && !object.is_deleting() {
             object.metadata_mut().set("deletionTimestamp", time::format(now));
-            definition::begin_deletion(object);
+            definition::begin_deletion(object, now);
             return Deletion::Mark;
         }
         if self.is_namespace() && !object.is_deleting() {

@@ -1,5 +1,6 @@
 //! What one kind adds to the write path that all kinds share.
 
+use crdplane_object::time::Timestamp;
 use crdplane_object::{ApiError, FieldErrors, Str, Value};
 
 use crate::Shape;
@@ -79,7 +80,7 @@ pub trait Kind: Send + Sync {
 
     /// Resets what this write may not set, and counts the generation (which arrives as the old object's).
     /// There is no old object on a create.
-    fn prepare(&self, object: &mut Value, old: Option<&Value>, part: Part);
+    fn prepare(&self, object: &mut Value, old: Option<&Value>, part: Part, now: Timestamp);
 
     /// Everything that is wrong with the prepared object, its name and metadata included.
     fn validate(&self, object: &Value, old: Option<&Value>, part: Part) -> FieldErrors;

@@ -20,4 +20,4 @@ pub use kind::{Column, DecodeError, Decoded, Kind, Part, Traits};
 pub use resource::{Resource, ScalePaths, Subresource, Verb, Verbs};
 pub use shape::Shape;
 pub use unstored::body_of_kind;
-pub use write::{forget_system_fields, generate_name, remove_repeated_owners};
+pub use write::{forget_system_fields, remove_repeated_owners};

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use crdplane_facts::Message;
+use crdplane_object::time::Timestamp;
 use crdplane_object::{FieldErrors, Value};
 
 use crate::{Column, DecodeError, Decoded, Kind, Part, Resource, Shape, Traits};
@@ -54,7 +55,7 @@ impl Kind for Unstored {
         self.decode(object).map(drop)
     }
 
-    fn prepare(&self, _: &mut Value, _: Option<&Value>, _: Part) {}
+    fn prepare(&self, _: &mut Value, _: Option<&Value>, _: Part, _: Timestamp) {}
 
     fn validate(&self, _: &Value, _: Option<&Value>, _: Part) -> FieldErrors {
         FieldErrors::new()

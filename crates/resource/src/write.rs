@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use crdplane_object::names::NameRule;
-use crdplane_object::{ApiError, FieldErrors, Path, Qualified, Str, Value, metadata, new_uid, split_api_version, time};
+use crdplane_object::time::{self, Timestamp};
+use crdplane_object::{ApiError, FieldErrors, Ids, Path, Qualified, Value, metadata, split_api_version};
 
 use crate::{Part, Resource};
 
@@ -23,25 +24,19 @@ impl Resource {
         Ok(())
     }
 
-    /// Completes and validates a new object, and returns the warnings.
-    pub fn before_create(&self, object: &mut Value) -> Result<Vec<String>, ApiError> {
-        self.prepare_create(object);
-        self.validate_create(object)
-    }
-
-    /// The first half of [`Self::before_create`].
-    pub fn prepare_create(&self, object: &mut Value) {
+    /// Gives a new object its identity, and resets what a create may not set.
+    pub fn prepare_create(&self, object: &mut Value, now: Timestamp, ids: &Ids) {
         forget_system_fields(object);
         let metadata = object.metadata_mut();
-        metadata.set("creationTimestamp", time::now());
-        metadata.set("uid", new_uid());
+        metadata.set("creationTimestamp", time::format(now));
+        metadata.set("uid", ids.uid());
         if metadata["name"].text().is_empty() && !metadata["generateName"].text().is_empty() {
-            metadata.set("name", generate_name(metadata["generateName"].text()));
+            metadata.set("name", ids.name(metadata["generateName"].text()));
         }
-        self.rules.prepare(object, None, Part::Main);
+        self.rules.prepare(object, None, Part::Main, now);
     }
 
-    /// The second half of [`Self::before_create`].
+    /// Validates a prepared new object, and returns the warnings.
     pub fn validate_create(&self, object: &Value) -> Result<Vec<String>, ApiError> {
         let mut errors = self.rules.validate(object, None, Part::Main);
         // A custom kind has just applied a stricter rule.
@@ -51,23 +46,18 @@ impl Resource {
         self.verdict(object, None, Part::Main, errors)
     }
 
-    /// Completes and validates a changed object, and returns the warnings.
-    pub fn before_update(&self, object: &mut Value, old: &Value, part: Part) -> Result<Vec<String>, ApiError> {
-        let mut warnings = Vec::new();
-        self.before_update_warning(object, old, part, &mut warnings).map(|()| warnings)
-    }
-
-    /// As [`Self::before_update`], but an update that is refused has warnings too: the rules that it was spared.
-    pub fn before_update_warning(
+    /// Completes and validates a changed object. One that is refused has warnings too: the rules that it was spared.
+    pub fn before_update(
         &self,
         object: &mut Value,
         old: &Value,
         part: Part,
+        now: Timestamp,
         warnings: &mut Vec<String>,
     ) -> Result<(), ApiError> {
         let kept = |key: &str| old.metadata().get(key).filter(|value| !value.is_null());
         object.metadata_mut().set_or_remove("generation", kept("generation"));
-        self.rules.prepare(object, Some(old), part);
+        self.rules.prepare(object, Some(old), part, now);
         let metadata = object.metadata_mut();
         for (key, may_differ) in [
             ("uid", true),
@@ -110,16 +100,6 @@ pub fn forget_system_fields(object: &mut Value) {
     object.metadata_mut().make_map().retain(|key, _| {
         !matches!(key, "uid" | "creationTimestamp" | "deletionTimestamp" | "deletionGracePeriodSeconds" | "selfLink")
     });
-}
-
-/// `prefix` with a random ending.
-pub fn generate_name(prefix: &str) -> Str {
-    const MAX_PREFIX_BYTES: usize = 58;
-    /// No vowels and no digits that look like one, so a suffix spells no word.
-    const ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
-    let mut name = Str::from(&prefix[..prefix.floor_char_boundary(MAX_PREFIX_BYTES)]);
-    name.extend((0..5).map(|_| char::from(ALPHABET[fastrand::usize(..ALPHABET.len())])));
-    name
 }
 
 /// Removes owner references that repeat an earlier one exactly, and returns their UIDs.

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crdplane_object::{Value, json};
+use crdplane_object::time::Timestamp;
+use crdplane_object::{Ids, Value, json};
 use crdplane_resource::custom::Definition;
 use crdplane_resource::definition::{self, DefinitionKind};
 use crdplane_resource::{FieldValidation, Resource};
@@ -11,7 +12,8 @@ use crdplane_resource::{FieldValidation, Resource};
 pub fn create(resource: &Resource, mut object: Value) -> Result<Value, String> {
     resource.decode(&mut object, Vec::new(), FieldValidation::Ignore).map_err(|error| error.to_string())?;
     resource.place(&mut object, "default").map_err(|error| error.to_string())?;
-    resource.before_create(&mut object).map_err(|error| error.to_string())?;
+    resource.prepare_create(&mut object, Timestamp::now(), &Ids::default());
+    resource.validate_create(&object).map_err(|error| error.to_string())?;
     Ok(object)
 }
 

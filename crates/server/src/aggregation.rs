@@ -4,7 +4,7 @@
 
 mod availability;
 mod backend;
-pub mod content;
+mod content;
 mod documents;
 mod identity;
 pub mod proxy;
@@ -13,7 +13,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use backend::Backend;
+use backend::{Backend, Dialer};
+use crdplane_cluster::Cluster;
+use crdplane_cluster::resources::API_SERVICES;
+use crdplane_controllers::{Controller, Next, Queue, Runner};
 use crdplane_object::{ApiError, Str, Value};
 use crdplane_store::{Change, ChangeKind, Object};
 use documents::Documents;
@@ -23,8 +26,7 @@ use parking_lot::RwLock;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
-use crate::controllers::api_services::API_SERVICES;
-use crate::plane::Plane;
+use crate::outbound::Resolver;
 
 /// One spec of an APIService that names a Service.
 pub struct Remote {
@@ -55,17 +57,12 @@ impl Remote {
     }
 
     /// Its OpenAPI v3 document, or with `known` naming that, a 304.
-    pub async fn v3_document(
-        &self,
-        plane: &Plane,
-        accept: &str,
-        known: &str,
-    ) -> Result<http::Response<bytes::Bytes>, ApiError> {
+    pub async fn v3_document(&self, accept: &str, known: &str) -> Result<http::Response<bytes::Bytes>, ApiError> {
         let headers: Vec<_> =
             [("accept", accept), ("if-none-match", known)].into_iter().filter(|(_, text)| !text.is_empty()).collect();
         let target = format!("/openapi/v3{}", self.path());
-        let address = self.backend.address(plane).map_err(ApiError::unavailable)?;
-        self.backend.ask(plane, &address, http::Method::GET, &target, &headers).await.map_err(ApiError::unavailable)
+        let address = self.backend.address().map_err(ApiError::unavailable)?;
+        self.backend.ask(&address, http::Method::GET, &target, &headers).await.map_err(ApiError::unavailable)
     }
 
     /// `/apis/GROUP/VERSION`
@@ -75,25 +72,47 @@ impl Remote {
 }
 
 pub struct Aggregator {
-    front_proxy: FrontProxy,
+    cluster: Arc<Cluster>,
+    dialer: Arc<Dialer>,
     /// By the APIService's name.
     remotes: RwLock<BTreeMap<Str, Arc<Remote>>>,
     /// Spares requests the lock.
     has_remotes: AtomicBool,
-    /// A remote is new, or the published identity has changed.
-    changed: Notify,
     stopping: CancellationToken,
 }
 
 impl Aggregator {
-    pub fn new(front_proxy: FrontProxy, stopping: CancellationToken) -> Self {
+    pub fn new(
+        cluster: &Arc<Cluster>,
+        resolver: Arc<Resolver>,
+        front_proxy: FrontProxy,
+        stopping: &CancellationToken,
+    ) -> Self {
         Self {
-            stopping,
-            front_proxy,
+            cluster: cluster.clone(),
+            dialer: Arc::new(Dialer { resolver, front_proxy }),
             remotes: RwLock::default(),
             has_remotes: AtomicBool::new(false),
-            changed: Notify::new(),
+            stopping: stopping.clone(),
         }
+    }
+
+    /// Takes up the stored APIServices, and follows them from now on.
+    pub fn start(self: &Arc<Self>, runner: &Runner) {
+        // Read from disk before the lock is taken: the store's writer may be waiting for it.
+        drop(self.cluster.store.cached_list(API_SERVICES, None));
+        runner.start_shared(self.clone());
+        self.take_up_stored();
+    }
+
+    fn take_up_stored(&self) {
+        let mut remotes = self.remotes.write();
+        self.cluster.store.cached_list(API_SERVICES, None).for_each(|stored| self.record(&mut remotes, &stored, true));
+    }
+
+    /// Tells extension servers how to recognise this server, and its clients.
+    pub async fn publish_identity(&self) -> Result<(), ApiError> {
+        self.dialer.front_proxy.publish(&self.cluster).await
     }
 
     pub fn remotes(&self) -> Vec<Arc<Remote>> {
@@ -126,9 +145,10 @@ impl Aggregator {
         };
         if !is_same {
             remotes.remove(name).inspect(|outdated| outdated.retired.cancel());
-            remotes.extend(service.iter().map(|service| (name.clone(), Arc::new(read(service, &self.stopping)))));
+            remotes.extend(
+                service.iter().map(|service| (name.clone(), Arc::new(read(service, &self.dialer, &self.stopping)))),
+            );
             self.has_remotes.store(!remotes.is_empty(), Ordering::Release);
-            self.changed.notify_one();
         }
         if let Some((remote, service)) = remotes.get(name).zip(service) {
             let is_available = service.condition("Available").is_some_and(|condition| condition["status"] == "True");
@@ -136,14 +156,22 @@ impl Aggregator {
             remote.disturbed.notify_one();
         }
     }
+}
 
-    fn observe(&self, change: &Change) {
+impl Controller for Aggregator {
+    /// There is one piece of work: to monitor every remote, and to keep this server's identity published.
+    type Key = &'static str;
+    const NAME: &'static str = "aggregation";
+    const RUNS_ON_EVERY_REPLICA: bool = true;
+
+    fn observe(&self, change: &Change, queue: &Queue<Self::Key>) {
         let key = change.object.key();
         let service = match &*key.resource {
             API_SERVICES => {
-                return self.record(&mut self.remotes.write(), &change.object, change.kind != ChangeKind::Deleted);
+                self.record(&mut self.remotes.write(), &change.object, change.kind != ChangeKind::Deleted);
+                return queue.add(API_SERVICES);
             }
-            "configmaps" if key.name == identity::CONFIG_MAP => return self.changed.notify_one(),
+            "configmaps" if key.name == identity::CONFIG_MAP => return queue.add(API_SERVICES),
             "services" | "endpoints" => key.name.as_str(),
             "endpointslices.discovery.k8s.io" => {
                 change.object.meta().labels.get("kubernetes.io/service-name").unwrap_or_default()
@@ -154,6 +182,25 @@ impl Aggregator {
         let concerned = remotes.values().filter(|remote| remote.backend.service() == (&*key.namespace, service));
         concerned.for_each(|remote| remote.disturbed.notify_one());
     }
+
+    async fn load(&self, queue: &Queue<Self::Key>) -> Result<(), ApiError> {
+        self.take_up_stored();
+        queue.add(API_SERVICES);
+        Ok(())
+    }
+
+    async fn reconcile(&self, _: Self::Key) -> Result<Next, ApiError> {
+        for remote in self.remotes() {
+            if !remote.is_monitored.swap(true, Ordering::Relaxed) {
+                let retired = remote.retired.clone();
+                tokio::spawn(retired.run_until_cancelled_owned(availability::monitor(self.cluster.clone(), remote)));
+            }
+        }
+        if self.cluster.store.is_leader() {
+            self.publish_identity().await?;
+        }
+        Ok(Next::OnChange)
+    }
 }
 
 /// The server's own APIs cannot be taken over, so a bad APIService can always be deleted.
@@ -163,7 +210,7 @@ fn is_remote(spec: &Value) -> bool {
         && !crdplane_builtins::resources().iter().any(|resource| resource.group == group && resource.version == version)
 }
 
-fn read(service: &Value, stopping: &CancellationToken) -> Remote {
+fn read(service: &Value, dialer: &Arc<Dialer>, stopping: &CancellationToken) -> Remote {
     let spec = &service["spec"];
     Remote {
         name: service.name().into(),
@@ -172,45 +219,11 @@ fn read(service: &Value, stopping: &CancellationToken) -> Remote {
         group_priority: spec["groupPriorityMinimum"].as_i64().unwrap_or(0),
         version_priority: spec["versionPriority"].as_i64().unwrap_or(0),
         uid: service.uid().into(),
-        backend: Backend::new(spec.clone()),
+        backend: Backend::new(spec.clone(), dialer.clone()),
         is_available: AtomicBool::new(false),
         documents: RwLock::default(),
         is_monitored: AtomicBool::new(false),
         disturbed: Notify::new(),
         retired: stopping.child_token(),
     }
-}
-
-/// Takes up the stored APIServices, and follows them from now on.
-pub fn start(plane: &Arc<Plane>) {
-    let (aggregator, observer) = (&plane.aggregator, plane.aggregator.clone());
-    // Read from disk before the lock is taken: the store's writer may be waiting for it.
-    drop(plane.store.cached_list(API_SERVICES, None));
-    plane.store.observe(move |change| observer.observe(change));
-    let mut remotes = aggregator.remotes.write();
-    plane.store.cached_list(API_SERVICES, None).for_each(|stored| aggregator.record(&mut remotes, &stored, true));
-    plane.spawn(supervise(plane.clone()));
-}
-
-async fn supervise(plane: Arc<Plane>) {
-    loop {
-        plane.aggregator.changed.notified().await;
-        for remote in plane.aggregator.remotes() {
-            if !remote.is_monitored.swap(true, Ordering::Relaxed) {
-                tokio::spawn(
-                    remote.retired.clone().run_until_cancelled_owned(availability::monitor(plane.clone(), remote)),
-                );
-            }
-        }
-        if plane.store.is_leader()
-            && let Err(error) = publish_identity(&plane).await
-        {
-            tracing::warn!(%error, "cannot restore the ConfigMap {}", identity::CONFIG_MAP);
-        }
-    }
-}
-
-/// Tells extension servers how to recognise this server, and its clients.
-pub async fn publish_identity(plane: &Plane) -> Result<(), ApiError> {
-    plane.aggregator.front_proxy.publish(&plane.store).await
 }

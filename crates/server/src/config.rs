@@ -4,13 +4,15 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crdplane_object::Str;
+use crdplane_admission::AdmissionPlugins;
+use crdplane_cluster::DEFAULT_MAX_OBJECT_BYTES;
+use crdplane_cluster::access::Authorization;
+use crdplane_cluster::kinds::service::{AddressRange, PortRange};
+use crdplane_object::time::Clock;
+use crdplane_object::{Ids, Str};
 use crdplane_store::EtcdConfig;
 
-use crate::{AddressRange, AdmissionPlugins, Limits, PortRange, ServiceAddress};
-
-/// etcd's default request limit, and so the largest object that a real cluster stores.
-pub const DEFAULT_MAX_OBJECT_BYTES: usize = 1536 * 1024;
+use crate::outbound::ServiceAddress;
 
 /// Where objects are kept.
 #[derive(Debug, Clone, Default)]
@@ -30,14 +32,6 @@ pub struct KeyPairFiles {
 
 /// The issuer of service account tokens, as in a default cluster.
 pub const DEFAULT_ISSUER: &str = "https://kubernetes.default.svc.cluster.local";
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Authorization {
-    #[default]
-    Rbac,
-    /// Whoever is authenticated may do anything.
-    AlwaysAllow,
-}
 
 /// Who is recognised, and how their rights are decided.
 #[derive(Debug, Clone)]
@@ -94,6 +88,36 @@ pub struct AuditLog {
     pub max_age: Option<Duration>,
 }
 
+/// What clients may take of a server.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    /// Reads in flight, not counting watches. Zero for no limit.
+    pub reads: usize,
+    /// Writes in flight. Zero for no limit.
+    pub writes: usize,
+    /// From a request's head to the start of its reply.
+    pub request_time: Duration,
+    /// For a new connection to send a request, and for a client to take the next part of a reply.
+    pub slow_client_time: Duration,
+    /// From a connection's last reply to the end of its next request's head.
+    pub idle_time: Duration,
+    /// On one HTTP/2 connection. Each watch holds a stream, and a controller manager opens hundreds.
+    pub streams: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            reads: 400,
+            writes: 200,
+            request_time: Duration::from_secs(60),
+            slow_client_time: Duration::from_secs(30),
+            idle_time: Duration::from_secs(90),
+            streams: 2000,
+        }
+    }
+}
+
 /// The default is a throw-away server on a free port of loopback.
 #[derive(Debug, Clone)]
 pub struct Config {
@@ -133,6 +157,9 @@ pub struct Config {
     pub withheld_apis: Vec<String>,
     pub collect_garbage: bool,
     pub delete_namespaces: bool,
+    /// Where the times and the identifiers in objects come from.
+    pub clock: Clock,
+    pub ids: Ids,
 }
 
 impl Default for Config {
@@ -161,6 +188,8 @@ impl Default for Config {
             withheld_apis: Vec::new(),
             collect_garbage: true,
             delete_namespaces: true,
+            clock: Clock::default(),
+            ids: Ids::default(),
         }
     }
 }

@@ -1,25 +1,29 @@
 //! `/api` and `/apis`: which groups, versions and resources are served, in the plain and the aggregated form.
 
-pub mod order;
 mod resources;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::net::SocketAddr;
 use std::sync::Arc;
 
+use crdplane_cluster::registry::{Endpoint, Registry, order};
 use crdplane_object::{ApiError, Str, Value, api_version, compare_versions, json, value};
 use http::header::{ACCEPT, CACHE_CONTROL, ETAG, IF_NONE_MATCH, VARY};
 use http::{HeaderValue, Method};
 
-use crate::aggregation::Remote;
-use crate::http::media::{Encoding, Wish};
+use crate::aggregation::{Aggregator, Remote};
+use crate::http::media::{AGGREGATED_DISCOVERY, Encoding, Wish};
 use crate::http::reply::{self, Reply};
 use crate::http::request::Request;
-use crate::plane::Plane;
-use crate::registry::Endpoint;
 
-pub const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
+pub struct Discovery {
+    pub registry: Arc<Registry>,
+    pub aggregator: Arc<Aggregator>,
+    /// Where the server listens.
+    pub address: SocketAddr,
+}
 
 struct Group {
     name: Str,
@@ -31,8 +35,8 @@ struct Group {
 }
 
 impl Group {
-    fn find(plane: &Plane, name: &str) -> Option<Self> {
-        let (endpoints, mut remotes) = (plane.registry.group(name), plane.aggregator.remotes());
+    fn find(served: &Discovery, name: &str) -> Option<Self> {
+        let (endpoints, mut remotes) = (served.registry.group(name), served.aggregator.remotes());
         remotes.retain(|remote| remote.group == name);
         let local = endpoints.iter().map(|endpoint| &endpoint.resource.version);
         let mut versions: Vec<_> = local.chain(remotes.iter().map(|remote| &remote.version)).cloned().collect();
@@ -47,11 +51,11 @@ impl Group {
     }
 
     /// All but the core group: the aggregator's own, and then by priority.
-    fn named(plane: &Plane) -> Vec<Self> {
-        let mut names = BTreeSet::from_iter(plane.registry.groups());
-        names.extend(plane.aggregator.remotes().iter().map(|remote| remote.group.clone()));
+    fn named(served: &Discovery) -> Vec<Self> {
+        let mut names = BTreeSet::from_iter(served.registry.groups());
+        names.extend(served.aggregator.remotes().iter().map(|remote| remote.group.clone()));
         let mut groups: Vec<_> =
-            names.iter().filter(|name| !name.is_empty()).filter_map(|name| Self::find(plane, name)).collect();
+            names.iter().filter(|name| !name.is_empty()).filter_map(|name| Self::find(served, name)).collect();
         groups.sort_by_cached_key(|group| (group.name != "apiregistration.k8s.io", Reverse(group.priority())));
         groups
     }
@@ -95,42 +99,43 @@ impl Group {
     }
 }
 
-pub fn handle(request: &Request<'_>, segments: &[&str]) -> Result<Reply, ApiError> {
-    let (plane, registry) = (request.plane, &request.plane.registry);
-    let (group, version) = match *segments {
-        ["api"] if wants_aggregated(request) => return Ok(aggregated(request, Group::find(plane, "").as_slice())),
-        ["apis"] if wants_aggregated(request) => return Ok(aggregated(request, &Group::named(plane))),
-        ["api"] => {
-            let addresses = value!([{"clientCIDR": "0.0.0.0/0", "serverAddress": request.plane.address.to_string()}]);
-            return answer(
-                request,
-                &value!({"kind": "APIVersions", "versions": ["v1"], "serverAddressByClientCIDRs": addresses}),
-            );
+impl Discovery {
+    pub fn handle(&self, request: &Request<'_>, segments: &[&str]) -> Result<Reply, ApiError> {
+        let (group, version) = match *segments {
+            ["api"] if wants_aggregated(request) => return Ok(aggregated(request, Group::find(self, "").as_slice())),
+            ["apis"] if wants_aggregated(request) => return Ok(aggregated(request, &Group::named(self))),
+            ["api"] => {
+                let addresses = value!([{"clientCIDR": "0.0.0.0/0", "serverAddress": self.address.to_string()}]);
+                return answer(
+                    request,
+                    &value!({"kind": "APIVersions", "versions": ["v1"], "serverAddressByClientCIDRs": addresses}),
+                );
+            }
+            ["apis"] => {
+                let groups: Value = Group::named(self).iter().map(Group::plain).collect();
+                return answer(request, &value!({"apiVersion": "v1", "kind": "APIGroupList", "groups": groups}));
+            }
+            ["api", version] => ("", Some(version)),
+            ["apis", group] => (group, None),
+            ["apis", group, version] => (group, Some(version)),
+            [""] => return answer(request, &root(self)),
+            _ => return Ok(reply::page_not_found()),
+        };
+        let document = Group::find(self, group).and_then(|group| match version {
+            Some(version) => group.resource_list(version),
+            None => {
+                let mut document = group.plain();
+                document.set("apiVersion", "v1");
+                document.set("kind", "APIGroup");
+                Some(document)
+            }
+        });
+        match (document, self.registry.is_builtin_group(group)) {
+            (Some(_), true) if request.head.method != Method::GET => Err(reply::method_not_allowed()),
+            (Some(document), _) => answer(request, &document),
+            (None, true) => Err(reply::no_such_resource()),
+            (None, false) => Ok(reply::page_not_found()),
         }
-        ["apis"] => {
-            let groups: Value = Group::named(plane).iter().map(Group::plain).collect();
-            return answer(request, &value!({"apiVersion": "v1", "kind": "APIGroupList", "groups": groups}));
-        }
-        ["api", version] => ("", Some(version)),
-        ["apis", group] => (group, None),
-        ["apis", group, version] => (group, Some(version)),
-        [""] => return answer(request, &root(plane)),
-        _ => return Ok(reply::page_not_found()),
-    };
-    let document = Group::find(plane, group).and_then(|group| match version {
-        Some(version) => group.resource_list(version),
-        None => {
-            let mut document = group.plain();
-            document.set("apiVersion", "v1");
-            document.set("kind", "APIGroup");
-            Some(document)
-        }
-    });
-    match (document, registry.is_builtin_group(group)) {
-        (Some(_), true) if request.head.method != Method::GET => Err(reply::method_not_allowed()),
-        (Some(document), _) => answer(request, &document),
-        (None, true) => Err(reply::no_such_resource()),
-        (None, false) => Ok(reply::page_not_found()),
     }
 }
 
@@ -138,7 +143,7 @@ fn answer(request: &Request<'_>, document: &Value) -> Result<Reply, ApiError> {
     Ok(reply::encoded(200, document, request.media()?))
 }
 
-fn root(plane: &Plane) -> Value {
+fn root(served: &Discovery) -> Value {
     let fixed = [
         "/api",
         "/api/v1",
@@ -152,7 +157,7 @@ fn root(plane: &Plane) -> Value {
         "/version",
     ];
     let mut paths = fixed.map(String::from).to_vec();
-    for group in Group::named(plane) {
+    for group in Group::named(served) {
         paths.push(format!("/apis/{}", group.name));
         paths.extend(group.versions.iter().map(|version| format!("/apis/{}/{version}", group.name)));
     }
@@ -175,7 +180,11 @@ fn aggregated(request: &Request<'_>, groups: &[Group]) -> Reply {
     body.hash(&mut hasher);
     let tag = format!("\"{:016X}\"", hasher.finish());
     let is_known = request.header(IF_NONE_MATCH) == tag;
-    let mut reply = if is_known { reply::reply(304, AGGREGATED, "") } else { reply::reply(200, AGGREGATED, body) };
+    let mut reply = if is_known {
+        reply::reply(304, AGGREGATED_DISCOVERY, "")
+    } else {
+        reply::reply(200, AGGREGATED_DISCOVERY, body)
+    };
     let headers = reply.headers_mut();
     headers.extend(HeaderValue::try_from(tag).ok().map(|tag| (ETAG, tag)));
     headers.insert(CACHE_CONTROL, HeaderValue::from_static("public"));

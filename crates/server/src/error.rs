@@ -19,6 +19,8 @@ pub enum Error {
     Certificate(#[from] rcgen::Error),
     #[error("cannot set up TLS: {0}")]
     Tls(#[from] rustls::Error),
+    #[error("cannot set up the metrics: {0}")]
+    Metrics(#[from] prometheus::Error),
     #[error(transparent)]
     Store(#[from] crdplane_store::OpenError),
     #[error("cannot create the server's own objects: {0}")]

@@ -3,6 +3,8 @@
 use std::fmt::Write;
 
 use crdplane_object::value;
+use crdplane_store::Store;
+use tokio_util::sync::CancellationToken;
 
 use crate::http::media::Media;
 use crate::http::reply::{self, Reply};
@@ -11,36 +13,42 @@ use crate::http::request::Request;
 /// The Kubernetes release whose answers the server gives, and its own.
 pub const GIT_VERSION: &str = concat!("v1.34.3+crdplane.", env!("CARGO_PKG_VERSION"));
 
-pub async fn check(request: &Request<'_>, segments: &[&str]) -> Reply {
-    let plane = request.plane;
-    let mut checks = vec![("ping", true)];
-    if segments[0] != "livez" {
-        checks.push(("storage", plane.store.ready().await.is_ok()));
+pub struct Health {
+    pub store: Store,
+    pub stopping: CancellationToken,
+}
+
+impl Health {
+    pub async fn check(&self, request: &Request<'_>, segments: &[&str]) -> Reply {
+        let mut checks = vec![("ping", true)];
+        if segments[0] != "livez" {
+            checks.push(("storage", self.store.ready().await.is_ok()));
+        }
+        if segments[0] == "readyz" {
+            checks.push(("shutdown", !self.stopping.is_cancelled()));
+        }
+        checks.retain(|(name, _)| match segments {
+            [_] => request.query.all("exclude").all(|excluded| excluded != *name),
+            _ => segments[1..] == [*name],
+        });
+        if segments.len() > 1 && checks.is_empty() {
+            return reply::page_not_found();
+        }
+        let healthy = checks.iter().all(|(_, passed)| *passed);
+        if healthy && request.query.get("verbose").is_none() {
+            return reply::text(200, "ok");
+        }
+        let mut report = String::new();
+        for (name, passed) in checks {
+            let _ = if passed {
+                writeln!(report, "[+]{name} ok")
+            } else {
+                writeln!(report, "[-]{name} failed: reason withheld")
+            };
+        }
+        let _ = writeln!(report, "{} check {}", segments[0], if healthy { "passed" } else { "failed" });
+        reply::text(if healthy { 200 } else { 500 }, report)
     }
-    if segments[0] == "readyz" {
-        checks.push(("shutdown", !plane.stopping.is_cancelled()));
-    }
-    checks.retain(|(name, _)| match segments {
-        [_] => request.query.all("exclude").all(|excluded| excluded != *name),
-        _ => segments[1..] == [*name],
-    });
-    if segments.len() > 1 && checks.is_empty() {
-        return reply::page_not_found();
-    }
-    let healthy = checks.iter().all(|(_, passed)| *passed);
-    if healthy && request.query.get("verbose").is_none() {
-        return reply::text(200, "ok");
-    }
-    let mut report = String::new();
-    for (name, passed) in checks {
-        let _ = if passed {
-            writeln!(report, "[+]{name} ok")
-        } else {
-            writeln!(report, "[-]{name} failed: reason withheld")
-        };
-    }
-    let _ = writeln!(report, "{} check {}", segments[0], if healthy { "passed" } else { "failed" });
-    reply::text(if healthy { 200 } else { 500 }, report)
 }
 
 pub fn version() -> Reply {

@@ -1,7 +1,6 @@
 //! HTTP: connections, and the parts of requests and replies that know nothing of kinds.
 
 pub mod body;
-mod dispatch;
 pub mod listen;
 pub mod media;
 pub mod query;

@@ -1,41 +1,36 @@
-//! The API server.
+//! The API server: HTTP in front of `crdplane-cluster`.
 //!
-//! A request passes through `http` (connections and replies), `access`, and `verbs` (parameters and bodies) to
-//! `objects`, the one read and write path, which `controllers` use too.
-//! Internal to crdplane: no stability is promised.
+//! `http` serves connections, and `api` takes each request through `access` and `limits` to its handler: `verbs`,
+//! `discovery`, `openapi` and the rest. `server` puts the parts together. Internal to crdplane: no stability is promised.
 
 mod access;
-mod admission;
 mod aggregation;
+mod api;
 mod audit;
-mod bootstrap;
 mod config;
-mod controllers;
 mod discovery;
 mod error;
 mod files;
 mod health;
 mod http;
 mod limits;
+mod manifests;
 mod metrics;
-mod notes;
-mod objects;
 mod openapi;
 mod outbound;
 mod pki;
-mod plane;
-mod registry;
+mod recording;
 mod server;
+mod tokens;
 mod verbs;
 
-pub use admission::choice::{AdmissionPlugins, PluginError};
-pub use config::{
-    Access, AuditLog, Authorization, Config, DEFAULT_ISSUER, DEFAULT_MAX_OBJECT_BYTES, KeyPairFiles, Storage,
-};
+pub use config::{Access, AuditLog, Config, DEFAULT_ISSUER, KeyPairFiles, Limits, Storage};
+pub use crdplane_admission::{AdmissionPlugins, PluginError};
+pub use crdplane_cluster::DEFAULT_MAX_OBJECT_BYTES;
+pub use crdplane_cluster::access::Authorization;
+pub use crdplane_cluster::kinds::service::{AddressRange, PortRange, RangeError};
+pub use crdplane_cluster::registry::builtin_types;
 pub use error::Error;
 pub use health::GIT_VERSION;
-pub use limits::Limits;
-pub use objects::addresses::{AddressRange, PortRange, RangeError};
 pub use outbound::ServiceAddress;
-pub use registry::builtin_types;
 pub use server::{STACK_BYTES, STORE_FILE, Server};

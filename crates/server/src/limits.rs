@@ -1,18 +1,17 @@
-//! What one request may cost the others: a seat, time, and no panic. `docs/limits.md` lists every limit.
+//! What one request may cost the others: a seat, and time. `docs/limits.md` lists every limit.
 
-use std::panic::AssertUnwindSafe;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crdplane_object::formats::parse_go_duration;
-use crdplane_object::{ApiError, go};
-use futures_util::FutureExt;
+use crdplane_object::ApiError;
+use crdplane_object::formats::read_go_duration;
 use futures_util::future::poll_immediate;
 use http::Method;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
+use crate::config::Limits;
 use crate::http::reply::Reply;
 use crate::http::request::Request;
 use crate::http::route::Route;
@@ -21,40 +20,11 @@ use crate::http::route::Route;
 const WAITING_PER_SEAT: usize = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
-/// What clients may take of a server.
-#[derive(Debug, Clone, Copy)]
-pub struct Limits {
-    /// Reads in flight, not counting watches. Zero for no limit.
-    pub reads: usize,
-    /// Writes in flight. Zero for no limit.
-    pub writes: usize,
-    /// From a request's head to the start of its reply.
-    pub request_time: Duration,
-    /// For a new connection to send a request, and for a client to take the next part of a reply.
-    pub slow_client_time: Duration,
-    /// From a connection's last reply to the end of its next request's head.
-    pub idle_time: Duration,
-    /// On one HTTP/2 connection. Each watch holds a stream, and a controller manager opens hundreds.
-    pub streams: u32,
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self {
-            reads: 400,
-            writes: 200,
-            request_time: Duration::from_secs(60),
-            slow_client_time: Duration::from_secs(30),
-            idle_time: Duration::from_secs(90),
-            streams: 2000,
-        }
-    }
-}
-
 /// Reads and writes have seats of their own, so a write that waits for a webhook cannot starve that webhook's reads.
 pub struct Seats {
     reads: Option<Pool>,
     writes: Option<Pool>,
+    request_time: Duration,
 }
 
 struct Pool {
@@ -85,7 +55,11 @@ impl Pool {
 
 impl Seats {
     pub fn new(limits: &Limits) -> Self {
-        Self { reads: Pool::new(limits.reads), writes: Pool::new(limits.writes) }
+        Self { reads: Pool::new(limits.reads), writes: Pool::new(limits.writes), request_time: limits.request_time }
+    }
+
+    pub const fn request_time(&self) -> Duration {
+        self.request_time
     }
 
     /// Probes and metrics are wanted most when the server is full.
@@ -96,28 +70,29 @@ impl Seats {
             _ => self.writes.as_ref(),
         }
     }
-}
 
-/// Runs an authorized request's `work` in a seat, which a long reply keeps, and within its time. Watches need neither.
-pub async fn apply(
-    request: &Request<'_>,
-    route: Option<&Route<'_>>,
-    mut work: Pin<&mut impl Future<Output = Result<Reply, ApiError>>>,
-) -> Result<Reply, ApiError> {
-    if route.is_some_and(|route| route.verb == "watch") {
-        return work.await;
+    /// Runs an authorized request's `work` in a seat, which a long reply keeps, and within its time. Watches need neither.
+    pub async fn apply(
+        &self,
+        request: &Request<'_>,
+        route: Option<&Route<'_>>,
+        mut work: Pin<&mut impl Future<Output = Result<Reply, ApiError>>>,
+    ) -> Result<Reply, ApiError> {
+        if route.is_some_and(|route| route.verb == "watch") {
+            return work.await;
+        }
+        let time = time_for(request, self.request_time)?;
+        let seat = match self.pool_for(request) {
+            Some(pool) => Some(pool.take().await?),
+            None => None,
+        };
+        // Most reads never wait, and so pay for no clock.
+        let reply = match poll_immediate(work.as_mut()).await {
+            Some(reply) => reply,
+            None => timeout(time, work).await.unwrap_or_else(|_| Err(timed_out())),
+        };
+        Ok(reply?.map(|body| body.holding(seat)))
     }
-    let time = time_for(request)?;
-    let seat = match request.plane.seats.pool_for(request) {
-        Some(pool) => Some(pool.take().await?),
-        None => None,
-    };
-    // Most reads never wait, and so pay for no clock.
-    let reply = match poll_immediate(work.as_mut()).await {
-        Some(reply) => reply,
-        None => timeout(time, work).await.unwrap_or_else(|_| Err(timed_out())),
-    };
-    Ok(reply?.map(|body| body.holding(seat)))
 }
 
 fn timed_out() -> ApiError {
@@ -125,36 +100,20 @@ fn timed_out() -> ApiError {
 }
 
 /// A client may ask for less time than the server allows.
-fn time_for(request: &Request<'_>) -> Result<Duration, ApiError> {
-    let (longest, text) = (request.plane.config.limits.request_time, request.query.text("timeout"));
+fn time_for(request: &Request<'_>, longest: Duration) -> Result<Duration, ApiError> {
+    let text = request.query.text("timeout");
     if text.is_empty() {
         return Ok(longest);
     }
-    let nanoseconds = parse_go_duration(text).ok_or_else(|| bad_timeout(text))?;
+    let nanoseconds = read_go_duration(text)
+        .map_err(|why| ApiError::bad_request(format!("invalid timeout specified in the request URL - {why}")))?;
     Ok(if nanoseconds > 0 { longest.min(Duration::from_nanos(nanoseconds.unsigned_abs())) } else { longest })
-}
-
-fn bad_timeout(text: &str) -> ApiError {
-    let is_numeric = |c: char| c == '.' || c.is_ascii_digit();
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let unknown = unsigned.split(is_numeric).find(|unit| parse_go_duration(&format!("0{unit}")).is_none());
-    let why = match unknown {
-        Some(unit) if unsigned.starts_with(is_numeric) => format!("unknown unit {} in", go::quote(unit)),
-        None if unsigned.ends_with(is_numeric) => "missing unit in".into(),
-        _ => "invalid".into(),
-    };
-    let text = go::quote(text);
-    ApiError::bad_request(format!("invalid timeout specified in the request URL - time: {why} duration {text}"))
-}
-
-/// A panic fails `work` and nothing else. No lock of the server's is poisoned by one.
-pub fn contain_panic<T>(work: impl Future<Output = Result<T, ApiError>>) -> impl Future<Output = Result<T, ApiError>> {
-    let failure = |_| Err(ApiError::internal("this request caused a panic; see the log"));
-    AssertUnwindSafe(work).catch_unwind().map(move |outcome| outcome.unwrap_or_else(failure))
 }
 
 #[cfg(test)]
 mod tests {
+    use crdplane_cluster::contain_panic;
+
     use super::*;
 
     #[tokio::test]

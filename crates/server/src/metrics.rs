@@ -1,21 +1,18 @@
-//! `/metrics`, under kube-apiserver's names.
+//! `/metrics`, under kube-apiserver's names. The requests are counted from the journal.
 
-mod text;
-
-use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
-use std::time::Duration;
 
+use crdplane_cluster::journal::{Entry, Reader, Stage, Target};
+use crdplane_cluster::registry::Registry;
+use crdplane_object::ApiError;
 use crdplane_object::time::Timestamp;
-use http_body::Body as _;
+use crdplane_store::Store;
+use foldhash::HashSet;
 use parking_lot::Mutex;
+use prometheus::{HistogramOpts, HistogramVec, IntCounterVec, IntGauge, IntGaugeVec, Opts, TextEncoder};
 
-pub use self::text::page;
-use crate::http::reply::Reply;
-use crate::http::request::Request;
-use crate::http::route::Route;
-use crate::plane::Plane;
+use crate::health::GIT_VERSION;
+use crate::http::reply::{self, Reply};
 
 /// Upper bounds in seconds: those that dashboards for kube-apiserver name, after three of our own.
 const BUCKETS: [f64; 26] = [
@@ -25,91 +22,135 @@ const BUCKETS: [f64; 26] = [
 /// Types come and go. Past this many series, new ones are counted without their type.
 const MAX_SERIES: usize = 20_000;
 const LABELS: [&str; 7] = ["dry_run", "group", "resource", "scope", "subresource", "verb", "version"];
-/// Joins the values of [`LABELS`] into a key. No served name holds it.
-const JOINT: &str = "\n";
-
-#[derive(Default, Clone)]
-struct Series {
-    by_code: BTreeMap<u16, u64>,
-    /// Not cumulative; the last counts what is slower than every bound.
-    by_duration: [u64; BUCKETS.len() + 1],
-    seconds: f64,
-    open_streams: Arc<AtomicI64>,
-}
 
 pub struct Metrics {
+    store: Store,
+    registry: Arc<Registry>,
     started: Timestamp,
-    series: Mutex<foldhash::HashMap<Box<str>, Series>>,
-}
-
-struct OpenStream(Arc<AtomicI64>);
-
-impl Drop for OpenStream {
-    fn drop(&mut self) {
-        self.0.fetch_sub(1, Ordering::Relaxed);
-    }
+    /// The values of [`LABELS`] that are in use, each set joined into one text.
+    series: Mutex<HashSet<String>>,
+    answered: IntCounterVec,
+    durations: HistogramVec,
+    open_watches: IntGaugeVec,
 }
 
 impl Metrics {
-    pub fn new() -> Self {
-        Self { started: Timestamp::now(), series: Mutex::default() }
+    pub fn new(store: Store, registry: Arc<Registry>) -> prometheus::Result<Self> {
+        let about = |name, help| Opts::new(name, help).const_label("component", "apiserver");
+        let durations = about("apiserver_request_duration_seconds", "Time until the reply begins.");
+        Ok(Self {
+            store,
+            registry,
+            started: Timestamp::now(),
+            series: Mutex::default(),
+            answered: IntCounterVec::new(
+                about("apiserver_request_total", "Answered requests."),
+                &[&["code"], &LABELS[..]].concat(),
+            )?,
+            durations: HistogramVec::new(HistogramOpts::from(durations).buckets(BUCKETS.into()), &LABELS)?,
+            open_watches: IntGaugeVec::new(about("apiserver_longrunning_requests", "Open watches."), &LABELS[1..])?,
+        })
     }
 
-    /// Counts an answered request, and a watch for as long as it lasts.
-    pub fn count(&self, request: &Request<'_>, route: Option<&Route<'_>>, reply: Reply, took: Duration) -> Reply {
-        let mut key = key_of(request, route);
-        let mut all = self.series.lock();
-        let series = match all.get_mut(&*key) {
-            Some(series) => series,
-            None => {
-                // A caller must not be able to invent labels.
-                if let Some(route) = route.filter(|route| all.len() >= MAX_SERIES || !is_served(request.plane, route)) {
-                    key = key_of(request, Some(&Route { verb: route.verb, ..Route::default() }));
-                }
-                all.entry(key.into()).or_default()
-            }
-        };
-        *series.by_code.entry(reply.status().as_u16()).or_default() += 1;
-        series.by_duration[BUCKETS.partition_point(|&bound| bound < took.as_secs_f64())] += 1;
-        series.seconds += took.as_secs_f64();
-        if route.is_none_or(|route| route.verb != "watch") || reply.body().size_hint().exact().is_some() {
-            return reply;
+    pub fn page(&self) -> Result<Reply, ApiError> {
+        let text = self.encode().map_err(ApiError::internal)?;
+        Ok(reply::reply(200, "text/plain; version=0.0.4; charset=utf-8", text))
+    }
+
+    fn encode(&self) -> prometheus::Result<String> {
+        let page = prometheus::Registry::new();
+        page.register(Box::new(self.answered.clone()))?;
+        page.register(Box::new(self.durations.clone()))?;
+        page.register(Box::new(self.open_watches.clone()))?;
+        let stored =
+            IntGaugeVec::new(Opts::new("apiserver_storage_objects", "Stored objects of each type."), &["resource"])?;
+        for resource in self.store.resources() {
+            stored.with_label_values(&[&resource]).set(self.store.count(&resource) as i64);
         }
-        series.open_streams.fetch_add(1, Ordering::Relaxed);
-        let open = OpenStream(series.open_streams.clone());
-        reply.map(|body| body.holding(open))
+        page.register(Box::new(stored))?;
+
+        let gauge = |about: Opts, value: i64| {
+            let gauge = IntGauge::with_opts(about)?;
+            gauge.set(value);
+            page.register(Box::new(gauge))
+        };
+        let build = Opts::new("kubernetes_build_info", "The server's version, in the labels.");
+        gauge(build.const_label("git_version", GIT_VERSION).const_label("major", "1").const_label("minor", "34"), 1)?;
+        gauge(Opts::new("process_start_time_seconds", "When the server started."), self.started.as_second())?;
+        if let Some(bytes) = resident_bytes() {
+            gauge(Opts::new("process_resident_memory_bytes", "Memory in use."), bytes)?;
+        }
+        TextEncoder::new().encode_to_string(&page.gather())
+    }
+
+    /// The values of [`LABELS`]. A caller must not be able to invent any, so a type that is not served goes unnamed.
+    fn labels<'e>(&self, entry: &'e Entry) -> [&'e str; 7] {
+        let named = labels_of(entry);
+        let (key, mut series) = (named.join("\n"), self.series.lock());
+        if entry.target.path.is_some()
+            || series.contains(&key)
+            || series.len() < MAX_SERIES && self.is_served(&entry.target) && series.insert(key)
+        {
+            return named;
+        }
+        let [dry_run, _, _, scope, _, verb, _] = named;
+        [dry_run, "", "", scope, "", verb, ""]
+    }
+
+    fn is_served(&self, target: &Target) -> bool {
+        self.registry.find(&target.group, &target.version, &target.resource).is_some_and(|endpoint| {
+            matches!(&*target.subresource, "" | "status" | "scale")
+                || endpoint.resource.subresources.iter().any(|subresource| subresource.name == target.subresource)
+        })
     }
 }
 
-fn is_served(plane: &Plane, route: &Route<'_>) -> bool {
-    plane.registry.find(route.group, route.version, route.resource).is_some_and(|endpoint| {
-        matches!(route.subresource, "" | "status" | "scale")
-            || endpoint.resource.subresources.iter().any(|subresource| subresource.name == route.subresource)
-    })
+impl Reader for Metrics {
+    /// A request counts once its reply begins, and a watch also for as long as it lasts.
+    fn read(&self, stage: Stage, entry: &Entry) {
+        let Some(outcome) = entry.outcome else { return };
+        let labels = self.labels(entry);
+        if stage == Stage::Streaming || !outcome.is_stream {
+            let code = http::StatusCode::from_u16(outcome.code).unwrap_or_default();
+            self.answered.with_label_values(&[&[code.as_str()], &labels[..]].concat()).inc();
+            self.durations.with_label_values(&labels).observe(outcome.took.as_secs_f64());
+        }
+        if outcome.is_stream && entry.target.verb == "watch" {
+            self.open_watches.with_label_values(&labels[1..]).add(if stage == Stage::Streaming { 1 } else { -1 });
+        }
+    }
 }
 
-fn key_of(request: &Request<'_>, route: Option<&Route<'_>>) -> String {
-    let Some(route) = route else {
+fn labels_of(entry: &Entry) -> [&str; 7] {
+    let target = &entry.target;
+    if let Some(asked) = &target.path {
         let known = ["/healthz", "/livez", "/readyz", "/metrics", "/version", "/apis", "/api", "/openapi"];
-        let path = known.into_iter().find(|path| request.path.starts_with(path)).unwrap_or_default();
-        return ["", "", "", "", path, if request.head.method == "GET" { "GET" } else { "other" }, ""].join(JOINT);
-    };
-    let verb = match route.verb {
+        let path = known.into_iter().find(|path| asked.starts_with(path)).unwrap_or_default();
+        return ["", "", "", "", path, if target.verb == "get" { "GET" } else { "other" }, ""];
+    }
+    let verb = match &*target.verb {
         "get" => "GET",
         "list" => "LIST",
         "watch" => "WATCH",
         "create" => "POST",
         "update" => "PUT",
-        "patch" if request.header(http::header::CONTENT_TYPE).starts_with("application/apply-patch") => "APPLY",
+        "patch" if entry.is_apply => "APPLY",
         "patch" => "PATCH",
         "delete" | "deletecollection" => "DELETE",
         _ => "other",
     };
-    let scope = match route {
-        _ if !route.name.is_empty() || verb == "POST" => "resource",
-        Route { namespace: "", .. } => "cluster",
+    let scope = match target {
+        _ if !target.name.is_empty() || verb == "POST" => "resource",
+        _ if target.namespace.is_empty() => "cluster",
         _ => "namespace",
     };
-    let dry_run = if request.query.get("dryRun").is_some() { "All" } else { "" };
-    [dry_run, route.group, route.resource, scope, route.subresource, verb, route.version].join(JOINT)
+    let dry_run = if entry.dry_run { "All" } else { "" };
+    [dry_run, &target.group, &target.resource, scope, &target.subresource, verb, &target.version]
+}
+
+/// Known on Linux only.
+fn resident_bytes() -> Option<i64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"))?;
+    Some(line.trim().strip_suffix(" kB")?.parse::<i64>().ok()? * 1024)
 }

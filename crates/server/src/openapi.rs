@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use bytes::Bytes;
+use crdplane_cluster::registry::{Endpoint, Registry};
 use crdplane_object::{ApiError, Map, json, value};
 use crdplane_openapi::{Dialect, Document, to_protobuf};
 use http::header::{ACCEPT, CACHE_CONTROL, CONTENT_TYPE, ETAG, IF_NONE_MATCH, LOCATION, VARY};
@@ -12,12 +13,10 @@ use http::{HeaderName, HeaderValue};
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
-use crate::aggregation::{Remote, Swagger, merge_v2};
+use crate::aggregation::{Aggregator, Remote, Swagger, merge_v2};
 use crate::http::media::{Encoding, Wish};
 use crate::http::reply::{self, JSON, Reply};
 use crate::http::request::Request;
-use crate::plane::Plane;
-use crate::registry::Endpoint;
 
 const PROTOBUF: &str = "application/com.github.proto-openapi.spec.v2.v1.0+protobuf";
 /// What clients ask for, although it is no valid media type.
@@ -39,11 +38,10 @@ struct Subject {
 }
 
 impl Subject {
-    fn everything(plane: &Plane) -> Self {
-        let registry = &plane.registry;
+    fn everything(registry: &Registry, aggregator: &Aggregator) -> Self {
         let mut groups = registry.groups();
         groups.sort();
-        let parts = plane.aggregator.remotes().iter().filter_map(|remote| remote.documents().v2.clone()).collect();
+        let parts = aggregator.remotes().iter().filter_map(|remote| remote.documents().v2.clone()).collect();
         Self { endpoints: groups.iter().flat_map(|group| registry.group(group)).collect(), parts }
     }
 
@@ -84,99 +82,108 @@ impl Subject {
     }
 }
 
-/// The documents that were asked for, by tag.
-#[derive(Default)]
-pub struct Documents(Mutex<BTreeMap<String, Arc<OnceCell<Bytes>>>>);
+pub struct OpenApi {
+    registry: Arc<Registry>,
+    aggregator: Arc<Aggregator>,
+    /// The documents that were asked for, by tag.
+    documents: Mutex<BTreeMap<String, Arc<OnceCell<Bytes>>>>,
+}
 
-impl Documents {
-    async fn get(&self, plane: &Plane, subject: Subject, format: Format, tag: &str) -> Result<Bytes, ApiError> {
-        let cell = self.0.lock().entry(tag.to_owned()).or_default().clone();
+impl OpenApi {
+    pub fn new(registry: Arc<Registry>, aggregator: Arc<Aggregator>) -> Self {
+        Self { registry, aggregator, documents: Mutex::default() }
+    }
+
+    async fn get(&self, subject: Subject, format: Format, tag: &str) -> Result<Bytes, ApiError> {
+        let cell = self.documents.lock().entry(tag.to_owned()).or_default().clone();
         let build = async || {
-            self.forget_outdated(plane);
+            self.forget_outdated();
             tokio::task::spawn_blocking(move || subject.build(format)).await.map_err(ApiError::internal)?
         };
         cell.get_or_try_init(build).await.cloned()
     }
 
-    fn forget_outdated(&self, plane: &Plane) {
-        let everything = Subject::everything(plane);
+    fn forget_outdated(&self) {
+        let everything = Subject::everything(&self.registry, &self.aggregator);
         let mut current = vec![everything.tag(Format::V2Json), everything.tag(Format::V2Protobuf)];
         current.extend(everything.by_group_version().values().map(|subject| subject.tag(Format::V3Json)));
         current.sort();
-        self.0.lock().retain(|tag, _| current.binary_search(tag).is_ok());
+        self.documents.lock().retain(|tag, _| current.binary_search(tag).is_ok());
     }
-}
 
-/// `segments` are those after `/openapi`.
-pub async fn handle(request: &Request<'_>, segments: &[&str]) -> Result<Reply, ApiError> {
-    let plane = request.plane;
-    if let ["v3", "apis", group, version] = segments
-        && let Some(remote) = plane.aggregator.find(group, version)
-    {
-        return Box::pin(pass_through(request, &remote)).await;
-    }
-    let (path, subject, format) = match segments {
-        ["v2"] => (None, Subject::everything(plane), negotiate(request, Format::V2Json)),
-        ["v3"] => return Ok(index(request)),
-        ["v3", group_version @ ..] => {
-            let group = if let ["apis", group, _] = group_version { group } else { "" };
-            let found = Subject { endpoints: plane.registry.group(group), parts: Vec::new() }
-                .by_group_version()
-                .remove_entry(&group_version.join("/"));
-            let Some((path, subject)) = found else { return Ok(reply::text(404, "")) };
-            (Some(path), subject, negotiate(request, Format::V3Json))
+    fn index(&self, request: &Request<'_>) -> Reply {
+        let (everything, remotes) = (Subject::everything(&self.registry, &self.aggregator), self.aggregator.remotes());
+        let located = |remote: &Arc<Remote>| {
+            Some((format!("apis/{}/{}", remote.group, remote.version), remote.documents().v3_url.clone()?))
+        };
+        let elsewhere: Vec<_> = remotes.iter().filter_map(located).collect();
+        let mut hasher = DefaultHasher::new();
+        (everything.tag(Format::V3Json), &elsewhere).hash(&mut hasher);
+        let tag = format!("{:016X}", hasher.finish());
+        if is_known(request, &tag) {
+            return tagged(reply::reply(304, JSON, ""), &tag);
         }
-        _ => return Ok(reply::page_not_found()),
-    };
-    let Some(format) = format else { return Ok(reply::text(406, "")) };
-    let (tag, asked) = (subject.tag(format), request.query.text("hash"));
-    let pinned = path.filter(|_| !asked.is_empty());
-    if let Some(path) = pinned.as_ref().filter(|_| asked != tag) {
-        return Ok(with_header(reply::text(301, ""), LOCATION, &url(path, &tag)));
+        let entry = |(path, subject): (String, Subject)| {
+            let location = value!({"serverRelativeURL": url(&path, &subject.tag(Format::V3Json))});
+            (path, location)
+        };
+        let mut paths: Map = everything.by_group_version().into_iter().map(entry).collect();
+        for (path, url) in elsewhere {
+            paths.insert(path, value!({"serverRelativeURL": url}));
+        }
+        tagged(reply::reply(200, JSON, json::to_vec(&value!({"paths": paths}))), &tag)
     }
-    let content_type = if format == Format::V2Protobuf { PROTOBUF } else { JSON };
-    let reply = match is_known(request, &tag) {
-        true => reply::reply(304, content_type, ""),
-        false => reply::reply(200, content_type, plane.openapi.get(plane, subject, format, &tag).await?),
-    };
-    let reply = with_header(tagged(reply, &tag), VARY, "Accept");
-    Ok(if pinned.is_some() { with_header(reply, CACHE_CONTROL, "public, immutable, max-age=31536000") } else { reply })
+
+    /// `segments` are those after `/openapi`.
+    pub async fn handle(&self, request: &Request<'_>, segments: &[&str]) -> Result<Reply, ApiError> {
+        if let ["v3", "apis", group, version] = segments
+            && let Some(remote) = self.aggregator.find(group, version)
+        {
+            return Box::pin(pass_through(request, &remote)).await;
+        }
+        let (path, subject, format) = match segments {
+            ["v2"] => (None, Subject::everything(&self.registry, &self.aggregator), negotiate(request, Format::V2Json)),
+            ["v3"] => return Ok(self.index(request)),
+            ["v3", group_version @ ..] => {
+                let group = if let ["apis", group, _] = group_version { group } else { "" };
+                let found = Subject { endpoints: self.registry.group(group), parts: Vec::new() }
+                    .by_group_version()
+                    .remove_entry(&group_version.join("/"));
+                let Some((path, subject)) = found else { return Ok(reply::text(404, "")) };
+                (Some(path), subject, negotiate(request, Format::V3Json))
+            }
+            _ => return Ok(reply::page_not_found()),
+        };
+        let Some(format) = format else { return Ok(reply::text(406, "")) };
+        let (tag, asked) = (subject.tag(format), request.query.text("hash"));
+        let pinned = path.filter(|_| !asked.is_empty());
+        if let Some(path) = pinned.as_ref().filter(|_| asked != tag) {
+            return Ok(with_header(reply::text(301, ""), LOCATION, &url(path, &tag)));
+        }
+        let content_type = if format == Format::V2Protobuf { PROTOBUF } else { JSON };
+        let reply = match is_known(request, &tag) {
+            true => reply::reply(304, content_type, ""),
+            false => reply::reply(200, content_type, self.get(subject, format, &tag).await?),
+        };
+        let reply = with_header(tagged(reply, &tag), VARY, "Accept");
+        Ok(if pinned.is_some() {
+            with_header(reply, CACHE_CONTROL, "public, immutable, max-age=31536000")
+        } else {
+            reply
+        })
+    }
 }
 
 async fn pass_through(request: &Request<'_>, remote: &Remote) -> Result<Reply, ApiError> {
     if remote.documents().v3_url.is_none() {
         return Ok(reply::text(404, ""));
     }
-    let (head, body) =
-        remote.v3_document(request.plane, request.header(ACCEPT), request.header(IF_NONE_MATCH)).await?.into_parts();
+    let (head, body) = remote.v3_document(request.header(ACCEPT), request.header(IF_NONE_MATCH)).await?.into_parts();
     let mut reply = reply::reply(head.status.as_u16(), JSON, body);
     let kept =
         [CONTENT_TYPE, ETAG, VARY].into_iter().filter_map(|name| Some((name.clone(), head.headers.get(name)?.clone())));
     kept.for_each(|(name, value)| drop(reply.headers_mut().insert(name, value)));
     Ok(reply)
-}
-
-fn index(request: &Request<'_>) -> Reply {
-    let (everything, remotes) = (Subject::everything(request.plane), request.plane.aggregator.remotes());
-    let located = |remote: &Arc<Remote>| {
-        Some((format!("apis/{}/{}", remote.group, remote.version), remote.documents().v3_url.clone()?))
-    };
-    let elsewhere: Vec<_> = remotes.iter().filter_map(located).collect();
-    let mut hasher = DefaultHasher::new();
-    (everything.tag(Format::V3Json), &elsewhere).hash(&mut hasher);
-    let tag = format!("{:016X}", hasher.finish());
-    if is_known(request, &tag) {
-        return tagged(reply::reply(304, JSON, ""), &tag);
-    }
-    let entry = |(path, subject): (String, Subject)| {
-        let location = value!({"serverRelativeURL": url(&path, &subject.tag(Format::V3Json))});
-        (path, location)
-    };
-    let mut paths: Map = everything.by_group_version().into_iter().map(entry).collect();
-    for (path, url) in elsewhere {
-        paths.insert(path, value!({"serverRelativeURL": url}));
-    }
-    tagged(reply::reply(200, JSON, json::to_vec(&value!({"paths": paths}))), &tag)
 }
 
 /// `json` is the format of the document's JSON form. Only v2 has another.

@@ -6,7 +6,9 @@ pub mod trust;
 use std::sync::Arc;
 use std::time::Duration;
 
+use async_trait::async_trait;
 use bytes::Bytes;
+use crdplane_cluster::{CallError, Webhooks};
 use crdplane_object::url::Url;
 use crdplane_object::{Str, Value, go, json};
 use foldhash::HashMap;
@@ -19,33 +21,13 @@ use hyper_util::rt::{TokioExecutor, TokioTimer};
 use parking_lot::Mutex;
 use rustls::pki_types::ServerName;
 
-pub use resolve::{ServiceAddress, resolve};
-
-use crate::plane::Plane;
+pub use resolve::{Resolver, ServiceAddress};
 
 /// A conversion answers for a whole page of objects.
 const MAX_REPLY_BYTES: usize = 512 * 1024 * 1024;
 const IDLE_TIMEOUT: Duration = Duration::from_secs(90);
 /// Past this many distinct webhooks the pools start afresh, which forgets those that were reconfigured.
 const MAX_POOLS: usize = 256;
-
-#[derive(Debug, thiserror::Error)]
-pub enum CallError {
-    /// No Pod runs here, so this is what an add-on's own Service gives.
-    #[error(
-        "no endpoints available for service {}: crdplane runs no Pods; \
-         say where it is with --resolve {namespace}/{name}=HOST:PORT",
-        go::quote(name)
-    )]
-    Unserved { namespace: Str, name: Str },
-    #[error("{0}")]
-    Configuration(String),
-    #[error("Post {}: {why}", go::quote(url))]
-    Transport { url: String, why: String },
-    /// The webhook answered, but not with a review.
-    #[error("{0}")]
-    Reply(String),
-}
 
 pub type Pool<B = Full<Bytes>> = Client<HttpsConnector<HttpConnector>, B>;
 
@@ -66,9 +48,11 @@ pub fn pool<B: http_body::Body<Data: Send> + Send>(
         .build(connector))
 }
 
-/// Open connections, by CA bundle and the name that the peer must prove.
-#[derive(Default)]
-pub struct Webhooks(Mutex<HashMap<(Str, String), Pool>>);
+pub struct WebhookClient {
+    resolver: Arc<Resolver>,
+    /// Open connections, by CA bundle and the name that the peer must prove.
+    pools: Mutex<HashMap<(Str, String), Pool>>,
+}
 
 /// Where a webhook is.
 struct Destination {
@@ -80,7 +64,7 @@ struct Destination {
 }
 
 impl Destination {
-    fn of(plane: &Plane, client_config: &Value) -> Result<Self, CallError> {
+    fn of(resolver: &Resolver, client_config: &Value) -> Result<Self, CallError> {
         let service = &client_config["service"];
         if service.is_null() {
             let url =
@@ -91,7 +75,7 @@ impl Destination {
             (service["namespace"].text(), service["name"].text(), service["port"].as_i64().unwrap_or(443));
         Ok(Self {
             authority: format!("{name}.{namespace}.svc:{port}"),
-            address: resolve(plane, namespace, name, port)?,
+            address: resolver.resolve(namespace, name, port)?,
             path: service["path"].text().to_owned(),
         })
     }
@@ -105,14 +89,18 @@ impl Destination {
     }
 }
 
-impl Webhooks {
+impl WebhookClient {
+    pub fn new(resolver: Arc<Resolver>) -> Self {
+        Self { resolver, pools: Mutex::default() }
+    }
+
     fn pool(&self, ca_bundle: &str, host: &str) -> Result<Pool, CallError> {
         let key = (Str::from(ca_bundle), host.to_owned());
-        if let Some(pool) = self.0.lock().get(&key) {
+        if let Some(pool) = self.pools.lock().get(&key) {
             return Ok(pool.clone());
         }
         let pool = pool(trust::client_builder(ca_bundle)?.with_no_client_auth(), host)?;
-        let mut pools = self.0.lock();
+        let mut pools = self.pools.lock();
         if pools.len() >= MAX_POOLS {
             pools.clear();
         }
@@ -121,49 +109,47 @@ impl Webhooks {
     }
 }
 
-/// Whether the webhook is behind a Service that leads nowhere.
-pub fn is_unserved(plane: &Plane, client_config: &Value) -> bool {
-    matches!(Destination::of(plane, client_config), Err(CallError::Unserved { .. }))
-}
-
-/// Sends `review` to the webhook that `client_config` describes, and returns its answer.
-pub async fn call_webhook(
-    plane: &Plane,
-    client_config: &Value,
-    review: &Value,
-    timeout: Duration,
-) -> Result<Value, CallError> {
-    let destination = Destination::of(plane, client_config)?;
-    let pool = plane.webhooks.pool(client_config["caBundle"].text(), destination.host())?;
-    let target = format!("{}?timeout={}s", shortest_path(&destination.path), timeout.as_secs());
-    let exchange = async {
-        let request = http::Request::post(format!("https://{}{target}", destination.address))
-            .header(HOST, &destination.authority)
-            .header(CONTENT_TYPE, "application/json")
-            .header(ACCEPT, "application/json, */*")
-            .header(USER_AGENT, "kube-apiserver-admission")
-            .body(Full::new(json::to_vec(review).into()))?;
-        let (head, body) = pool.request(request).await?.into_parts();
-        Ok::<_, Box<dyn std::error::Error + Send + Sync>>((
-            head,
-            Limited::new(body, MAX_REPLY_BYTES).collect().await?.to_bytes(),
-        ))
-    };
-    let failed = |why: String| CallError::Transport { url: format!("https://{}{target}", destination.authority), why };
-    let outcome =
-        tokio::time::timeout(timeout, exchange).await.map_err(|_| failed("context deadline exceeded".to_owned()))?;
-    let (head, body) = outcome.map_err(|error| failed(root_cause(&*error)))?;
-    let answer = json::parse(&body);
-    if !head.status.is_success() {
-        let is_text = head.headers.get(CONTENT_TYPE).is_none_or(|value| value.as_bytes().starts_with(b"text/"));
-        return Err(CallError::Reply(match answer {
-            Ok(status) if status.kind() == "Status" && status["status"] == "Failure" => {
-                status["message"].text().to_owned()
-            }
-            _ => describe_status(head.status.as_u16(), is_text.then_some(&body[..])),
-        }));
+#[async_trait]
+impl Webhooks for WebhookClient {
+    fn is_unserved(&self, client_config: &Value) -> bool {
+        matches!(Destination::of(&self.resolver, client_config), Err(CallError::Unserved { .. }))
     }
-    answer.map_err(|error| CallError::Reply(format!("couldn't get version/kind; json parse error: {error}")))
+
+    async fn call(&self, client_config: &Value, review: &Value, timeout: Duration) -> Result<Value, CallError> {
+        let destination = Destination::of(&self.resolver, client_config)?;
+        let pool = self.pool(client_config["caBundle"].text(), destination.host())?;
+        let target = format!("{}?timeout={}s", shortest_path(&destination.path), timeout.as_secs());
+        let exchange = async {
+            let request = http::Request::post(format!("https://{}{target}", destination.address))
+                .header(HOST, &destination.authority)
+                .header(CONTENT_TYPE, "application/json")
+                .header(ACCEPT, "application/json, */*")
+                .header(USER_AGENT, "kube-apiserver-admission")
+                .body(Full::new(json::to_vec(review).into()))?;
+            let (head, body) = pool.request(request).await?.into_parts();
+            Ok::<_, Box<dyn std::error::Error + Send + Sync>>((
+                head,
+                Limited::new(body, MAX_REPLY_BYTES).collect().await?.to_bytes(),
+            ))
+        };
+        let failed =
+            |why: String| CallError::Transport { url: format!("https://{}{target}", destination.authority), why };
+        let outcome = tokio::time::timeout(timeout, exchange)
+            .await
+            .map_err(|_| failed("context deadline exceeded".to_owned()))?;
+        let (head, body) = outcome.map_err(|error| failed(root_cause(&*error)))?;
+        let answer = json::parse(&body);
+        if !head.status.is_success() {
+            let is_text = head.headers.get(CONTENT_TYPE).is_none_or(|value| value.as_bytes().starts_with(b"text/"));
+            return Err(CallError::Reply(match answer {
+                Ok(status) if status.kind() == "Status" && status["status"] == "Failure" => {
+                    status["message"].text().to_owned()
+                }
+                _ => describe_status(head.status.as_u16(), is_text.then_some(&body[..])),
+            }));
+        }
+        answer.map_err(|error| CallError::Reply(format!("couldn't get version/kind; json parse error: {error}")))
+    }
 }
 
 /// Without empty and dot segments, as client-go sends a path. envtest's webhook URLs have a double slash.

@@ -17,7 +17,7 @@ use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
 
-use crate::Error;
+use crate::error::Error;
 use crate::files::{Keep, write_private};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -203,6 +203,9 @@ pub fn read_key(path: &Path) -> Result<PrivateKeyDer<'static>, Error> {
 
 #[cfg(test)]
 mod tests {
+    use rustls::pki_types::UnixTime;
+    use rustls::server::WebPkiClientVerifier;
+
     use super::*;
 
     #[test]
@@ -210,9 +213,11 @@ mod tests {
         let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384).unwrap();
         let made = Authority::self_signed(parameters(&[], "old", 1).unwrap(), key).unwrap();
         let authority = Authority::from_pem(&(made.issuer.key().serialize_pem() + made.certificate_pem())).unwrap();
-        let tls = crate::http::tls::Tls::new(&crate::Config::default(), &authority).unwrap();
         let (chain, _) = authority.issue_for_client("admin", "group").unwrap().into_der();
-        assert!(matches!(tls.identify(&chain), crate::http::tls::ClientCertificate::Trusted { .. }));
+        let mut roots = rustls::RootCertStore::empty();
+        roots.add(authority.certificate().clone()).unwrap();
+        let verifier = WebPkiClientVerifier::builder_with_provider(roots.into(), crypto()).build().unwrap();
+        verifier.verify_client_cert(&chain[0], &[], UnixTime::now()).unwrap();
     }
 
     #[test]

@@ -5,28 +5,35 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crdplane_admission::Chain;
+use crdplane_cluster::access::{Authorizer, MASTERS};
+use crdplane_cluster::journal::{Journal, Reader};
+use crdplane_cluster::kinds::service::Allocator;
+use crdplane_cluster::registry::Registry;
+use crdplane_cluster::{Cluster, Pipeline, kinds};
+use crdplane_controllers::{Definitions, Runner};
 use crdplane_object::{ApiError, Value};
 use crdplane_store::{Durability, Store};
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 
-use crate::access::MASTERS;
-use crate::access::rbac::Rbac;
-use crate::access::tokens::Tokens;
-use crate::aggregation::{self, Aggregator, FrontProxy};
+use crate::access::Gate;
+use crate::aggregation::{Aggregator, FrontProxy};
+use crate::api::Api;
 use crate::audit::Audit;
-use crate::controllers::definitions::DefinitionQueue;
+use crate::config::{Config, Storage};
+use crate::discovery::Discovery;
+use crate::error::Error;
 use crate::files::{Keep, create_private_folder, write_private};
-use crate::http::listen;
+use crate::health::Health;
+use crate::http::listen::{self, Shutdown, Site};
 use crate::http::tls::Tls;
 use crate::limits::Seats;
+use crate::manifests;
 use crate::metrics::Metrics;
-use crate::openapi::Documents;
-use crate::outbound::Webhooks;
+use crate::openapi::OpenApi;
+use crate::outbound::{Resolver, WebhookClient};
 use crate::pki::{self, Authority};
-use crate::plane::Plane;
-use crate::registry::Registry;
-use crate::{Config, Error, Storage, bootstrap, controllers};
+use crate::tokens::Tokens;
+use crate::verbs::Verbs;
 
 /// How long shutdown waits for requests in flight.
 const DRAIN_TIME: Duration = Duration::from_millis(50);
@@ -37,7 +44,9 @@ pub const STORE_FILE: &str = "store.db";
 
 /// A running server. Dropping it stops it; [`Server::shutdown`] also waits until it has stopped.
 pub struct Server {
-    plane: Arc<Plane>,
+    pipeline: Arc<Pipeline>,
+    shutdown: Shutdown,
+    address: SocketAddr,
     url: String,
     kubeconfig: String,
 }
@@ -62,47 +71,56 @@ impl Server {
         let admin = authority.issue_for_client("admin", MASTERS)?;
         let kubeconfig = pki::kubeconfig(&url, &trusted, "admin", admin.to_kubeconfig_user());
 
-        let stopping = CancellationToken::new();
-        let plane = Arc::new(Plane {
-            aggregator: Aggregator::new(FrontProxy::new(&config, &authority)?, stopping.clone()).into(),
-            rbac: Rbac::follow(&store),
-            admission: crate::admission::Configuration::follow(&store),
-            tokens: Tokens::new(&config, &authority)?,
-            audit: config.audit.as_ref().map(Audit::open).transpose()?,
-            metrics: Metrics::new(),
+        let shutdown = Shutdown::default();
+        let resolver = Arc::new(Resolver::new(store.clone(), config.resolve.clone()));
+        let (cluster, metrics) = open_cluster(&config, store, &resolver)?;
+        let definitions = Definitions::new(&cluster, config.etcd.is_some());
+        let pipeline = Arc::new(build_pipeline(&config, &cluster, &definitions));
+        let tokens = Arc::new(Tokens::new(&cluster, &config, &authority, address)?);
+        let front_proxy = FrontProxy::new(&config, &authority)?;
+        let aggregator = Arc::new(Aggregator::new(&cluster, resolver, front_proxy, &shutdown.stopping));
+        let api = Api {
+            gate: Gate {
+                cluster: cluster.clone(),
+                tokens: tokens.clone(),
+                admits_anonymous: config.access.admits_anonymous(),
+            },
             seats: Seats::new(&config.limits),
-            address,
-            store,
-            registry: Registry::new(&config.withheld_apis),
-            config,
-            openapi: Documents::default(),
-            definitions: DefinitionQueue::new(),
-            webhooks: Webhooks::default(),
-            stopping,
-            stopped: CancellationToken::new(),
-            connections: TaskTracker::new(),
-        });
+            verbs: Verbs { pipeline: pipeline.clone(), tokens: tokens.clone(), stopping: shutdown.stopping.clone() },
+            aggregator: aggregator.clone(),
+            discovery: Discovery { registry: cluster.registry.clone(), aggregator: aggregator.clone(), address },
+            openapi: OpenApi::new(cluster.registry.clone(), aggregator.clone()),
+            health: Health { store: cluster.store.clone(), stopping: shutdown.stopping.clone() },
+            metrics,
+            tokens,
+        };
+
         // From here on, a failure drops the server, and that stops what was started.
-        let server = Self { plane: plane.clone(), url, kubeconfig };
-        let announce = || plane.config.kubeconfig_file.iter().try_for_each(|path| server.write_kubeconfig(path));
+        let server = Self { pipeline: pipeline.clone(), shutdown: shutdown.clone(), address, url, kubeconfig };
+        let announce = || config.kubeconfig_file.iter().try_for_each(|path| server.write_kubeconfig(path));
         // Connections wait in the backlog, so clients may get ready while the server does. But manifests can take long
         // or be refused.
-        let is_nearly_ready = plane.config.apply.is_empty();
+        let is_nearly_ready = config.apply.is_empty();
         if is_nearly_ready {
             announce()?;
         }
-        aggregation::start(&plane);
-        controllers::start(&plane).await;
-        bootstrap::run(&plane).await?;
+        let runner = Runner::new(cluster.store.clone(), shutdown.stopping.clone());
+        aggregator.start(&runner);
+        let settings = controller_settings(&config, address);
+        let controllers = crdplane_controllers::start(&runner, &pipeline, &definitions, aggregator.clone(), settings);
+        tokio::try_join!(controllers, aggregator.publish_identity())?;
+        manifests::apply_all(&pipeline, &config.apply).await?;
         if !is_nearly_ready {
             announce()?;
         }
-        plane.spawn(listen::accept(plane.clone(), listener, tls));
+        let stopping = shutdown.stopping.child_token();
+        let site = Site { handler: api, tls, limits: config.limits, shutdown };
+        tokio::spawn(stopping.run_until_cancelled_owned(listen::accept(site, listener)));
         Ok(server)
     }
 
     pub fn address(&self) -> SocketAddr {
-        self.plane.address
+        self.address
     }
 
     pub fn url(&self) -> &str {
@@ -121,24 +139,67 @@ impl Server {
 
     /// Applies a manifest as [`Config::apply`] does.
     pub async fn apply(&self, manifest: &Value) -> Result<(), ApiError> {
-        bootstrap::apply(&self.plane, manifest).await.map(drop)
+        manifests::apply(&self.pipeline, manifest).await.map(drop)
     }
 
     /// Ends watches, lets requests in flight finish for a moment, and closes the store.
     pub async fn shutdown(self) {
-        self.plane.stopping.cancel();
-        self.plane.connections.close();
+        self.shutdown.stopping.cancel();
+        self.shutdown.connections.close();
         // Whatever is slower than this has not been acknowledged, so nothing is lost.
-        let _ = tokio::time::timeout(DRAIN_TIME, self.plane.connections.wait()).await;
-        self.plane.stopped.cancel();
-        self.plane.store.close().await;
+        let _ = tokio::time::timeout(DRAIN_TIME, self.shutdown.connections.wait()).await;
+        self.shutdown.stopped.cancel();
+        self.pipeline.cluster().store.close().await;
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.plane.stopping.cancel();
-        self.plane.stopped.cancel();
+        self.shutdown.stopping.cancel();
+        self.shutdown.stopped.cancel();
+    }
+}
+
+/// The cluster, with the metrics that read its journal.
+fn open_cluster(
+    config: &Config,
+    store: Store,
+    resolver: &Arc<Resolver>,
+) -> Result<(Arc<Cluster>, Arc<Metrics>), Error> {
+    let registry = Arc::new(Registry::new(&config.withheld_apis));
+    let metrics = Arc::new(Metrics::new(store.clone(), registry.clone())?);
+    let mut readers: Vec<Arc<dyn Reader>> = vec![metrics.clone()];
+    if let Some(log) = &config.audit {
+        readers.push(Arc::new(Audit::open(log, config.clock.clone())?));
+    }
+    let cluster = Cluster {
+        registry,
+        authorizer: Authorizer::new(&store, config.access.authorization),
+        webhooks: Box::new(WebhookClient::new(resolver.clone())),
+        journal: Journal::new(readers),
+        clock: config.clock.clone(),
+        ids: config.ids.clone(),
+        store,
+    };
+    Ok((cluster.into(), metrics))
+}
+
+fn build_pipeline(config: &Config, cluster: &Arc<Cluster>, definitions: &Arc<Definitions>) -> Pipeline {
+    let (plugins, skip_unserved_webhooks) = (config.admission_plugins, config.skip_unserved_webhooks);
+    let admission = Chain::new(&cluster.store, crdplane_admission::Settings { plugins, skip_unserved_webhooks });
+    let mut hooks = kinds::hooks(Allocator { addresses: config.service_addresses, node_ports: config.node_ports });
+    hooks.push(definitions.clone());
+    Pipeline::new(cluster.clone(), Box::new(admission), &hooks, config.max_object_bytes)
+}
+
+const fn controller_settings(config: &Config, address: SocketAddr) -> crdplane_controllers::Settings {
+    crdplane_controllers::Settings {
+        collect_garbage: config.collect_garbage,
+        delete_namespaces: config.delete_namespaces,
+        simulate_workloads: config.simulate_workloads,
+        event_lifetime: config.event_lifetime,
+        service_addresses: config.service_addresses,
+        port: address.port(),
     }
 }
 

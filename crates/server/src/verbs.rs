@@ -1,72 +1,80 @@
 //! Requests for objects: finds the type, reads parameters and body, and shapes the answer.
 
+mod actions;
 mod components;
-pub mod decode;
+mod decode;
 mod options;
 mod read;
 mod render;
+mod reviews;
 mod watch;
 mod write;
 
-use crdplane_object::{ApiError, Value, go, names};
-use crdplane_resource::{FieldValidation, Resource, Verb};
+use std::sync::Arc;
 
-pub use self::options::read_delete;
-use crate::access::User;
+use crdplane_cluster::access::User;
+use crdplane_cluster::{Call, Origin, Pipeline};
+use crdplane_object::{ApiError, go, names};
+use crdplane_resource::{Resource, Verb};
+use tokio_util::sync::CancellationToken;
+
 use crate::http::reply::{self, Reply};
 use crate::http::request::{Request, RequestBody};
 use crate::http::route::Route;
-use crate::objects::Call;
+use crate::tokens::Tokens;
 
-pub async fn handle(
-    request: &Request<'_>,
-    user: &User,
-    route: Route<'_>,
-    body: &mut RequestBody,
-) -> Result<Reply, ApiError> {
-    let plane = request.plane;
-    let Some(endpoint) = plane.registry.find(route.group, route.version, route.resource) else {
-        return if plane.registry.is_builtin_group(route.group) {
-            Err(reply::no_such_resource())
-        } else {
-            Ok(reply::page_not_found())
+pub struct Verbs {
+    pub pipeline: Arc<Pipeline>,
+    pub tokens: Arc<Tokens>,
+    /// Ends the watches.
+    pub stopping: CancellationToken,
+}
+
+impl Verbs {
+    pub async fn handle(
+        &self,
+        request: &Request<'_>,
+        user: &Arc<User>,
+        route: Route<'_>,
+        body: &mut RequestBody,
+    ) -> Result<Reply, ApiError> {
+        let (pipeline, cluster) = (&*self.pipeline, self.pipeline.cluster());
+        let Some(endpoint) = cluster.registry.find(route.group, route.version, route.resource) else {
+            return if cluster.registry.is_builtin_group(route.group) {
+                Err(reply::no_such_resource())
+            } else {
+                Ok(reply::page_not_found())
+            };
         };
-    };
-    let resource = &*endpoint.resource;
-    if resource.custom && !fits_scope(resource, &route) {
-        return Ok(reply::page_not_found());
-    }
-    request.notes.warn_all(resource.deprecation.iter().cloned().collect());
-    let verb = if resource.custom { custom_verb(resource, &route)? } else { builtin_verb(resource, &route)? };
-    check_names(&route, verb)?;
+        let resource = &*endpoint.resource;
+        if resource.custom && !fits_scope(resource, &route) {
+            return Ok(reply::page_not_found());
+        }
+        request.notes.warn_all(resource.deprecation.iter().cloned().collect());
+        let verb = if resource.custom { custom_verb(resource, &route)? } else { builtin_verb(resource, &route)? };
+        check_names(&route, verb)?;
 
-    let call = Call {
-        plane,
-        endpoint: &endpoint,
-        namespace: if resource.namespaced { route.namespace } else { "" },
-        name: route.name,
-        subresource: route.subresource,
-        user,
-        notes: &request.notes,
-        manager: "",
-        dry_run: false,
-        field_validation: FieldValidation::default(),
-        options: &Value::Null,
-        internal: false,
-        is_apply: false,
-        of_collection: verb == Verb::DeleteCollection,
-    };
-    // Each verb's state is boxed, so a get does not pay for moving that of a patch.
-    match verb {
-        _ if resource.storage_name == components::COMPONENT_STATUSES => Box::pin(components::read(request, call)).await,
-        Verb::Get => read::get(request, call).await,
-        Verb::List => Box::pin(read::list(request, call)).await,
-        Verb::Watch => Box::pin(watch::watch(request, call, endpoint.clone())).await,
-        Verb::Create => Box::pin(write::create(request, call, body)).await,
-        Verb::Update => Box::pin(write::update(request, call, body)).await,
-        Verb::Patch => Box::pin(write::patch(request, call, body)).await,
-        Verb::Delete => Box::pin(write::delete(request, call, body)).await,
-        Verb::DeleteCollection => Box::pin(write::delete_collection(request, call, body)).await,
+        let call = Call {
+            namespace: if resource.namespaced { route.namespace } else { "" },
+            name: route.name,
+            subresource: route.subresource,
+            of_collection: verb == Verb::DeleteCollection,
+            ..Call::new(cluster, &endpoint, user, &request.notes, Origin::Request)
+        };
+        // Each verb's state is boxed, so a get does not pay for moving that of a patch.
+        match verb {
+            _ if resource.storage_name == components::COMPONENT_STATUSES => {
+                Box::pin(components::read(request, call)).await
+            }
+            Verb::Get => read::get(request, call).await,
+            Verb::List => Box::pin(read::list(request, call)).await,
+            Verb::Watch => Box::pin(watch::watch(request, call, endpoint.clone(), &self.stopping)).await,
+            Verb::Create => Box::pin(write::create(pipeline, &self.tokens, request, call, body)).await,
+            Verb::Update => Box::pin(write::update(pipeline, request, call, body)).await,
+            Verb::Patch => Box::pin(write::patch(pipeline, request, call, body)).await,
+            Verb::Delete => Box::pin(write::delete(pipeline, request, call, body)).await,
+            Verb::DeleteCollection => Box::pin(write::delete_collection(pipeline, request, call, body)).await,
+        }
     }
 }
 

@@ -1,17 +1,18 @@
 //! The kinds that a run knows: the built-in ones, and those of its CRDs, each compiled when first needed.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use crdplane_cluster::registry::{Custom, Endpoint};
 use crdplane_object::{Str, Value, api_version, go, json, split_api_version};
 use crdplane_resource::Resource;
-use crdplane_resource::custom::{Conversion, Definition};
-use crdplane_resource::definition::{self, DefinitionKind, settle_status};
+use crdplane_resource::custom::Definition;
+use crdplane_resource::definition::{self, settle_status};
 
 use crate::hints::closest;
 use crate::previous::Old;
 use crate::report::{Code, Finding};
-use crate::write;
+use crate::write::Offline;
 
 /// Of two CRDs for one kind, the higher rank counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,15 +32,14 @@ pub struct Origin {
 struct Candidate {
     crd: Value,
     origin: Origin,
-    /// Or why a server would refuse it.
-    definition: OnceLock<Result<Definition, String>>,
+    /// One for each version, or why a server would refuse it.
+    endpoints: OnceLock<Result<Vec<Arc<Endpoint>>, String>>,
 }
 
 /// One version of a kind, with what leads to the others.
 #[derive(Clone, Copy)]
 pub struct Served<'a> {
-    pub resource: &'a Resource,
-    definition: Option<&'a Definition>,
+    pub endpoint: &'a Endpoint,
 }
 
 /// Why an object has no schema.
@@ -51,6 +51,7 @@ pub struct Missing {
 
 #[derive(Default)]
 pub struct Catalog {
+    pub server: Offline,
     /// By group and kind, in rising order of precedence.
     candidates: BTreeMap<(Str, Str), Vec<Candidate>>,
 }
@@ -71,7 +72,7 @@ impl Catalog {
         let holder = rivals.iter().position(|held| held.origin.rank == origin.rank && held.crd.name() != crd.name());
         let replaces = rivals.last().is_some_and(|held| held.crd.name() == crd.name());
         let index = holder.filter(|_| !replaces).unwrap_or(rivals.len());
-        rivals.insert(index, Candidate { crd, origin, definition: OnceLock::new() });
+        rivals.insert(index, Candidate { crd, origin, endpoints: OnceLock::new() });
     }
 
     fn rivals(&self, group: &str, kind: &str) -> &[Candidate] {
@@ -79,27 +80,28 @@ impl Catalog {
     }
 
     pub fn find(&self, api_version: &str, kind: &str) -> Result<Served<'_>, Missing> {
-        if let Some(resource) = crdplane_builtins::find(api_version, kind) {
-            return Ok(Served { resource, definition: None });
+        if let Some(endpoint) = self.server.builtin(api_version, kind) {
+            return Ok(Served { endpoint });
         }
         let (group, version) = split_api_version(api_version);
         let rivals = self.rivals(group, kind);
         let Some(first_choice) = rivals.last() else { return Err(self.unknown(api_version, kind)) };
-        let accepted = rivals.iter().rev().find_map(|candidate| candidate.definition(rivals).as_ref().ok());
-        let Some(definition) = accepted else {
+        let accepted =
+            rivals.iter().rev().find_map(|candidate| candidate.endpoints(rivals, &self.server).as_ref().ok());
+        let Some(endpoints) = accepted else {
             let (name, place) = (first_choice.crd.name(), &first_choice.origin.place);
-            let why = first_choice.definition(rivals).as_ref().err().map_or("", String::as_str);
+            let why = first_choice.endpoints(rivals, &self.server).as_ref().err().map_or("", String::as_str);
             let message = format!("{kind} cannot be checked, because its CRD {name} ({place}) is invalid: {why}");
             return Err(Missing {
                 finding: Finding::new(Code::MissingSchema, "kind", message).into(),
                 is_unknown: false,
             });
         };
-        if let Some(found) = definition.version(version).filter(|found| found.served) {
-            return Ok(Served { resource: &found.resource, definition: Some(definition) });
+        let served = || endpoints.iter().filter(|endpoint| endpoint.resource.served);
+        match served().find(|endpoint| endpoint.resource.version == version) {
+            Some(endpoint) => Ok(Served { endpoint }),
+            None => Err(unserved(api_version, kind, served().map(|endpoint| endpoint.resource.api_version.as_str()))),
         }
-        let served = definition.versions.iter().filter(|version| version.served);
-        Err(unserved(api_version, kind, served.map(|version| version.resource.api_version.as_str())))
     }
 
     /// The version that an old object was written in, under the CRD of its time if that is known.
@@ -107,7 +109,9 @@ impl Catalog {
         let (group, version) = split_api_version(api_version);
         let rivals = self.rivals(group, kind);
         let old = rivals.iter().rfind(|candidate| candidate.origin.rank == Rank::Old)?;
-        Some(&old.definition(rivals).as_ref().ok()?.version(version)?.resource)
+        let mut versions =
+            old.endpoints(rivals, &self.server).as_ref().ok()?.iter().map(|endpoint| &*endpoint.resource);
+        versions.find(|resource| resource.version == version)
     }
 
     pub fn is_namespaced(&self, group: &str, kind: &str) -> bool {
@@ -121,7 +125,9 @@ impl Catalog {
     pub fn shadow_of(&self, crd: &Value) -> Option<&str> {
         let rivals = self.candidates.get(&defined_by(crd))?;
         let mut above = rivals.iter().rev().take_while(|candidate| candidate.crd["spec"] != crd["spec"]);
-        above.find(|candidate| candidate.definition(rivals).is_ok()).map(|candidate| candidate.origin.place.as_str())
+        above
+            .find(|candidate| candidate.endpoints(rivals, &self.server).is_ok())
+            .map(|candidate| candidate.origin.place.as_str())
     }
 
     #[cold]
@@ -166,43 +172,47 @@ fn unserved<'a>(api_version: &str, kind: &str, served: impl Iterator<Item = &'a 
 }
 
 impl Candidate {
-    fn definition(&self, rivals: &[Self]) -> &Result<Definition, String> {
-        self.definition.get_or_init(|| {
-            let mut crd = self.accepted(rivals)?;
+    fn endpoints(&self, rivals: &[Self], server: &Offline) -> &Result<Vec<Arc<Endpoint>>, String> {
+        self.endpoints.get_or_init(|| {
+            let mut crd = self.accepted(rivals, server)?;
             settle_status(&mut crd, []);
-            Ok(Definition::from_crd(&crd, json::to_vec(&crd).into()))
+            Ok(Custom::new(Definition::from_crd(&crd, json::to_vec(&crd).into())).endpoints())
         })
     }
 
     /// The CRD as a server would hold it. One that a server has is not judged again: it may predate a rule.
-    fn accepted(&self, rivals: &[Self]) -> Result<Value, String> {
-        let resource = DefinitionKind::resource();
+    fn accepted(&self, rivals: &[Self], server: &Offline) -> Result<Value, String> {
+        let endpoint =
+            server.builtin(&api_version(definition::GROUP, "v1"), definition::KIND).ok_or("CRDs are not served")?;
+        let resource = &*endpoint.resource;
         let mut crd = self.crd.clone();
         resource.check_api_version(&crd).map_err(|error| error.to_string())?;
         if self.origin.rank <= Rank::Installed {
             return resource.rules.decode(&mut crd).map(|_| crd).map_err(|error| error.to_string());
         }
         let submit = |crd, old| {
-            let written = write::submit(&resource, crd, old, "");
+            let written = server.submit(endpoint, crd, old, "");
             // A field that this version of Kubernetes lacks leaves the schema usable.
             let is_fatal = |it: &Finding| !it.code.is_warning() && it.code != Code::UnknownField;
-            written.findings.into_iter().find(is_fatal).map_or(Ok(written.object), |fatal| Err(fatal.message))
+            let fatal = written.findings.into_iter().find(is_fatal).map(|fatal| fatal.message);
+            written.object.filter(|_| fatal.is_none()).map(|object| object.value()).ok_or(fatal.unwrap_or_default())
         };
         submit(crd, None).or_else(|refusal| {
             let is_held = |held: &&Self| held.origin.rank <= Rank::Installed && held.crd.name() == self.crd.name();
-            let held = rivals.iter().rfind(is_held).and_then(|held| Old::new(&resource, held.crd.clone(), "").ok());
+            let held = rivals.iter().rfind(is_held).and_then(|held| Old::new(resource, held.crd.clone(), "").ok());
             submit(self.crd.clone(), Some(held.ok_or(refusal)?))
         })
     }
 }
 
 impl<'a> Served<'a> {
+    pub fn resource(self) -> &'a Resource {
+        &self.endpoint.resource
+    }
+
     /// Another version of the same kind, served or not.
     pub fn sibling(self, api_version: &str) -> Option<&'a Resource> {
-        match self.definition {
-            Some(definition) => Some(&definition.version(split_api_version(api_version).1)?.resource),
-            None => crdplane_builtins::find(api_version, &self.resource.kind).map(|resource| &**resource),
-        }
+        self.endpoint.version(api_version).map(Arc::as_ref)
     }
 
     /// Rewrites an object of this kind in another version. Fails if that takes a webhook.
@@ -210,7 +220,7 @@ impl<'a> Served<'a> {
         if object.api_version() == target.api_version {
             return Ok(());
         }
-        if self.definition.is_some_and(|definition| definition.conversion != Conversion::None) {
+        if self.endpoint.conversion_webhook().is_some() {
             return Err(format!("only its webhook can convert {} to {}", object.api_version(), target.api_version));
         }
         if let Some(source) = self.sibling(object.api_version()) {
@@ -227,8 +237,8 @@ impl<'a> Served<'a> {
             let mut stored = object.clone();
             self.convert(&mut stored, storage).ok()?;
             storage.rules.decode(&mut stored).ok()?;
-            self.convert(&mut stored, self.resource).ok().map(|()| stored)
+            self.convert(&mut stored, self.resource()).ok().map(|()| stored)
         };
-        self.sibling(&self.resource.storage_api_version).and_then(through_storage).unwrap_or_else(|| object.take())
+        self.sibling(&self.resource().storage_api_version).and_then(through_storage).unwrap_or_else(|| object.take())
     }
 }

@@ -12,7 +12,7 @@ use crate::locate::Locator;
 use crate::previous::Previous;
 use crate::report::{Code, Finding, Report, Status};
 use crate::validation::Options;
-use crate::{advice, hints, write};
+use crate::{advice, hints};
 
 /// Of one document. More help nobody, and each takes a search of the text.
 const MAX_FINDINGS: usize = 100;
@@ -72,7 +72,7 @@ impl Judge {
         match self.choose_rules(&object, is_found) {
             Ok(served) => {
                 self.submit(object, served, report);
-                return Some(served.resource.rules.shape());
+                return Some(served.resource().rules.shape());
             }
             Err(Unchecked::Skipped(why)) => (report.status, report.notes) = (Status::Skipped, vec![why]),
             Err(Unchecked::Failed(finding)) => (report.status, report.findings) = (Status::Error, vec![*finding]),
@@ -115,17 +115,17 @@ impl Judge {
             None
         });
         let crd = is_crd(&object).then(|| object.clone());
-        let written = write::submit(served.resource, object, old, namespace);
+        let written = self.catalog.server.submit(served.endpoint, object, old, namespace);
         report.findings.extend(written.findings);
         if let Some(crd) = crd {
             advice::add(&crd, &self.catalog, &mut report.findings);
         }
-        if self.options.keep_objects && report.errors().next().is_none() {
-            let mut stored = served.read_back(written.object);
+        if let Some(object) = written.object.filter(|_| self.options.keep_objects && report.errors().next().is_none()) {
+            let mut stored = served.read_back(object.value());
             // What differs from run to run would hide what changed.
             stored.metadata_mut().make_map().retain(|key, _| match key {
                 "name" => !report.name.is_empty(),
-                _ => !matches!(key, "uid" | "creationTimestamp" | "resourceVersion"),
+                _ => !matches!(key, "uid" | "creationTimestamp" | "resourceVersion" | "managedFields"),
             });
             report.stored = Some(stored);
         }

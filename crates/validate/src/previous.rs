@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
-use crdplane_object::{Str, Value, json, split_api_version};
+use crdplane_object::time::Timestamp;
+use crdplane_object::{Ids, Str, Value, json, split_api_version};
 use crdplane_resource::definition::settle_status;
 use crdplane_resource::{DecodeError, Resource};
+use crdplane_store::Revision;
 
 use crate::catalog::{Catalog, Served, is_crd};
 
@@ -38,7 +40,7 @@ impl Previous {
         catalog: &Catalog,
         namespace: &str,
     ) -> Result<Option<Old>, String> {
-        let resource = served.resource;
+        let resource = served.resource();
         let Some(held) = self.0.get(&identity(object, resource.namespaced, namespace)) else { return Ok(None) };
         let mut old = json::parse(held).map_err(|error| error.to_string())?;
         let unfit = |error| format!("the old object cannot be read: {error}");
@@ -60,6 +62,8 @@ pub struct Old {
 }
 
 impl Old {
+    pub const REVISION: Revision = 1;
+
     /// `object` is a manifest, or a copy from a server.
     pub fn new(resource: &Resource, mut object: Value, namespace: &str) -> Result<Self, DecodeError> {
         let has_status = !object["status"].is_null();
@@ -67,7 +71,7 @@ impl Old {
         crate::write::place(resource, &mut object, namespace);
         let sent = object.clone();
         if object.uid().is_empty() {
-            resource.prepare_create(&mut object);
+            resource.prepare_create(&mut object, Timestamp::now(), &Ids::default());
             if has_status && !is_crd(&object) {
                 object.set("status", &sent["status"]);
             }
@@ -76,16 +80,13 @@ impl Old {
         if is_crd(&object) {
             settle_status(&mut object, []);
         }
-        if object.resource_version().is_empty() {
-            object.metadata_mut().set("resourceVersion", "1");
-        }
         Ok(Self { stored: object, sent })
     }
 
     /// Gives the new object what the server added to the old one, such as a Job's selector. No manifest repeats that.
     pub fn pass_on(&self, new: &mut Value) {
         pass_on(&self.sent, &self.stored, new);
-        new.metadata_mut().set("resourceVersion", self.stored.resource_version());
+        new.metadata_mut().set("resourceVersion", Self::REVISION.to_string());
     }
 }
 

@@ -1,37 +1,111 @@
-//! A create or an update, by the server's rules. Where the server stops at the first stage that fails, this goes on.
+//! A create or an update, through the server's write sequence. Where the server stops at the first fault in decoding,
+//! this finds them all.
 
+use std::sync::Arc;
+
+use crdplane_cluster::access::SYSTEM;
+use crdplane_cluster::registry::Endpoint;
+use crdplane_cluster::{
+    AdmitAll, Call, Cluster, DEFAULT_MAX_OBJECT_BYTES, Edit, MAX_REQUEST_BYTES, Notes, Origin, Pipeline, too_large,
+};
 use crdplane_facts::{object_meta, take_misfits};
-use crdplane_object::{ApiError, Path, Value, json};
-use crdplane_resource::{Part, Resource, Shape, Verb, remove_repeated_owners};
+use crdplane_object::{ApiError, Path, Str, Value, json};
+use crdplane_resource::{Resource, Shape, Verb, remove_repeated_owners};
+use crdplane_store::{Object, Record};
+use futures_util::FutureExt;
 
 use crate::previous::Old;
 use crate::report::{Code, Finding};
 
-const MAX_REQUEST_BYTES: usize = 3 << 20;
-/// etcd's default limit.
-const MAX_STORED_BYTES: usize = 1536 << 10;
-
 pub struct Written {
     /// What would be stored, if no finding is an error.
-    pub object: Value,
+    pub object: Option<Object>,
     pub findings: Vec<Finding>,
 }
 
-/// `namespace` is for an object that names none.
-pub fn submit(resource: &Resource, mut object: Value, old: Option<Old>, namespace: &str) -> Written {
-    let mut findings =
-        Vec::from_iter(resource.deprecation.iter().map(|it| Finding::new(Code::ServerWarning, "apiVersion", it)));
-    if !resource.verbs.contains(&Verb::Create) {
-        let refusal = ApiError::method_not_supported(resource.qualified(), "create");
-        findings.push(Finding::new(Code::Invalid, "kind", refusal.to_string()));
-    } else if decode(resource, &mut object, &mut findings) {
+/// The write sequence of a cluster that holds nothing, and so has no admission and allocates no address.
+pub struct Offline(Pipeline);
+
+impl Default for Offline {
+    fn default() -> Self {
+        Self(Pipeline::new(Cluster::offline().into(), Box::new(AdmitAll), &[], DEFAULT_MAX_OBJECT_BYTES))
+    }
+}
+
+impl Offline {
+    pub fn builtin(&self, api_version: &str, kind: &str) -> Option<&Endpoint> {
+        self.0.cluster().registry.find_builtin(api_version, kind)
+    }
+
+    /// `namespace` is for an object that names none.
+    pub fn submit(&self, endpoint: &Endpoint, mut object: Value, old: Option<Old>, namespace: &str) -> Written {
+        let resource = &*endpoint.resource;
+        let mut findings =
+            Vec::from_iter(resource.deprecation.iter().map(|it| Finding::new(Code::ServerWarning, "apiVersion", it)));
+        if !resource.verbs.contains(&Verb::Create) {
+            let refusal = ApiError::method_not_supported(resource.qualified(), "create");
+            findings.push(Finding::new(Code::Invalid, "kind", refusal.to_string()));
+            return Written { object: None, findings };
+        }
+        let Some(size) = decode(resource, &mut object, &mut findings) else {
+            return Written { object: None, findings };
+        };
         place(resource, &mut object, namespace);
         // A kind that is only ever answered, such as a TokenReview, needs no name and is not stored.
-        if resource.verbs.contains(&Verb::Get) {
-            check(resource, &mut object, old, &mut findings);
+        if !resource.verbs.contains(&Verb::Get) {
+            return Written { object: Some(Object::new(endpoint.key("", ""), Record::new(&object), 0)), findings };
         }
+        if !remove_repeated_owners(&mut object).is_empty() {
+            let problem = "contains duplicate entries, which the server drops";
+            findings.push(Finding::about(Code::ServerWarning, "metadata.ownerReferences", problem));
+        }
+        let notes = Notes::default();
+        let outcome = self.rehearse(endpoint, object, old, &notes);
+        match &outcome {
+            Ok(_) => {
+                findings.extend(notes.into_warnings().into_iter().map(|it| in_servers_words(Code::ServerWarning, it)))
+            }
+            Err(refusal) if refusal.message == too_large().message => {
+                let hint = format!(
+                    "it takes {size} bytes, and etcd stores {DEFAULT_MAX_OBJECT_BYTES} unless it is told otherwise"
+                );
+                findings.push(Finding::new(Code::TooLarge, "", &refusal.message).hinting(hint));
+            }
+            Err(refusal) => findings.extend(causes(refusal)),
+        }
+        Written { object: outcome.ok().flatten(), findings }
     }
-    Written { object, findings }
+
+    fn rehearse(
+        &self,
+        endpoint: &Endpoint,
+        mut object: Value,
+        old: Option<Old>,
+        notes: &Notes,
+    ) -> Result<Option<Object>, ApiError> {
+        let [namespace, name] = [object.namespace(), object.name()].map(Str::from);
+        let call = Call {
+            namespace: &namespace,
+            name: &name,
+            manager: "kubectl",
+            // Only a webhook might convert it.
+            keeps_version: true,
+            // Owners are costly to work out. They bear on the verdict only by their depth, or by replacing faulty ones.
+            records_owners: object.depth() > json::MAX_DEPTH / 2 || object.metadata().get("managedFields").is_some(),
+            ..Call::new(self.0.cluster(), endpoint, &SYSTEM, notes, Origin::Manifest)
+        };
+        let outcome = if let Some(old) = old {
+            old.pass_on(&mut object);
+            let record = Record::new(&old.stored).stable_under(endpoint.form());
+            let stored = Arc::new(Object::new(call.key(), record, Old::REVISION));
+            self.0.rehearse(&call, Edit::Replace(&object), Some(&stored)).now_or_never()
+        } else {
+            // As kubectl does.
+            object.metadata_mut().remove("resourceVersion");
+            self.0.rehearse(&call, Edit::Create(object), None).now_or_never()
+        };
+        outcome.unwrap_or_else(|| Err(ApiError::internal("an offline write had to wait")))
+    }
 }
 
 pub fn place(resource: &Resource, object: &mut Value, default_namespace: &str) {
@@ -42,13 +116,13 @@ pub fn place(resource: &Resource, object: &mut Value, default_namespace: &str) {
     }
 }
 
-/// Prunes and defaults, and says whether the object can be checked further.
-fn decode(resource: &Resource, object: &mut Value, findings: &mut Vec<Finding>) -> bool {
+/// Prunes and defaults, and returns the size of the request if the object can be checked further.
+fn decode(resource: &Resource, object: &mut Value, findings: &mut Vec<Finding>) -> Option<usize> {
     let sent = json::to_vec(object);
     if sent.len() > MAX_REQUEST_BYTES {
         let refusal = ApiError::too_large(format_args!("limit is {MAX_REQUEST_BYTES}"));
         findings.push(Finding::new(Code::TooLarge, "", refusal.to_string()));
-        return false;
+        return None;
     }
     let mut decoded = resource.rules.decode(object);
     let fits = decoded.is_ok();
@@ -70,30 +144,7 @@ fn decode(resource: &Resource, object: &mut Value, findings: &mut Vec<Finding>) 
         })),
         Err(error) => findings.push(in_servers_words(Code::Invalid, error.0)),
     }
-    fits
-}
-
-fn check(resource: &Resource, object: &mut Value, old: Option<Old>, findings: &mut Vec<Finding>) {
-    if !remove_repeated_owners(object).is_empty() {
-        let problem = "contains duplicate entries, which the server drops";
-        findings.push(Finding::about(Code::ServerWarning, "metadata.ownerReferences", problem));
-    }
-    let verdict = match old {
-        None => resource.before_create(object),
-        Some(old) => {
-            old.pass_on(object);
-            resource.before_update(object, &old.stored, Part::Main)
-        }
-    };
-    match verdict {
-        Ok(warnings) => findings.extend(warnings.into_iter().map(|it| in_servers_words(Code::ServerWarning, it))),
-        Err(refusal) => return findings.extend(causes(&refusal)),
-    }
-    let size = json::to_vec(object).len();
-    if size > MAX_STORED_BYTES {
-        let hint = format!("it takes {size} bytes, and etcd stores {MAX_STORED_BYTES} unless it is told otherwise");
-        findings.push(Finding::new(Code::TooLarge, "", "etcdserver: request is too large").hinting(hint));
-    }
+    fits.then_some(sent.len())
 }
 
 fn causes(refusal: &ApiError) -> Vec<Finding> {

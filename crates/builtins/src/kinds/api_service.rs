@@ -24,7 +24,7 @@ fn prepare(service: &mut Value, write: Write<'_>) {
         let available = value!({
             "type": "Available",
             "status": "True",
-            "lastTransitionTime": time::now(),
+            "lastTransitionTime": time::format(write.now),
             "reason": "Local",
             "message": "Local APIServices are always available",
         });

@@ -57,11 +57,11 @@ fn prepare(request: &mut Value, write: Write<'_>) {
     restore(request, old, &["spec"]);
     for condition in items_mut(request.entry("status"), "conditions") {
         let before = old.condition(condition["type"].text()).filter(|before| before["status"] == condition["status"]);
-        fill(condition, "lastUpdateTime", time::now());
+        fill(condition, "lastUpdateTime", time::format(write.now));
         fill(
             condition,
             "lastTransitionTime",
-            before.map_or_else(|| time::now().into(), |it| it["lastTransitionTime"].clone()),
+            before.map_or_else(|| time::format(write.now).into(), |it| it["lastTransitionTime"].clone()),
         );
     }
 }

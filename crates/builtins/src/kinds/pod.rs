@@ -78,7 +78,7 @@ fn prepare(pod: &mut Value, write: Write<'_>) {
                     "reason": "SchedulingGated",
                     "message": "Scheduling is blocked due to non-empty scheduling gates",
                     "lastProbeTime": null,
-                    "lastTransitionTime": time::now(),
+                    "lastTransitionTime": time::format(write.now),
                 });
                 status.set("conditions", vec![gated]);
             }

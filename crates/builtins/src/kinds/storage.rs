@@ -127,7 +127,7 @@ fn stamp_phase(volume: &mut Value, write: Write<'_>) {
         Some(_) if write.part == Part::Main => {}
         Some(old) if old["phase"] == status["phase"] && status[KEY].is_null() => restore(status, old, &[KEY]),
         Some(old) if old["phase"] == status["phase"] || !status[KEY].is_null() && status[KEY] != old[KEY] => {}
-        _ => status.set(KEY, time::now()),
+        _ => status.set(KEY, time::format(write.now)),
     }
 }
 

@@ -42,8 +42,11 @@ impl Run {
         }
         let folder = tempfile::Builder::new().prefix("crdplane-").tempdir()?;
         let kubeconfig = self.flags.write_kubeconfig.clone().unwrap_or_else(|| folder.path().join("kubeconfig"));
-        let server = Server::start(self.flags.configure(Config::default())).await?;
-        server.write_kubeconfig(&kubeconfig)?;
+        let server = Server::start(Config {
+            kubeconfig_file: Some(kubeconfig.clone()),
+            ..self.flags.configure(Config::default())
+        })
+        .await?;
 
         let program = &self.command[0];
         let mut child = Command::new(program)

@@ -81,6 +81,21 @@ pub fn parse_go_duration(text: &str) -> Option<i64> {
     }
 }
 
+/// [`parse_go_duration`], with Go's reason for a refusal.
+pub fn read_go_duration(text: &str) -> Result<i64, String> {
+    parse_go_duration(text).ok_or_else(|| {
+        let is_numeric = |c: char| c == '.' || c.is_ascii_digit();
+        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+        let unknown = unsigned.split(is_numeric).find(|unit| parse_go_duration(&format!("0{unit}")).is_none());
+        let why = match unknown {
+            Some(unit) if unsigned.starts_with(is_numeric) => format!("unknown unit {} in", crate::go::quote(unit)),
+            None if unsigned.ends_with(is_numeric) => "missing unit in".into(),
+            _ => "invalid".into(),
+        };
+        format!("time: {why} duration {}", crate::go::quote(text))
+    })
+}
+
 fn spelled_duration(text: &str) -> Option<i64> {
     let (mut rest, mut total) = (text, None);
     while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {

@@ -62,7 +62,7 @@ impl<C: Converter> Writer<'_, C> {
 
         let is_changed = !same_content(live, &object, equal);
         if is_changed {
-            applier.time = time::now();
+            applier.time = time::format(self.now);
             if !managers.0.is_empty() {
                 let diffs = self.diffs(live, &object, &versions).await?;
                 if !force {

@@ -15,6 +15,7 @@ use std::borrow::Cow;
 pub use admission::{keep_times_if_unchanged, restore_corrupt_managers};
 pub use apply::{Applied, describe};
 use crdplane_object::Value;
+use crdplane_object::time::Timestamp;
 pub use scale::ScaleOwners;
 pub use versions::{Converted, Converter, SingleVersion};
 
@@ -35,6 +36,7 @@ pub struct Writer<'a, C: Converter> {
     pub shape: C::Type,
     pub ignored: Ignored,
     pub converter: &'a C,
+    pub now: Timestamp,
 }
 
 impl<C: Converter> Writer<'_, C> {

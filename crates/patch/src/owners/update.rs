@@ -55,7 +55,7 @@ impl<C: Converter> Writer<'_, C> {
             let newcomer = Manager::new(name, Operation::Update, self.api_version, self.subresource);
             let mut updater = managers.take(&newcomer).unwrap_or(newcomer);
             updater.fields.add(taken);
-            updater.time = time::now();
+            updater.time = time::format(self.now);
             managers.0.push(updater);
         }
         managers.limit_updaters();

@@ -9,6 +9,7 @@ use std::pin::pin;
 use std::sync::LazyLock;
 use std::task::{Context, Poll, Waker};
 
+use crdplane_object::time::Timestamp;
 use crdplane_object::{ApiError, Value, json, value};
 use crdplane_patch::{Converted, Converter, Writer};
 use crdplane_resource::Shape;
@@ -49,7 +50,16 @@ fn writer(manager: &str) -> Writer<'_, Relabel> {
 
 fn writer_with<'a, C: Converter<Type = Shape<'static>>>(manager: &'a str, converter: &'a C) -> Writer<'a, C> {
     let shape = Shape::custom(&SCHEMA);
-    Writer { manager, subresource: "", api_version: V1, kind: "Widget", shape, ignored: &[&["status"]], converter }
+    Writer {
+        manager,
+        subresource: "",
+        api_version: V1,
+        kind: "Widget",
+        shape,
+        ignored: &[&["status"]],
+        converter,
+        now: Timestamp::now(),
+    }
 }
 
 fn widget(spec: Value) -> Value {

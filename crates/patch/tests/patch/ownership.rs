@@ -56,9 +56,9 @@ fn the_owner_of_a_part_owns_the_whole_once_it_is_atomic() {
     let atomic = Schema::new(
         &value!({"type": "object", "properties": {"spec": {"type": "object", "properties": {"tags": tags}}}}),
     );
-    let Writer { manager, subresource, api_version, kind, ignored, .. } = writer("two");
+    let Writer { manager, subresource, api_version, kind, ignored, now, .. } = writer("two");
     let (shape, converter) = (Shape::custom(&atomic), &SingleVersion::new());
-    let two = Writer { manager, subresource, api_version, kind, ignored, shape, converter };
+    let two = Writer { manager, subresource, api_version, kind, ignored, shape, converter, now };
     let error = finish(two.apply(Some(&live), &widget(value!({"tags": ["b"]})), false)).unwrap_err();
     assert_eq!(error.message, r#"Apply failed with 1 conflict: conflict with "one": .spec.tags"#);
 }

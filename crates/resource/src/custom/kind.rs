@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crdplane_object::names::{NameRule, qualified_name};
+use crdplane_object::time::Timestamp;
 use crdplane_object::{ApiError, FieldError, FieldErrors, Path, Str, Value, api_version, go, metadata};
 use crdplane_schema::Schema;
 
@@ -158,7 +159,7 @@ impl Kind for CustomKind {
         self.schema.get().hash
     }
 
-    fn prepare(&self, object: &mut Value, old: Option<&Value>, part: Part) {
+    fn prepare(&self, object: &mut Value, old: Option<&Value>, part: Part, _: Timestamp) {
         if let (Some(old), Part::Status) = (old, part) {
             let (status, managers) = (object.remove("status"), object.metadata_mut().remove("managedFields"));
             let kept = old.entries().filter(|(key, _)| *key != "status");

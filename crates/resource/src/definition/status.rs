@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use crdplane_object::{Value, go, time, value};
+use crdplane_object::time::Timestamp;
+use crdplane_object::{Value, go, value};
 
 use super::approval::Approval;
 use super::{Names, conversion};
@@ -18,33 +19,33 @@ pub fn is_true(crd: &Value, condition_type: &str) -> bool {
     crd.condition(condition_type).is_some_and(|condition| condition["status"] == "True")
 }
 
-/// Says whether anything changed. The transition time moves only with the status.
-pub fn set_condition(crd: &mut Value, condition_type: &str, is_true: bool, reason: &str, message: &str) -> bool {
+/// Says whether anything changed.
+fn set_condition(
+    crd: &mut Value,
+    condition_type: &str,
+    is_true: bool,
+    reason: &str,
+    message: &str,
+    now: Timestamp,
+) -> bool {
     let status = if is_true { "True" } else { "False" };
-    let conditions = crd.entry("status").entry("conditions").make_list();
-    let existing = conditions.iter_mut().find(|condition| condition["type"] == condition_type);
-    let since =
-        existing.as_deref().filter(|old| old["status"] == status).and_then(|old| old["lastTransitionTime"].as_str());
-    let since = since.map_or_else(time::now, Into::into);
-    let condition = value!({
-        "type": condition_type, "status": status, "reason": reason, "message": message, "lastTransitionTime": since,
-    });
-    match existing {
-        Some(existing) if *existing == condition => return false,
-        Some(existing) => *existing = condition,
-        None => conditions.push(condition),
-    }
-    true
+    let condition = value!({"type": condition_type, "status": status, "reason": reason, "message": message});
+    crd.entry("status").set_condition(condition, now)
+}
+
+/// [`settle_status_at`] the present, for a tool that has no server's clock.
+pub fn settle_status<'a>(crd: &mut Value, others: impl IntoIterator<Item = &'a Names>) -> bool {
+    settle_status_at(crd, others, Timestamp::now())
 }
 
 /// Accepts the names that `others`, the accepted names of the group's other definitions, leave free, and sets the
 /// conditions that follow. Says whether anything changed.
-pub fn settle_status<'a>(crd: &mut Value, others: impl IntoIterator<Item = &'a Names>) -> bool {
+pub fn settle_status_at<'a>(crd: &mut Value, others: impl IntoIterator<Item = &'a Names>, now: Timestamp) -> bool {
     let mut changed = false;
     if let Some(approval) = Approval::of(crd) {
         let reason = format!("{approval:?}Annotation");
         let (conforms, message) = (approval == Approval::Approved, approval.message(crd));
-        changed |= set_condition(crd, "KubernetesAPIApprovalPolicyConformant", conforms, &reason, &message);
+        changed |= set_condition(crd, "KubernetesAPIApprovalPolicyConformant", conforms, &reason, &message, now);
     }
     let (accepted, conflict) = accept_names(crd, others);
     if crd["status"]["acceptedNames"] != accepted {
@@ -52,8 +53,8 @@ pub fn settle_status<'a>(crd: &mut Value, others: impl IntoIterator<Item = &'a N
         changed = true;
     }
     changed |= match &conflict {
-        Some((reason, message)) => set_condition(crd, "NamesAccepted", false, reason, message),
-        None => set_condition(crd, "NamesAccepted", true, "NoConflicts", "no conflicts found"),
+        Some((reason, message)) => set_condition(crd, "NamesAccepted", false, reason, message, now),
+        None => set_condition(crd, "NamesAccepted", true, "NoConflicts", "no conflicts found", now),
     };
     let (established, reason, message) = match conflict {
         _ if is_true(crd, "Established") => return changed,
@@ -64,7 +65,7 @@ pub fn settle_status<'a>(crd: &mut Value, others: impl IntoIterator<Item = &'a N
         }
         None => (true, "InitialNamesAccepted", "the initial names have been accepted"),
     };
-    set_condition(crd, "Established", established, reason, message) || changed
+    set_condition(crd, "Established", established, reason, message, now) || changed
 }
 
 /// The new accepted names, and the reason and message of the last conflict.
@@ -110,24 +111,24 @@ fn accept_names<'a>(
 }
 
 /// What the first request to delete a definition does to it, besides setting the deletion time.
-pub fn begin_deletion(crd: &mut Value) {
+pub fn begin_deletion(crd: &mut Value, now: Timestamp) {
     if !crd.finalizers().any(|finalizer| finalizer == CLEANUP_FINALIZER) {
         crd.metadata_mut().entry("finalizers").make_list().push(CLEANUP_FINALIZER.into());
     }
     let message = "CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon";
-    set_condition(crd, "Terminating", true, "InstanceDeletionPending", message);
+    set_condition(crd, "Terminating", true, "InstanceDeletionPending", message, now);
 }
 
-pub fn mark_deleting_instances(crd: &mut Value) -> bool {
-    set_condition(crd, "Terminating", true, "InstanceDeletionInProgress", "CustomResource deletion is in progress")
+pub fn mark_deleting_instances(crd: &mut Value, now: Timestamp) -> bool {
+    set_condition(crd, "Terminating", true, "InstanceDeletionInProgress", "CustomResource deletion is in progress", now)
 }
 
 /// Lets a definition go whose objects are gone.
-pub fn finish_deletion(crd: &mut Value) {
+pub fn finish_deletion(crd: &mut Value, now: Timestamp) {
     if is_true(crd, "Established") {
-        set_condition(crd, "Terminating", false, "InstanceDeletionCompleted", "removed all instances");
+        set_condition(crd, "Terminating", false, "InstanceDeletionCompleted", "removed all instances", now);
     } else {
-        set_condition(crd, "Terminating", false, "NeverEstablished", "resource was never established");
+        set_condition(crd, "Terminating", false, "NeverEstablished", "resource was never established", now);
     }
     let others: Vec<_> =
         crd.finalizers().filter(|&finalizer| finalizer != CLEANUP_FINALIZER).map(Value::from).collect();

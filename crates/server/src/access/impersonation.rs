@@ -1,16 +1,15 @@
 //! The `Impersonate-*` headers.
 
+use crdplane_cluster::access::{ANONYMOUS, Action, Authorizer, UNAUTHENTICATED, User, service_account_of};
 use crdplane_object::{ApiError, Str};
 use percent_encoding::percent_decode_str;
 
-use super::user::{ANONYMOUS, UNAUTHENTICATED, service_account_of};
-use super::{Action, User, require};
 use crate::http::request::Request;
 
 const AUTHENTICATION: &str = "authentication.k8s.io";
 
 /// The user whom `caller` asks to act as, if they may take on every part of that identity.
-pub fn impersonate(request: &Request<'_>, caller: &User) -> Result<Option<User>, ApiError> {
+pub fn impersonate(authorizer: &Authorizer, request: &Request<'_>, caller: &User) -> Result<Option<User>, ApiError> {
     let headers = request.head.headers.iter();
     let parts: Vec<_> = headers
         .filter_map(|(name, value)| {
@@ -24,7 +23,7 @@ pub fn impersonate(request: &Request<'_>, caller: &User) -> Result<Option<User>,
         return if parts.is_empty() { Ok(None) } else { Err(refusal()) };
     }
 
-    let permit = |action: Action<'_>| require(request.plane, caller, &Action { verb: "impersonate", ..action });
+    let permit = |action: Action<'_>| authorizer.require(caller, &Action { verb: "impersonate", ..action });
     let account = service_account_of(name);
     permit(match account {
         Some((namespace, name)) => Action { resource: "serviceaccounts", namespace, name, ..Action::default() },

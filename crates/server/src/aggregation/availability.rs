@@ -4,20 +4,19 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crdplane_object::{ApiError, Value, go, json, time, value};
+use crdplane_cluster::Cluster;
+use crdplane_cluster::resources::API_SERVICES;
+use crdplane_object::time::Backoff;
+use crdplane_object::{ApiError, Value, go, json, value};
 use crdplane_store::Key;
 use futures_util::future::select_ok;
 use http::Method;
 
 use super::{Documents, Remote};
-use crate::controllers::api_services::API_SERVICES;
-use crate::controllers::rewrite;
-use crate::plane::Plane;
 
 const CHECK_EVERY: Duration = Duration::from_secs(30);
-/// After a failure the pause grows between these, since a server that is starting is soon up.
-const FIRST_RETRY: Duration = Duration::from_millis(50);
-const LAST_RETRY: Duration = Duration::from_secs(5);
+/// A server that is starting is soon up.
+const RETRIES: Backoff = Backoff { first: Duration::from_millis(50), longest: Duration::from_secs(5) };
 /// However often its Service changes, a server is not asked more often than this.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
 const ENDPOINTS_TRIED: usize = 5;
@@ -28,40 +27,42 @@ struct Outage {
 }
 
 /// Every replica checks, for documents of its own. The leader also writes the condition.
-pub async fn monitor(plane: Arc<Plane>, remote: Arc<Remote>) {
-    let mut retry = FIRST_RETRY;
+pub async fn monitor(cluster: Arc<Cluster>, remote: Arc<Remote>) {
+    let mut failures = 0;
     loop {
-        let outcome = probe(&plane, &remote).await;
+        let outcome = probe(&cluster, &remote).await;
         // Documents come first, so that whoever waits for the condition then finds the API in discovery.
         let documents = match &outcome {
-            Ok((address, resource_list)) => Documents::fetch(&plane, &remote, address, resource_list).await,
+            Ok((address, resource_list)) => Documents::fetch(&remote, address, resource_list).await,
             Err(_) => Documents::default(),
         };
         *remote.documents.write() = Arc::new(documents);
-        let recorded = record(&plane, &remote, outcome.as_ref().err()).await;
+        let recorded = record(&cluster, &remote, outcome.as_ref().err()).await;
         if let Err(error) = &recorded {
             tracing::warn!(api_service = %remote.name, %error, "cannot write the status");
         }
-        let pause = if outcome.is_ok() && recorded.is_ok() { CHECK_EVERY } else { retry };
-        retry = if pause == CHECK_EVERY { FIRST_RETRY } else { (retry * 2).min(LAST_RETRY) };
+        let is_well = outcome.is_ok() && recorded.is_ok();
+        let pause = if is_well { CHECK_EVERY } else { RETRIES.after(failures) };
+        failures = if is_well { 0 } else { failures.saturating_add(1) };
         tokio::time::sleep(SHORTEST_PAUSE).await;
         let _ = tokio::time::timeout(pause, remote.disturbed.notified()).await;
     }
 }
 
 /// An address that answers, and the group version's APIResourceList from there.
-async fn probe(plane: &Plane, remote: &Remote) -> Result<(String, Value), Outage> {
+async fn probe(cluster: &Cluster, remote: &Remote) -> Result<(String, Value), Outage> {
     let failed = |message| Outage { reason: "FailedDiscoveryCheck", message };
     // Each look-up picks one endpoint at random, and one that is down must not fail the others.
-    let addresses: Result<BTreeSet<_>, _> = (0..ENDPOINTS_TRIED).map(|_| remote.backend.address(plane)).collect();
-    let addresses = addresses.map_err(|error| unserved(plane, remote).unwrap_or_else(|| failed(error.to_string())))?;
-    let attempts: Vec<_> = addresses.into_iter().map(|address| Box::pin(probe_at(plane, remote, address))).collect();
+    let addresses: Result<BTreeSet<_>, _> = (0..ENDPOINTS_TRIED).map(|_| remote.backend.address()).collect();
+    let addresses =
+        addresses.map_err(|error| unserved(cluster, remote).unwrap_or_else(|| failed(error.to_string())))?;
+    let attempts: Vec<_> = addresses.into_iter().map(|address| Box::pin(probe_at(remote, address))).collect();
     select_ok(attempts).await.map(|(answer, _)| answer).map_err(failed)
 }
 
-async fn probe_at(plane: &Plane, remote: &Remote, address: String) -> Result<(String, Value), String> {
+async fn probe_at(remote: &Remote, address: String) -> Result<(String, Value), String> {
     let path = remote.path();
-    let reply = remote.backend.ask(plane, &address, Method::GET, &path, &[("accept", "application/json")]).await?;
+    let reply = remote.backend.ask(&address, Method::GET, &path, &[("accept", "application/json")]).await?;
     if !reply.status().is_success() {
         let (url, code) = (format!("https://{address}{path}"), reply.status().as_u16());
         return Err(format!("failing or missing response from {url}: bad status from {url}: {code}"));
@@ -70,11 +71,12 @@ async fn probe_at(plane: &Plane, remote: &Remote, address: String) -> Result<(St
 }
 
 /// What the Service lacks, in the terms of Kubernetes' condition.
-fn unserved(plane: &Plane, remote: &Remote) -> Option<Outage> {
+fn unserved(cluster: &Cluster, remote: &Remote) -> Option<Outage> {
     let ((namespace, name), port) = (remote.backend.service(), remote.backend.port());
     let subject = format!("service/{name} in {}", go::quote(namespace));
     let outage = |reason, message| Some(Outage { reason, message });
-    let Some(service) = plane.store.cached(&Key::new("services", namespace, name)).map(|stored| stored.value()) else {
+    let Some(service) = cluster.store.cached(&Key::new("services", namespace, name)).map(|stored| stored.value())
+    else {
         return outage("ServiceNotFound", format!("{subject} is not present"));
     };
     if service["spec"]["type"] != "ClusterIP" {
@@ -84,7 +86,7 @@ fn unserved(plane: &Plane, remote: &Remote) -> Option<Outage> {
     else {
         return outage("ServicePortError", format!("{subject} is not listening on port {port}"));
     };
-    let mut slices = plane.store.cached_list("endpointslices.discovery.k8s.io", Some(namespace));
+    let mut slices = cluster.store.cached_list("endpointslices.discovery.k8s.io", Some(namespace));
     if slices.any(|slice| slice.meta().labels.get("kubernetes.io/service-name") == Some(name)) {
         let port_name = go::quote(listed["name"].text());
         return outage(
@@ -96,16 +98,16 @@ fn unserved(plane: &Plane, remote: &Remote) -> Option<Outage> {
 }
 
 /// A write that comes first disturbs the remote, and so brings another check.
-async fn record(plane: &Plane, remote: &Remote, outage: Option<&Outage>) -> Result<(), ApiError> {
-    let stored = plane.store.cached(&Key::new(API_SERVICES, "", &*remote.name));
-    let Some(stored) = stored.filter(|_| plane.store.is_leader()) else { return Ok(()) };
+async fn record(cluster: &Cluster, remote: &Remote, outage: Option<&Outage>) -> Result<(), ApiError> {
+    let stored = cluster.store.cached(&Key::new(API_SERVICES, "", &*remote.name));
+    let Some(stored) = stored.filter(|_| cluster.store.is_leader()) else { return Ok(()) };
     let mut service = stored.value();
     let (status, reason, message) =
         outage.map_or(("True", "Passed", "all checks passed"), |it| ("False", it.reason, &it.message));
     let current = service.condition("Available").cloned().unwrap_or_default();
-    let since = if current["status"] == status { current["lastTransitionTime"].clone() } else { time::now().into() };
-    let condition = value!({"type": "Available", "status": status, "lastTransitionTime": since, "reason": reason, "message": message});
-    if condition == current || service["spec"] != remote.backend.spec {
+    let condition = value!({"type": "Available", "status": status, "reason": reason, "message": message});
+    if service["spec"] != remote.backend.spec || !service.entry("status").set_condition(condition, cluster.clock.now())
+    {
         return Ok(());
     }
     if let Some(outage) = outage.filter(|_| current["reason"] != reason) {
@@ -114,8 +116,5 @@ async fn record(plane: &Plane, remote: &Remote, outage: Option<&Outage>) -> Resu
             .then(|| format!("no Pod runs here; say where it is with --resolve {namespace}/{name}=HOST:PORT"));
         tracing::warn!(api_service = %remote.name, why = outage.message, hint, "an aggregated API is unavailable");
     }
-    let conditions = service.entry("status").entry("conditions").make_list();
-    conditions.retain(|other| other["type"] != "Available");
-    conditions.insert(0, condition);
-    rewrite(plane, &stored, &service).await.map(drop)
+    cluster.rewrite(&stored, &service).await.map(drop)
 }

@@ -1,38 +1,40 @@
 //! The objects that extension servers hold in a namespace that is being deleted.
 
+use async_trait::async_trait;
+use crdplane_controllers::ForeignContent;
 use crdplane_object::{ApiError, Str, Value, json};
 use http::Method;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::Remote;
-use crate::plane::Plane;
+use super::{Aggregator, Remote};
 
-/// Deletes them, and returns those that remain, each with its type as `plural.group`.
-///
-/// An unavailable server is passed over, where Kubernetes would keep every namespace waiting for it.
-pub async fn delete_all(plane: &Plane, namespace: &str) -> Result<Vec<(Str, Value)>, ApiError> {
-    let mut remaining = Vec::new();
-    for remote in plane.aggregator.remotes().iter().filter(|remote| remote.is_available()) {
-        let documents = remote.documents();
-        for resource in documents.resources.iter().flat_map(Value::items) {
-            let allows = |verb: &str| resource["verbs"].strings().any(|allowed| allowed == verb);
-            if resource["scope"] != "Namespaced" || !allows("delete") || !allows("list") {
-                continue;
-            }
-            let plural = resource["resource"].text();
-            let path = format!("{}/namespaces/{namespace}/{}", remote.path(), escaped(plural));
-            for object in ask(plane, remote, Method::GET, &path).await?["items"].items() {
-                if !object.is_deleting() {
-                    let target = format!("{path}/{}?propagationPolicy=Background", escaped(object.name()));
-                    ask(plane, remote, Method::DELETE, &target).await?;
+#[async_trait]
+impl ForeignContent for Aggregator {
+    /// An unavailable server is passed over, where Kubernetes would keep every namespace waiting for it.
+    async fn delete_all(&self, namespace: &str) -> Result<Vec<(Str, Value)>, ApiError> {
+        let mut remaining = Vec::new();
+        for remote in self.remotes().iter().filter(|remote| remote.is_available()) {
+            let documents = remote.documents();
+            for resource in documents.resources.iter().flat_map(Value::items) {
+                let allows = |verb: &str| resource["verbs"].strings().any(|allowed| allowed == verb);
+                if resource["scope"] != "Namespaced" || !allows("delete") || !allows("list") {
+                    continue;
                 }
+                let plural = resource["resource"].text();
+                let path = format!("{}/namespaces/{namespace}/{}", remote.path(), escaped(plural));
+                for object in ask(remote, Method::GET, &path).await?["items"].items() {
+                    if !object.is_deleting() {
+                        let target = format!("{path}/{}?propagationPolicy=Background", escaped(object.name()));
+                        ask(remote, Method::DELETE, &target).await?;
+                    }
+                }
+                let (left, name) =
+                    (ask(remote, Method::GET, &path).await?, Str::from(format!("{plural}.{}", remote.group)));
+                remaining.extend(left["items"].items().iter().map(|object| (name.clone(), object.clone())));
             }
-            let (left, name) =
-                (ask(plane, remote, Method::GET, &path).await?, Str::from(format!("{plural}.{}", remote.group)));
-            remaining.extend(left["items"].items().iter().map(|object| (name.clone(), object.clone())));
         }
+        Ok(remaining)
     }
-    Ok(remaining)
 }
 
 fn escaped(segment: &str) -> String {
@@ -40,11 +42,11 @@ fn escaped(segment: &str) -> String {
 }
 
 /// Null for what is not there.
-async fn ask(plane: &Plane, remote: &Remote, method: Method, target: &str) -> Result<Value, ApiError> {
-    let address = remote.backend.address(plane).map_err(ApiError::unavailable)?;
+async fn ask(remote: &Remote, method: Method, target: &str) -> Result<Value, ApiError> {
+    let address = remote.backend.address().map_err(ApiError::unavailable)?;
     let reply = remote
         .backend
-        .ask(plane, &address, method, target, &[("accept", "application/json")])
+        .ask(&address, method, target, &[("accept", "application/json")])
         .await
         .map_err(ApiError::unavailable)?;
     let body = json::parse(reply.body()).unwrap_or_default();

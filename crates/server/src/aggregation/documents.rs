@@ -8,8 +8,7 @@ use http::header::ETAG;
 use http::{Method, StatusCode};
 
 use super::Remote;
-use crate::discovery::AGGREGATED;
-use crate::plane::Plane;
+use crate::http::media::AGGREGATED_DISCOVERY;
 
 /// All is absent while the server is unavailable.
 #[derive(Default)]
@@ -30,15 +29,15 @@ pub struct Swagger {
 }
 
 impl Documents {
-    pub(super) async fn fetch(plane: &Plane, remote: &Remote, address: &str, resource_list: &Value) -> Self {
+    pub(super) async fn fetch(remote: &Remote, address: &str, resource_list: &Value) -> Self {
         let get = async |target: &str, accept: &str| {
-            let reply = remote.backend.ask(plane, address, Method::GET, target, &[("accept", accept)]).await.ok()?;
+            let reply = remote.backend.ask(address, Method::GET, target, &[("accept", accept)]).await.ok()?;
             json::parse(reply.body()).ok().filter(|_| reply.status() == StatusCode::OK)
         };
         let (groups, index, v2) = tokio::join!(
-            get("/apis", AGGREGATED),
+            get("/apis", AGGREGATED_DISCOVERY),
             get("/openapi/v3", "application/json"),
-            swagger(plane, remote, address)
+            swagger(remote, address)
         );
         let listed = groups.filter(|groups| groups.kind() == "APIGroupDiscoveryList").and_then(|groups| {
             let group = groups["items"].items().iter().find(|group| group.name() == remote.group)?;
@@ -102,13 +101,13 @@ fn from_resource_list(list: &Value) -> Value {
     resources.into()
 }
 
-async fn swagger(plane: &Plane, remote: &Remote, address: &str) -> Option<Swagger> {
+async fn swagger(remote: &Remote, address: &str) -> Option<Swagger> {
     let known = remote.documents().v2.clone();
     let mut headers = vec![("accept", "application/json")];
     headers.extend(
         known.iter().filter(|known| !known.etag.is_empty()).map(|known| ("if-none-match", known.etag.as_str())),
     );
-    let reply = match remote.backend.ask(plane, address, Method::GET, "/openapi/v2", &headers).await {
+    let reply = match remote.backend.ask(address, Method::GET, "/openapi/v2", &headers).await {
         Ok(reply) if reply.status() == StatusCode::OK => reply,
         Ok(reply) if reply.status() == StatusCode::NOT_FOUND => return None,
         _ => return known,

@@ -1,13 +1,15 @@
 //! How an extension server learns who is asking: from headers, which it believes because of our certificate.
 
-use crdplane_object::{ApiError, Value, new_uid, time, value};
-use crdplane_store::{CommitError, Key, Record, Store, Write};
+use crdplane_cluster::access::User;
+use crdplane_cluster::{Cluster, store_failure};
+use crdplane_object::{ApiError, Value, value};
+use crdplane_store::{Key, Record};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::access::User;
+use crate::config::Config;
+use crate::error::Error;
 use crate::pki::{Authority, Credential};
-use crate::{Config, Error};
 
 pub const CONFIG_MAP: &str = "extension-apiserver-authentication";
 const NAMESPACE: &str = "kube-system";
@@ -37,26 +39,17 @@ impl FrontProxy {
     }
 
     /// Sets this server's keys of the ConfigMap, and leaves any others.
-    pub(super) async fn publish(&self, store: &Store) -> Result<(), ApiError> {
+    pub(super) async fn publish(&self, cluster: &Cluster) -> Result<(), ApiError> {
         let key = Key::new("configmaps", NAMESPACE, CONFIG_MAP);
-        let stored = store.get(&key).await.map_err(ApiError::internal)?;
-        let metadata =
-            || value!({"namespace": NAMESPACE, "name": CONFIG_MAP, "uid": new_uid(), "creationTimestamp": time::now()});
-        let mut map = match &stored {
-            Some(stored) => stored.value(),
-            None => value!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata()}),
-        };
+        let stored = cluster.store.get(&key).await.map_err(store_failure)?;
+        let mut map =
+            stored.as_ref().map_or_else(|| value!({"apiVersion": "v1", "kind": "ConfigMap"}), |it| it.value());
         self.data().entries().for_each(|(key, text)| map.entry("data").set(key, text));
-        let record = Record::new(&map);
-        let write = match stored {
-            Some(stored) if record.same_as(&stored) => return Ok(()),
-            Some(stored) => Write::update(key, stored.revision(), record),
-            None => Write::create(key, record),
-        };
-        match store.commit(write).await {
-            Err(CommitError::Store(error)) => Err(ApiError::internal(error)),
-            // Otherwise another write came first, which brings us back here.
-            _ => Ok(()),
+        // If another write comes first, that brings us back here.
+        match stored {
+            Some(stored) if Record::new(&map).same_as(&stored) => Ok(()),
+            Some(stored) => cluster.rewrite(&stored, &map).await.map(drop),
+            None => cluster.try_commit(cluster.creation(key, map)).await.map(drop),
         }
     }
 

@@ -1,7 +1,9 @@
 //! Passes a request to an extension server and its reply back, both as streams.
 
 use std::io;
+use std::time::Duration;
 
+use crdplane_cluster::access::User;
 use crdplane_object::ApiError;
 use futures_util::{StreamExt, TryStreamExt};
 use http::header::{CONNECTION, CONTENT_LENGTH, LOCATION, UPGRADE};
@@ -14,7 +16,6 @@ use hyper_util::rt::TokioIo;
 
 use super::Remote;
 use super::identity::vouch_for;
-use crate::access::User;
 use crate::http::body::Body;
 use crate::http::reply::{self, Reply};
 use crate::http::request::{Request, RequestBody};
@@ -38,9 +39,10 @@ pub async fn forward(
     user: &User,
     remote: &Remote,
     body: &mut RequestBody,
+    patience: Duration,
 ) -> Result<Reply, ApiError> {
-    let (plane, head) = (request.plane, request.head);
-    let Some(address) = remote.backend.address(plane).ok().filter(|_| remote.is_available()) else {
+    let head = request.head;
+    let Some(address) = remote.backend.address().ok().filter(|_| remote.is_available()) else {
         return Ok(reply::text(503, "service unavailable\n"));
     };
     let upgrade = head.extensions.get::<OnUpgrade>().cloned().filter(|_| head.headers.contains_key(UPGRADE));
@@ -55,8 +57,7 @@ pub async fn forward(
     (*outgoing.method_mut(), *outgoing.uri_mut(), *outgoing.headers_mut()) =
         (head.method.clone(), head.uri.clone(), headers);
 
-    let exchange =
-        tokio::time::timeout(plane.config.limits.request_time, remote.backend.send(plane, &address, outgoing));
+    let exchange = tokio::time::timeout(patience, remote.backend.send(&address, outgoing));
     let outcome =
         exchange.await.map_err(|_| ApiError::timeout("request did not complete within the allotted timeout", 0))?;
     let mut answer = outcome.map_err(|why| {

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use crdplane_object::time::{self, Timestamp};
 use parking_lot::Mutex;
 
-use crate::Error;
 use crate::config::AuditLog;
+use crate::error::Error;
 
 pub struct LogFile {
     config: AuditLog,

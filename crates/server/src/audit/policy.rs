@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use crdplane_cluster::access::{Action, User};
 use crdplane_object::{Value, value, yaml};
 
-use crate::Error;
-use crate::access::{Action, User};
+use crate::error::Error;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {

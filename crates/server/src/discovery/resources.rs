@@ -2,11 +2,10 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use crdplane_cluster::registry::Endpoint;
 use crdplane_object::{Str, Value, split_api_version, value};
 use crdplane_resource::{Resource, Verb};
 use ring::digest::{SHA256, digest};
-
-use crate::registry::Endpoint;
 
 const TERMINATING_VERBS: &[Verb] = &[Verb::Delete, Verb::DeleteCollection, Verb::Get, Verb::List, Verb::Watch];
 

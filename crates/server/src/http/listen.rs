@@ -7,6 +7,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use hyper::body::Incoming;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;
@@ -14,11 +15,14 @@ use parking_lot::Mutex;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::{Instant, sleep, timeout};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
-use super::dispatch::answer;
+use super::reply::Reply;
+use super::request::Peer;
 use super::stall::{Outgoing, StreamRunner, unless_stalled};
-use super::tls::{ClientCertificate, Tls};
-use crate::plane::Plane;
+use super::tls::Tls;
+use crate::config::Limits;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// For the clients that all come back after a restart.
@@ -31,14 +35,29 @@ const FAREWELL: Duration = Duration::from_secs(1);
 const BUFFER_BYTES: u32 = 256 * 1024;
 const MAX_HEADERS: usize = 1000;
 
-/// The other end of a connection.
-pub struct Peer {
-    pub address: SocketAddr,
-    pub certificate: ClientCertificate,
+/// What answers requests.
+pub trait Handler: Send + Sync + 'static {
+    fn answer(&self, peer: &Peer, request: http::Request<Incoming>) -> impl Future<Output = Reply> + Send;
+}
+
+/// The stages of a shutdown.
+#[derive(Clone, Default)]
+pub struct Shutdown {
+    /// Cancelled when it begins: watches and background work end.
+    pub stopping: CancellationToken,
+    /// Cancelled when it stops waiting for requests in flight.
+    pub stopped: CancellationToken,
+    pub connections: TaskTracker,
+}
+
+pub struct Site<H> {
+    pub handler: H,
+    pub tls: Tls,
+    pub limits: Limits,
+    pub shutdown: Shutdown,
 }
 
 struct Connection {
-    plane: Arc<Plane>,
     peer: Peer,
     activity: Mutex<Activity>,
 }
@@ -92,17 +111,24 @@ pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-pub async fn accept(plane: Arc<Plane>, listener: TcpListener, tls: Tls) {
-    let tls = Arc::new(tls);
+pub async fn accept(site: Site<impl Handler>, listener: TcpListener) {
+    let site = Arc::new(site);
+    let Shutdown { stopped, connections, .. } = &site.shutdown;
     let mut was_full = false;
     loop {
-        let accepted = match make_room(plane.connections.len() as u64) {
+        let accepted = match make_room(connections.len() as u64) {
             Ok(()) => listener.accept().await,
             Err(error) => Err(error),
         };
         let is_full = accepted.is_err();
         match accepted {
-            Ok((stream, address)) => plane.spawn_draining(serve(plane.clone(), tls.clone(), stream, address)),
+            Ok((stream, address)) => {
+                connections.spawn(stopped.child_token().run_until_cancelled_owned(serve(
+                    site.clone(),
+                    stream,
+                    address,
+                )));
+            }
             Err(error) => {
                 if !was_full {
                     tracing::warn!(%error, "cannot accept connections for now");
@@ -128,8 +154,8 @@ fn make_room(connections: u64) -> io::Result<()> {
     Ok(setrlimit(Resource::Nofile, Rlimit { current: Some(raised), maximum })?)
 }
 
-async fn serve(plane: Arc<Plane>, tls: Arc<Tls>, stream: TcpStream, address: SocketAddr) {
-    let limits = plane.config.limits;
+async fn serve(site: Arc<Site<impl Handler>>, stream: TcpStream, address: SocketAddr) {
+    let (tls, limits) = (&site.tls, site.limits);
     let handshake = async {
         stream.set_nodelay(true)?;
         timeout(HANDSHAKE_TIMEOUT.min(limits.slow_client_time), tls.accept(stream, address.ip())).await?
@@ -140,14 +166,14 @@ async fn serve(plane: Arc<Plane>, tls: Arc<Tls>, stream: TcpStream, address: Soc
     };
     let certificate = tls.identify(stream.get_ref().1.peer_certificates().unwrap_or_default());
     // A token of its own, so that waking this connection takes no lock that the others share.
-    let stopping = plane.stopping.child_token();
+    let stopping = site.shutdown.stopping.child_token();
     let activity = Mutex::new(Activity { requests: 0, idle_since: None });
-    let connection = Arc::new(Connection { plane, peer: Peer { address, certificate }, activity });
+    let connection = Arc::new(Connection { peer: Peer { address, certificate }, activity });
     let shared = connection.clone();
     let service = service_fn(move |request| {
-        let exchange = Exchange::begin(&shared);
+        let (site, exchange) = (site.clone(), Exchange::begin(&shared));
         Box::pin(async move {
-            let reply = answer(&exchange.0.plane, &exchange.0.peer, request).await;
+            let reply = site.handler.answer(&exchange.0.peer, request).await;
             Ok::<_, Infallible>(reply.map(|body| Outgoing::new(body, exchange)))
         })
     });

@@ -1,7 +1,9 @@
 //! Content negotiation.
 
-use crdplane_object::ApiError;
+use crdplane_object::{ApiError, Value, json, yaml};
+use crdplane_resource::FieldValidation;
 
+pub const AGGREGATED_DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 const SERIALIZERS: &str = "application/json, application/yaml, application/vnd.kubernetes.protobuf";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -21,6 +23,29 @@ impl Encoding {
             "application/yaml" => Ok(Self::Yaml),
             "application/vnd.kubernetes.protobuf" => Ok(Self::Protobuf),
             _ => Err(unsupported(SERIALIZERS)),
+        }
+    }
+
+    /// The value, and a message for each duplicate field.
+    pub fn parse(self, body: &[u8], validation: FieldValidation) -> Result<(Value, Vec<String>), String> {
+        match self {
+            Self::Json => {
+                let (value, duplicates) = json::parse_noting_duplicates(body)
+                    .map_err(|error| format!("couldn't get version/kind; json parse error: {error}"))?;
+                Ok((value, duplicates.iter().map(|path| format!("duplicate field \"{path}\"")).collect()))
+            }
+            Self::Yaml => {
+                let (value, duplicates) = yaml::parse_noting_duplicates(body).map_err(|error| error.to_string())?;
+                // They are one error, but each a warning of its own.
+                let faults = match validation {
+                    FieldValidation::Strict => yaml::strict_error(&duplicates).into_iter().collect(),
+                    _ => duplicates.iter().map(ToString::to_string).collect(),
+                };
+                Ok((value, faults))
+            }
+            Self::Protobuf => {
+                Ok((crdplane_facts::decode_protobuf(body).map_err(|error| error.to_string())?, Vec::new()))
+            }
         }
     }
 }

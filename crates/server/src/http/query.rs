@@ -30,14 +30,7 @@ impl<'a> Query<'a> {
     }
 
     pub fn integer(&self, name: &'static str) -> Result<Option<i64>, ApiError> {
-        let parse = |text: &str| text.parse().map_err(|error| number_error("ParseInt", text, &error));
+        let parse = |text: &str| text.parse().map_err(|error| go::number_error("ParseInt", text, &error));
         self.get(name).map(parse).transpose().map_err(ApiError::bad_request)
     }
-}
-
-/// The message of Go's `strconv`.
-pub fn number_error(function: &str, text: &str, error: &std::num::ParseIntError) -> String {
-    use std::num::IntErrorKind::{NegOverflow, PosOverflow};
-    let why = if matches!(error.kind(), PosOverflow | NegOverflow) { "value out of range" } else { "invalid syntax" };
-    format!("strconv.{function}: parsing {}: {why}", go::quote(text))
 }

@@ -1,8 +1,9 @@
 //! A request as handlers see it.
 
-use std::sync::Arc;
+use std::net::SocketAddr;
 
 use bytes::Bytes;
+use crdplane_cluster::{MAX_REQUEST_BYTES, Notes};
 use crdplane_object::ApiError;
 use http::header::{ACCEPT, AsHeaderName, USER_AGENT};
 use http::request::Parts;
@@ -10,17 +11,18 @@ use http_body::Body;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Incoming;
 
-use super::listen::Peer;
 use super::media::Media;
 use super::query::Query;
-use crate::notes::Notes;
-use crate::plane::Plane;
+use super::tls::ClientCertificate;
 
-pub const MAX_BODY_BYTES: usize = 3 * 1024 * 1024;
+/// The other end of a connection.
+pub struct Peer {
+    pub address: SocketAddr,
+    pub certificate: ClientCertificate,
+}
 
 /// Everything but the body, which is read only after authorization.
 pub struct Request<'a> {
-    pub plane: &'a Arc<Plane>,
     pub peer: &'a Peer,
     pub head: &'a Parts,
     /// With percent escapes decoded.
@@ -50,18 +52,18 @@ impl Request<'_> {
 pub struct RequestBody {
     /// `None` once it is passed on as a stream.
     pub incoming: Option<Incoming>,
-    /// For the audit log.
+    /// For the journal.
     pub read: Option<Bytes>,
 }
 
 impl RequestBody {
     pub async fn read(&mut self) -> Result<Bytes, ApiError> {
-        let too_large = || ApiError::too_large(format_args!("limit is {MAX_BODY_BYTES}"));
+        let too_large = || ApiError::too_large(format_args!("limit is {MAX_REQUEST_BYTES}"));
         let Some(body) = &mut self.incoming else { return Ok(Bytes::new()) };
-        if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        if body.size_hint().lower() > MAX_REQUEST_BYTES as u64 {
             return Err(too_large());
         }
-        match Limited::new(body, MAX_BODY_BYTES).collect().await {
+        match Limited::new(body, MAX_REQUEST_BYTES).collect().await {
             Ok(collected) => Ok(self.read.insert(collected.to_bytes()).clone()),
             Err(error) if error.is::<LengthLimitError>() => Err(too_large()),
             Err(error) => Err(ApiError::bad_request(format_args!("cannot read the request's body: {error}"))),
@@ -70,10 +72,10 @@ impl RequestBody {
 
     /// Reads and drops the rest in the background. A client that is still sending when the connection closes
     /// sees a broken pipe and never the reply that says what was wrong.
-    pub fn discard(self, plane: &Plane) {
+    pub fn discard(self) {
         const PATIENCE: std::time::Duration = std::time::Duration::from_secs(5);
         if let Some(mut body) = self.incoming.filter(|body| !body.is_end_stream()) {
-            plane.spawn(tokio::time::timeout(PATIENCE, async move { while let Some(Ok(_)) = body.frame().await {} }));
+            tokio::spawn(tokio::time::timeout(PATIENCE, async move { while let Some(Ok(_)) = body.frame().await {} }));
         }
     }
 }

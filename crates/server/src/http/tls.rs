@@ -4,6 +4,7 @@ use std::io;
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use crdplane_cluster::access::User;
 use ring::digest::{SHA256, digest};
 use rustls::client::danger::HandshakeSignatureValid;
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
@@ -17,9 +18,9 @@ use tokio_rustls::LazyConfigAcceptor;
 use tokio_rustls::server::TlsStream;
 use x509_parser::x509::AttributeTypeAndValue;
 
-use crate::access::User;
+use crate::config::Config;
+use crate::error::Error;
 use crate::pki::{Authority, crypto, read_certificates, read_key};
-use crate::{Config, Error};
 
 /// What a connection's client certificate says.
 pub enum ClientCertificate {

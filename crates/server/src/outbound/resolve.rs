@@ -2,11 +2,9 @@
 
 use std::str::FromStr;
 
+use crdplane_cluster::CallError;
 use crdplane_object::Value;
-use crdplane_store::Key;
-
-use super::CallError;
-use crate::plane::Plane;
+use crdplane_store::{Key, Store};
 
 /// `NAMESPACE/NAME=HOST:PORT`: an address that stands in for a Service.
 #[derive(Debug, Clone)]
@@ -30,43 +28,57 @@ impl FromStr for ServiceAddress {
     }
 }
 
-/// `host:port` for the Service's `port`: what the server was told, its ExternalName, or one of its endpoints.
-pub fn resolve(plane: &Plane, namespace: &str, name: &str, port: i64) -> Result<String, CallError> {
-    if let Some(told) = plane.config.resolve.iter().find(|told| told.namespace == namespace && told.name == name) {
-        return Ok(told.address.clone());
-    }
-    let unserved = || CallError::Unserved { namespace: namespace.into(), name: name.into() };
-    let service = plane.store.cached(&Key::new("services", namespace, name)).ok_or_else(unserved)?.value();
-    if service["spec"]["type"] == "ExternalName" {
-        return Ok(join(service["spec"]["externalName"].text(), port));
-    }
-    let listed = service["spec"]["ports"].items().iter().find(|listed| listed["port"].as_i64() == Some(port));
-    let port_name = listed.ok_or_else(unserved)?["name"].text();
-    let target_port =
-        |ports: &Value| ports.items().iter().find(|port| port["name"].text() == port_name)?["port"].as_i64();
+pub struct Resolver {
+    store: Store,
+    told: Vec<ServiceAddress>,
+}
 
-    let mut addresses = Vec::new();
-    let slices = plane.store.cached_list("endpointslices.discovery.k8s.io", Some(namespace));
-    for slice in slices
-        .filter(|slice| slice.meta().labels.get("kubernetes.io/service-name") == Some(name))
-        .map(|slice| slice.value())
-    {
-        let ready = slice["endpoints"]
-            .items()
-            .iter()
-            .filter(|endpoint| endpoint["conditions"]["ready"].as_bool() != Some(false));
-        addresses.extend(
-            ready.filter_map(|endpoint| Some(join(endpoint["addresses"][0].as_str()?, target_port(&slice["ports"])?))),
-        );
+impl Resolver {
+    pub const fn new(store: Store, told: Vec<ServiceAddress>) -> Self {
+        Self { store, told }
     }
-    let endpoints =
-        plane.store.cached(&Key::new("endpoints", namespace, name)).map(|found| found.value()).unwrap_or_default();
-    for subset in endpoints["subsets"].items() {
-        let ready = subset["addresses"].items().iter();
-        addresses
-            .extend(ready.filter_map(|address| Some(join(address["ip"].as_str()?, target_port(&subset["ports"])?))));
+
+    /// `host:port` for the Service's `port`: what the server was told, its ExternalName, or one of its endpoints.
+    pub fn resolve(&self, namespace: &str, name: &str, port: i64) -> Result<String, CallError> {
+        if let Some(told) = self.told.iter().find(|told| told.namespace == namespace && told.name == name) {
+            return Ok(told.address.clone());
+        }
+        let unserved = || CallError::Unserved { namespace: namespace.into(), name: name.into() };
+        let service = self.store.cached(&Key::new("services", namespace, name)).ok_or_else(unserved)?.value();
+        if service["spec"]["type"] == "ExternalName" {
+            return Ok(join(service["spec"]["externalName"].text(), port));
+        }
+        let listed = service["spec"]["ports"].items().iter().find(|listed| listed["port"].as_i64() == Some(port));
+        let port_name = listed.ok_or_else(unserved)?["name"].text();
+        let target_port =
+            |ports: &Value| ports.items().iter().find(|port| port["name"].text() == port_name)?["port"].as_i64();
+
+        let mut addresses = Vec::new();
+        let slices = self.store.cached_list("endpointslices.discovery.k8s.io", Some(namespace));
+        for slice in slices
+            .filter(|slice| slice.meta().labels.get("kubernetes.io/service-name") == Some(name))
+            .map(|slice| slice.value())
+        {
+            let ready = slice["endpoints"]
+                .items()
+                .iter()
+                .filter(|endpoint| endpoint["conditions"]["ready"].as_bool() != Some(false));
+            addresses.extend(
+                ready.filter_map(|endpoint| {
+                    Some(join(endpoint["addresses"][0].as_str()?, target_port(&slice["ports"])?))
+                }),
+            );
+        }
+        let endpoints =
+            self.store.cached(&Key::new("endpoints", namespace, name)).map(|found| found.value()).unwrap_or_default();
+        for subset in endpoints["subsets"].items() {
+            let ready = subset["addresses"].items().iter();
+            addresses.extend(
+                ready.filter_map(|address| Some(join(address["ip"].as_str()?, target_port(&subset["ports"])?))),
+            );
+        }
+        fastrand::choice(addresses).ok_or_else(unserved)
     }
-    fastrand::choice(addresses).ok_or_else(unserved)
 }
 
 fn join(host: &str, port: i64) -> String {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use crdplane_cluster::Call;
+use crdplane_cluster::list::Page;
 use crdplane_object::{ApiError, Qualified, value};
 use crdplane_store::{Object, Record};
 
@@ -9,8 +11,6 @@ use super::options::{ListOptions, Listing};
 use super::render::Renderer;
 use crate::http::reply::Reply;
 use crate::http::request::Request;
-use crate::objects::Call;
-use crate::objects::list::Page;
 
 pub const COMPONENT_STATUSES: &str = "componentstatuses";
 /// Clients know the store by this name.
@@ -19,7 +19,7 @@ const STORE: &str = "etcd-0";
 pub async fn read(request: &Request<'_>, call: Call<'_>) -> Result<Reply, ApiError> {
     let renderer = Renderer::new(request)?;
     let (status, message) =
-        call.plane.store.ready().await.map_or_else(|error| ("False", error.to_string()), |()| ("True", "ok".into()));
+        call.cluster.store.ready().await.map_or_else(|error| ("False", error.to_string()), |()| ("True", "ok".into()));
     let conditions = value!([{"type": "Healthy", "status": status, "message": message}]);
     let store =
         value!({"apiVersion": "v1", "kind": "ComponentStatus", "metadata": {"name": STORE}, "conditions": conditions});

@@ -1,29 +1,19 @@
 //! The options of each verb, from the query or the body, checked as Kubernetes checks them.
 
+use crdplane_cluster::Call;
+use crdplane_cluster::list::Selection;
+use crdplane_cluster::options::{check_dry_run, verdict};
 use crdplane_object::selector::{FieldSelector, LabelSelector};
-use crdplane_object::{ApiError, FieldError, FieldErrors, Path, Qualified, Value, metadata, value};
+use crdplane_object::{ApiError, FieldError, FieldErrors, Path, Value, go, metadata, value};
 use crdplane_resource::FieldValidation;
-use crdplane_resource::deletion::{DeleteOptions, Propagation};
 use crdplane_store::Revision;
 use http::header::{CONTENT_TYPE, USER_AGENT};
 
-use super::decode;
 use crate::http::media::Encoding;
-use crate::http::query::{Query, number_error};
+use crate::http::query::Query;
 use crate::http::request::Request;
-use crate::objects::Call;
-use crate::objects::list::Selection;
 
 const MAX_MANAGER_BYTES: usize = 128;
-
-fn verdict(kind: &str, errors: FieldErrors) -> Result<(), ApiError> {
-    if errors.is_empty() { Ok(()) } else { Err(ApiError::invalid(Qualified::new("meta.k8s.io", kind), "", errors)) }
-}
-
-fn check_dry_run(options: &Value) -> Option<FieldError> {
-    let asked = &options["dryRun"];
-    asked.strings().any(|stage| stage != "All").then(|| FieldError::not_supported("dryRun", asked, &["All"]))
-}
 
 fn copy_dry_run(query: &Query<'_>, options: &mut Value) {
     query.all("dryRun").for_each(|stage| options.entry("dryRun").make_list().push(stage.into()));
@@ -77,46 +67,13 @@ pub fn for_delete(request: &Request<'_>, body: &[u8]) -> Result<Value, ApiError>
         }
     } else {
         let encoding = Encoding::of_body(request.header(CONTENT_TYPE))?;
-        options = decode::parse(encoding, body, FieldValidation::Ignore).map_err(ApiError::unclassified)?.0;
+        options = encoding.parse(body, FieldValidation::Ignore).map_err(ApiError::unclassified)?.0;
         if let Some(message) = crdplane_facts::message("meta.k8s.io/v1", "DeleteOptions") {
             crdplane_facts::normalise(message, &mut options, &mut Vec::new()).map_err(ApiError::unclassified)?;
         }
         options.make_map().retain(|key, _| !matches!(key, "apiVersion" | "kind"));
     }
     Ok(options)
-}
-
-/// Checks DeleteOptions, and reads what a deletion needs from them.
-pub fn read_delete(options: &Value) -> Result<DeleteOptions, ApiError> {
-    let mut errors = FieldErrors::new();
-    let (policy, orphan) = (options["propagationPolicy"].as_str(), options["orphanDependents"].as_bool());
-    if policy.is_some() && orphan.is_some() {
-        let detail = "orphanDependents and deletionPropagation cannot be both set";
-        errors.push(FieldError::invalid("propagationPolicy", policy, detail));
-    }
-    let propagation = match (policy, orphan) {
-        (Some("Foreground"), _) => Some(Propagation::Foreground),
-        (Some("Background"), _) | (None, Some(false)) => Some(Propagation::Background),
-        (Some("Orphan"), _) | (None, Some(true)) => Some(Propagation::Orphan),
-        (None, None) => None,
-        (Some(other), _) => {
-            errors.push(FieldError::not_supported(
-                "propagationPolicy",
-                other,
-                &["Foreground", "Background", "Orphan", "nil"],
-            ));
-            None
-        }
-    };
-    errors.extend(check_dry_run(options));
-    verdict("DeleteOptions", errors)?;
-    let precondition = |name: &str| options["preconditions"][name].as_str().map(Into::into);
-    Ok(DeleteOptions {
-        propagation,
-        grace_period_seconds: options["gracePeriodSeconds"].as_i64(),
-        uid: precondition("uid"),
-        resource_version: precondition("resourceVersion"),
-    })
 }
 
 /// `None` for a resourceVersion that asks for nothing in particular.
@@ -126,7 +83,7 @@ pub fn revision(text: &str) -> Result<Option<Revision>, FieldError> {
         _ => text
             .parse()
             .map(Some)
-            .map_err(|e| FieldError::invalid("resourceVersion", text, number_error("ParseUint", text, &e))),
+            .map_err(|e| FieldError::invalid("resourceVersion", text, go::number_error("ParseUint", text, &e))),
     }
 }
 

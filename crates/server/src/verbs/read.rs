@@ -1,5 +1,7 @@
 //! Get and list.
 
+use crdplane_cluster::list::{Page, Position};
+use crdplane_cluster::{Call, store_failure};
 use crdplane_object::{ApiError, json};
 use crdplane_store::{Error, Revision};
 
@@ -7,8 +9,6 @@ use super::options::{ListOptions, Listing, revision};
 use super::render::Renderer;
 use crate::http::reply::Reply;
 use crate::http::request::Request;
-use crate::objects::list::{Page, Position};
-use crate::objects::{Call, store_failure};
 
 pub async fn get(request: &Request<'_>, call: Call<'_>) -> Result<Reply, ApiError> {
     let renderer = Renderer::new(request)?;
@@ -48,7 +48,7 @@ pub async fn page(call: &Call<'_>, options: &ListOptions<'_>) -> Result<Page, Ap
 
 /// Refuses a resourceVersion from the future.
 pub async fn ensure_reached(call: &Call<'_>, revision: Option<Revision>) -> Result<(), ApiError> {
-    let store = &call.plane.store;
+    let store = &call.cluster.store;
     let Some(requested) = revision.filter(|&requested| requested > store.revision()) else { return Ok(()) };
     let current = store.sync().await.map_err(store_failure)?;
     if requested > current { Err(store_failure(Error::TooNew { requested, current })) } else { Ok(()) }

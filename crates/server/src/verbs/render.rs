@@ -1,6 +1,8 @@
 //! Served objects in the form that the client asked for: whole, as a Table, or their metadata only.
 
 use bytes::Bytes;
+use crdplane_cluster::list::Page;
+use crdplane_cluster::served::parse;
 use crdplane_object::{ApiError, FieldError, Value, json, value};
 use crdplane_resource::Resource;
 use futures_util::stream;
@@ -9,8 +11,6 @@ use crate::http::body::Body;
 use crate::http::media::{Encoding, Form, Media, not_acceptable};
 use crate::http::reply::{self, JSON, Reply, reply};
 use crate::http::request::Request;
-use crate::objects::list::Page;
-use crate::objects::read::parse;
 
 /// A list is copied into pieces of about this size as the client reads it.
 const CHUNK_BYTES: usize = 128 * 1024;

@@ -6,12 +6,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use crdplane_cluster::list::{Position, Selection};
+use crdplane_cluster::registry::Endpoint;
+use crdplane_cluster::served::{parse, served_in_event};
+use crdplane_cluster::{Call, Cluster, store_failure};
 use crdplane_object::selector::{FieldSelector, FieldTerm};
 use crdplane_object::{ApiError, Value, json, value};
 use crdplane_store::{Change, ChangeKind, Object, Revision, Watcher};
 use futures_util::future::{BoxFuture, select};
 use futures_util::{FutureExt, stream};
 use tokio::time::{Instant, Sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
 
 use super::options::{ListOptions, Listing, revision};
 use super::read::ensure_reached;
@@ -20,11 +25,6 @@ use crate::http::body::Body;
 use crate::http::media::{Encoding, not_acceptable};
 use crate::http::reply::{JSON, Reply, reply};
 use crate::http::request::Request;
-use crate::objects::list::{Position, Selection};
-use crate::objects::read::{parse, served_in_event};
-use crate::objects::{Call, store_failure};
-use crate::plane::Plane;
-use crate::registry::Endpoint;
 
 const BOOKMARK_EVERY: Duration = Duration::from_secs(60);
 /// A watch that names no timeout gets one from this range, so that clients do not all come back at once.
@@ -32,11 +32,6 @@ const DEFAULT_SECONDS: std::ops::Range<u64> = 1800..3600;
 const MAX_SECONDS: u64 = 365 * 24 * 3600;
 /// Events that are ready are sent together, up to about this size.
 const CHUNK_BYTES: usize = 64 * 1024;
-/// A write to a socket costs far more than one more event in it. So in a crowd of watchers each rests after it has
-/// caught up, for 1 ms for every so many others, and a burst of changes shares its writes.
-const CROWD: usize = 10;
-const PEERS_A_MILLISECOND: usize = 2;
-const LONGEST_REST: Duration = Duration::from_millis(50);
 
 enum Pending {
     Initial(Bytes),
@@ -47,7 +42,7 @@ enum Pending {
 }
 
 struct Watch {
-    plane: Arc<Plane>,
+    cluster: Arc<Cluster>,
     endpoint: Arc<Endpoint>,
     selection: Selection,
     renderer: Renderer,
@@ -57,14 +52,18 @@ struct Watch {
     watcher: Option<Watcher>,
     wants_bookmarks: bool,
     deadline: Instant,
-    rest_until: Option<Instant>,
     /// Rings for the next bookmark or the deadline.
     alarm: Pin<Box<Sleep>>,
     /// Completes when the server stops or the CRD changes.
     interrupted: BoxFuture<'static, ()>,
 }
 
-pub async fn watch(request: &Request<'_>, call: Call<'_>, endpoint: Arc<Endpoint>) -> Result<Reply, ApiError> {
+pub async fn watch(
+    request: &Request<'_>,
+    call: Call<'_>,
+    endpoint: Arc<Endpoint>,
+    stopping: &CancellationToken,
+) -> Result<Reply, ApiError> {
     let renderer = Renderer::new(request)?;
     let mut options = ListOptions::read(&request.query, &call, Listing::Watching)?;
     if renderer.media.encoding != Encoding::Json {
@@ -94,9 +93,9 @@ pub async fn watch(request: &Request<'_>, call: Call<'_>, endpoint: Arc<Endpoint
         } else if let Some(named) = named {
             named
         } else {
-            call.plane.store.sync().await.map_err(store_failure)?
+            call.cluster.store.sync().await.map_err(store_failure)?
         };
-        call.plane.store.watch(&call.resource().storage_name, call.scope(), from).map_err(store_failure)
+        call.cluster.store.watch(&call.resource().storage_name, call.scope(), from).map_err(store_failure)
     };
     let watcher = start.await.map_err(|error| pending.push_back(Pending::Failure(error))).ok();
 
@@ -105,13 +104,13 @@ pub async fn watch(request: &Request<'_>, call: Call<'_>, endpoint: Arc<Endpoint
         Some(seconds) => u64::try_from(seconds).unwrap_or(0).min(MAX_SECONDS),
     };
     let deadline = Instant::now() + Duration::from_secs(seconds);
-    let stopping = call.plane.stopping.child_token().cancelled_owned().boxed();
+    let stopping = stopping.child_token().cancelled_owned().boxed();
     let interrupted = match &endpoint.custom {
         Some(custom) => select(stopping, custom.retired.child_token().cancelled_owned().boxed()).map(drop).boxed(),
         None => stopping,
     };
     let watch = Watch {
-        plane: call.plane.clone(),
+        cluster: call.cluster.clone(),
         endpoint,
         selection: options.selection,
         renderer,
@@ -120,7 +119,6 @@ pub async fn watch(request: &Request<'_>, call: Call<'_>, endpoint: Arc<Endpoint
         watcher,
         wants_bookmarks,
         deadline,
-        rest_until: None,
         alarm: Box::pin(sleep_until(deadline.min(Instant::now() + BOOKMARK_EVERY))),
         interrupted,
     };
@@ -151,9 +149,6 @@ impl Watch {
     /// Waits until something is pending. `None` when the watch is over.
     async fn wait(&mut self) -> Option<()> {
         let watcher = self.watcher.as_mut()?;
-        if let Some(end) = self.rest_until.take() {
-            sleep_until(end).await;
-        }
         let is_over = tokio::select! {
             biased;
             () = &mut self.interrupted => true,
@@ -163,9 +158,6 @@ impl Watch {
                     Ok(changes) => self.pending.extend(changes.into_iter().map(Pending::Change)),
                     Err(error) => self.pending.push_back(Pending::Failure(store_failure(error))),
                 }
-                let peers = watcher.peers();
-                let rest = Duration::from_millis((peers / PEERS_A_MILLISECOND) as u64).min(LONGEST_REST);
-                self.rest_until = (peers >= CROWD && watcher.has_caught_up()).then(|| Instant::now() + rest);
                 return Some(());
             }
         };
@@ -192,7 +184,7 @@ impl Watch {
             }
             Pending::Failure(error) => return Err(error),
             Pending::Change(change) => {
-                match Self::event(&self.plane, &self.endpoint, &self.selection, &change).await? {
+                match Self::event(&self.cluster, &self.endpoint, &self.selection, &change).await? {
                     Some(event) => event,
                     None => return Ok(()),
                 }
@@ -210,7 +202,7 @@ impl Watch {
 
     /// What a change means to this watch: an object that stops matching is deleted, one that starts to is added.
     async fn event(
-        plane: &Plane,
+        cluster: &Cluster,
         endpoint: &Endpoint,
         selection: &Selection,
         change: &Change,
@@ -220,7 +212,7 @@ impl Watch {
                 selection.admits(object)
                     && (!selection.reads_content()
                         || selection
-                            .admits_content(&endpoint.resource, &served_in_event(plane, endpoint, object).await?)?),
+                            .admits_content(&endpoint.resource, &served_in_event(cluster, endpoint, object).await?)?),
             )
         };
         let is = change.kind != ChangeKind::Deleted && is_selected(&change.object).await?;
@@ -234,12 +226,12 @@ impl Watch {
             (Some(_), true) => "MODIFIED",
             (Some(_), false) if change.kind == ChangeKind::Deleted => "DELETED",
             (Some(previous), false) => {
-                let mut last_seen = parse(&served_in_event(plane, endpoint, previous).await?)?;
+                let mut last_seen = parse(&served_in_event(cluster, endpoint, previous).await?)?;
                 last_seen.metadata_mut().set("resourceVersion", change.revision.to_string());
                 return Ok(Some(("DELETED", json::to_vec(&last_seen).into())));
             }
         };
-        Ok(Some((event_type, served_in_event(plane, endpoint, &change.object).await?)))
+        Ok(Some((event_type, served_in_event(cluster, endpoint, &change.object).await?)))
     }
 
     fn bookmark(&self, revision: Revision, annotations: Value) -> Bytes {

@@ -1,46 +1,68 @@
 //! Create, update, patch and delete.
 
+use crdplane_cluster::options::read_delete;
+use crdplane_cluster::{Call, Edit, PatchType, Pipeline, Written};
 use crdplane_object::{ApiError, Details, FieldError, FieldErrors, value};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::header::CONTENT_TYPE;
 
 use super::options::{self, ListOptions, Listing, configure};
 use super::render::Renderer;
-use super::{decode, read};
+use super::{actions, decode, read};
 use crate::http::media::{self, Encoding};
 use crate::http::reply::{self, Reply};
 use crate::http::request::{Request, RequestBody};
-use crate::objects::{Call, Edit, PatchType, Written};
+use crate::tokens::Tokens;
 
 /// Deletions that run at once share a sync of the disk.
 const DELETIONS_AT_ONCE: usize = 64;
 
 fn answer(renderer: &Renderer, call: &Call<'_>, written: Written) -> Result<Reply, ApiError> {
-    renderer.object(call.body_resource(), if written.created { 201 } else { 200 }, written.json)
+    renderer.object(call.body_resource(), written.code(), written.json)
 }
 
-pub async fn create(request: &Request<'_>, call: Call<'_>, body: &mut RequestBody) -> Result<Reply, ApiError> {
+pub async fn create(
+    pipeline: &Pipeline,
+    tokens: &Tokens,
+    request: &Request<'_>,
+    call: Call<'_>,
+    body: &mut RequestBody,
+) -> Result<Reply, ApiError> {
     let renderer = Renderer::new(request)?;
     let encoding = Encoding::of_body(request.header(CONTENT_TYPE))?;
     let body = body.read().await?;
     let options = options::for_write(request, "CreateOptions", FieldErrors::new())?;
     let call = configure(call, request, &options);
     let object = decode::object(&call, encoding, &body)?;
-    let written = if call.is_action() { Box::pin(call.act(object)).await? } else { call.create(object).await? };
+    let written = if actions::is_action(&call) {
+        Box::pin(actions::act(pipeline, tokens, &call, object)).await?
+    } else {
+        pipeline.create(&call, object).await?
+    };
     answer(&renderer, &call, written)
 }
 
-pub async fn update(request: &Request<'_>, call: Call<'_>, body: &mut RequestBody) -> Result<Reply, ApiError> {
+pub async fn update(
+    pipeline: &Pipeline,
+    request: &Request<'_>,
+    call: Call<'_>,
+    body: &mut RequestBody,
+) -> Result<Reply, ApiError> {
     let renderer = Renderer::new(request)?;
     let body = body.read().await?;
     let options = options::for_write(request, "UpdateOptions", FieldErrors::new())?;
     let call = configure(call, request, &options);
     let mut object = decode::object(&call, Encoding::of_body(request.header(CONTENT_TYPE))?, &body)?;
     call.check_identity(&mut object)?;
-    answer(&renderer, &call, call.update(Edit::Replace(&object)).await?)
+    answer(&renderer, &call, pipeline.update(&call, Edit::Replace(&object)).await?)
 }
 
-pub async fn patch(request: &Request<'_>, call: Call<'_>, body: &mut RequestBody) -> Result<Reply, ApiError> {
+pub async fn patch(
+    pipeline: &Pipeline,
+    request: &Request<'_>,
+    call: Call<'_>,
+    body: &mut RequestBody,
+) -> Result<Reply, ApiError> {
     const JSON: &str = "application/json-patch+json";
     const MERGE: &str = "application/merge-patch+json";
     const STRATEGIC: &str = "application/strategic-merge-patch+json";
@@ -69,14 +91,19 @@ pub async fn patch(request: &Request<'_>, call: Call<'_>, body: &mut RequestBody
     };
     let options = options::for_write(request, "PatchOptions", error.into_iter().collect())?;
     let call = configure(call, request, &options);
-    answer(&renderer, &call, call.update(edit).await?)
+    answer(&renderer, &call, pipeline.update(&call, edit).await?)
 }
 
-pub async fn delete(request: &Request<'_>, call: Call<'_>, body: &mut RequestBody) -> Result<Reply, ApiError> {
+pub async fn delete(
+    pipeline: &Pipeline,
+    request: &Request<'_>,
+    call: Call<'_>,
+    body: &mut RequestBody,
+) -> Result<Reply, ApiError> {
     let renderer = Renderer::new(request)?;
     let options = options::for_delete(request, &body.read().await?)?;
     let (call, resource) = (configure(call, request, &options), call.resource());
-    let deleted = call.delete(&options::read_delete(&options)?).await?;
+    let deleted = pipeline.delete(&call, &read_delete(&options)?).await?;
     // Only the old way of asking for a cascade learns that it is still under way.
     let code = if !deleted.is_gone && options["orphanDependents"].as_bool() == Some(false) { 202 } else { 200 };
     if let Some(json) = deleted.shown {
@@ -94,6 +121,7 @@ pub async fn delete(request: &Request<'_>, call: Call<'_>, body: &mut RequestBod
 }
 
 pub async fn delete_collection(
+    pipeline: &Pipeline,
     request: &Request<'_>,
     call: Call<'_>,
     body: &mut RequestBody,
@@ -101,11 +129,11 @@ pub async fn delete_collection(
     let renderer = Renderer::new(request)?;
     let list_options = ListOptions::read(&request.query, &call, Listing::Once)?;
     let options = options::for_delete(request, &body.read().await?)?;
-    let (call, delete_options) = (configure(call, request, &options), options::read_delete(&options)?);
+    let (call, delete_options) = (configure(call, request, &options), read_delete(&options)?);
     let page = read::page(&call, &list_options).await?;
     let (page_objects, delete_options) = (&page.objects, &delete_options);
     let delete = |index: usize| async move {
-        match (Call { name: &page_objects[index].key().name, ..call }).delete(delete_options).await {
+        match pipeline.delete(&Call { name: &page_objects[index].key().name, ..call }, delete_options).await {
             Err(error) if !error.is_not_found() => Err(error),
             _ => Ok(()),
         }

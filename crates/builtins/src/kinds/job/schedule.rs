@@ -1,5 +1,6 @@
 //! A CronJob's schedule and time zone. Cron crates accept more than Kubernetes, and say it in other words.
 
+use crdplane_object::formats::read_go_duration;
 use crdplane_object::go;
 
 /// The least and the greatest value of each field, and the names of those from the least on.
@@ -17,9 +18,8 @@ pub fn check(schedule: &str) -> Result<(), String> {
     if let Some(name) = schedule.strip_prefix('@') {
         let is_known = ["yearly", "annually", "monthly", "weekly", "daily", "midnight", "hourly"].contains(&name);
         return match name.strip_prefix("every ") {
-            Some(period) if is_duration(period) => Ok(()),
             Some(period) => {
-                Err(format!("failed to parse duration {schedule}: time: invalid duration {}", go::quote(period)))
+                read_go_duration(period).map(drop).map_err(|why| format!("failed to parse duration {schedule}: {why}"))
             }
             None if is_known => Ok(()),
             None => Err(format!("unrecognized descriptor: {schedule}")),
@@ -32,14 +32,6 @@ pub fn check(schedule: &str) -> Result<(), String> {
     fields.iter().zip(FIELDS).try_for_each(|(field, bounds)| {
         field.split(',').filter(|range| !range.is_empty()).try_for_each(|range| check_range(range, bounds))
     })
-}
-
-fn is_duration(text: &str) -> bool {
-    let is_number = |c: char| c.is_ascii_digit() || c == '.';
-    let mut units = text.split(is_number).filter(|unit| !unit.is_empty());
-    text.starts_with(is_number)
-        && !text.ends_with(is_number)
-        && units.all(|unit| ["ns", "us", "µs", "ms", "s", "m", "h"].contains(&unit))
 }
 
 fn check_range(range: &str, (least, most, names): (u64, u64, &str)) -> Result<(), String> {

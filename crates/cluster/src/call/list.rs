@@ -1,0 +1,204 @@
+//! Selecting and paging.
+
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use bytes::Bytes;
+use crdplane_object::selector::{FieldSelector, LabelSelector};
+use crdplane_object::{ApiError, Str, Value, json, value};
+use crdplane_resource::Resource;
+use crdplane_store::{Error, Key, Object, Revision};
+
+use super::Call;
+use crate::failure::store_failure;
+use crate::served::{parse, served_all};
+
+/// How many objects are read at a time while a field selector thins them out.
+const MIN_BATCH: usize = 500;
+
+#[derive(Default)]
+pub struct Selection {
+    pub labels: LabelSelector,
+    pub fields: FieldSelector,
+}
+
+fn is_in_key(field: &str) -> bool {
+    matches!(field, "metadata.name" | "metadata.namespace")
+}
+
+impl Selection {
+    pub fn check_fields(&self, resource: &Resource) -> Result<(), ApiError> {
+        let mut fields = self.fields.terms.iter().map(|term| &*term.field).filter(|field| !is_in_key(field));
+        fields.try_for_each(|field| resource.rules.check_field_label(field))
+    }
+
+    fn is_everything(&self) -> bool {
+        self.labels.is_empty() && self.fields.terms.is_empty()
+    }
+
+    /// The part of the selection that needs no look at the object's content.
+    pub fn admits(&self, object: &Object) -> bool {
+        let key = object.key();
+        (self.labels.is_empty() || self.labels.matches(|key| object.meta().labels.get(key)))
+            && self.fields.terms.iter().all(|term| match &*term.field {
+                "metadata.name" => (key.name == term.value) != term.negated,
+                "metadata.namespace" => (key.namespace == term.value) != term.negated,
+                _ => true,
+            })
+    }
+
+    pub fn reads_content(&self) -> bool {
+        self.fields.terms.iter().any(|term| !is_in_key(&term.field))
+    }
+
+    /// The rest of the selection, on the served form.
+    pub fn admits_content(&self, resource: &Resource, served: &[u8]) -> Result<bool, ApiError> {
+        if !self.reads_content() {
+            return Ok(true);
+        }
+        let object = parse(served)?;
+        let mut terms = self.fields.terms.iter().filter(|term| !is_in_key(&term.field));
+        Ok(terms.all(|term| (resource.rules.selectable_field(&object, &term.field) == term.value) != term.negated))
+    }
+}
+
+/// Where a page starts.
+#[derive(Default)]
+pub struct Position {
+    /// The present, if none.
+    pub revision: Option<Revision>,
+    /// `namespace/name` or `name` of the last object that was seen.
+    after: Option<Str>,
+}
+
+const TOKEN_VERSION: &str = "meta.k8s.io/v1";
+/// In a token: go on in the present.
+const ANY_REVISION: i64 = -1;
+
+impl Position {
+    pub fn at(revision: Revision) -> Self {
+        Self { revision: Some(revision), after: None }
+    }
+
+    pub fn from_token(token: &str) -> Result<Self, ApiError> {
+        let invalid = |why: &dyn std::fmt::Display| {
+            ApiError::bad_request(format!("invalid continue token: continue key is not valid: {why}"))
+        };
+        let bytes = URL_SAFE_NO_PAD.decode(token).map_err(|error| {
+            let offset = match error {
+                base64::DecodeError::InvalidByte(offset, _) => offset,
+                _ => token.len().saturating_sub(1),
+            };
+            invalid(&format_args!("illegal base64 data at input byte {offset}"))
+        })?;
+        let token = json::parse(&bytes).map_err(|error| invalid(&error))?;
+        let (revision, start) = (token["rv"].as_i64().unwrap_or(0), token["start"].text());
+        if token["v"] != TOKEN_VERSION {
+            Err(invalid(&format_args!("server does not recognize this encoded version {}", token["v"])))
+        } else if revision == 0 {
+            Err(invalid(&"incorrect encoded start resourceVersion (version meta.k8s.io/v1)"))
+        } else if start.is_empty() {
+            Err(invalid(&"encoded start key empty (version meta.k8s.io/v1)"))
+        } else {
+            Ok(Self { revision: revision.try_into().ok(), after: Some(start.trim_end_matches('\0').into()) })
+        }
+    }
+
+    fn token(revision: i64, after: &str) -> String {
+        URL_SAFE_NO_PAD
+            .encode(json::to_vec(&value!({"v": TOKEN_VERSION, "rv": revision, "start": format!("{after}\0")})))
+    }
+}
+
+pub struct Page {
+    pub revision: Revision,
+    pub objects: Vec<Arc<Object>>,
+    /// The served form of each object.
+    pub items: Vec<Bytes>,
+    pub continue_token: Option<String>,
+    pub remaining: Option<usize>,
+}
+
+impl Page {
+    pub fn metadata(&self) -> Value {
+        let mut metadata = value!({});
+        metadata.set_or_remove("resourceVersion", (self.revision != 0).then(|| self.revision.to_string()));
+        metadata.set_or_remove("continue", self.continue_token.as_ref());
+        metadata.set_or_remove("remainingItemCount", self.remaining);
+        metadata
+    }
+}
+
+impl Call<'_> {
+    /// The namespace that a list or watch is confined to.
+    pub fn scope(&self) -> Option<&str> {
+        Some(self.namespace).filter(|namespace| self.resource().namespaced && !namespace.is_empty())
+    }
+
+    pub async fn list(
+        &self,
+        selection: &Selection,
+        position: &Position,
+        limit: Option<usize>,
+    ) -> Result<Page, ApiError> {
+        let resource = self.resource();
+        let after = position.after.as_deref().map(|after| match (self.scope(), after.split_once('/')) {
+            (None, Some((namespace, name))) => self.endpoint.key(namespace, name),
+            _ => self.endpoint.key(self.namespace, after),
+        });
+        let listed =
+            self.cluster.store.list(&resource.storage_name, self.scope(), position.revision, after.as_ref()).await;
+        let mut snapshot = listed.map_err(|error| list_failure(error, position))?;
+        let revision = snapshot.revision();
+        let mut page = Page { revision, objects: Vec::new(), items: Vec::new(), continue_token: None, remaining: None };
+
+        let limit = limit.unwrap_or(usize::MAX);
+        let mut has_more = false;
+        while page.items.len() < limit && snapshot.len() > 0 {
+            let wanted = limit - page.items.len();
+            let batch_size = if selection.reads_content() { wanted.max(MIN_BATCH) } else { wanted };
+            let batch: Vec<_> = snapshot.by_ref().filter(|object| selection.admits(object)).take(batch_size).collect();
+            let forms = served_all(self.cluster, self.endpoint, &batch).await?;
+            for (object, json) in batch.into_iter().zip(forms) {
+                if page.items.len() == limit {
+                    has_more = true;
+                } else if selection.admits_content(resource, &json)? {
+                    page.objects.push(object);
+                    page.items.push(json);
+                }
+            }
+        }
+        if let Some(last) = page.objects.last().filter(|_| has_more || snapshot.len() > 0) {
+            page.continue_token = Some(Position::token(revision.cast_signed(), &self.relative(last.key())));
+            page.remaining = selection.is_everything().then(|| snapshot.len());
+        }
+        Ok(page)
+    }
+
+    fn relative(&self, key: &Key) -> String {
+        if self.scope().is_some() || key.namespace.is_empty() {
+            key.name.to_string()
+        } else {
+            format!("{}/{}", key.namespace, key.name)
+        }
+    }
+}
+
+fn list_failure(error: Error, position: &Position) -> ApiError {
+    match (error, &position.after) {
+        (Error::Expired { .. }, None) => ApiError::expired("The resourceVersion for the provided list is too old."),
+        (Error::Expired { .. }, Some(after)) => {
+            let mut error = ApiError::expired(
+                "The provided continue parameter is too old to display a consistent list result. You can start a new \
+                 list without the continue parameter, or use the continue token in this response to retrieve the \
+                 remainder of the results. Continuing with the provided token results in an inconsistent list - \
+                 objects that were created, modified, or deleted between the time the first chunk was returned and \
+                 now may show up in the list.",
+            );
+            error.continue_token = Position::token(ANY_REVISION, after);
+            error
+        }
+        (error, _) => store_failure(error),
+    }
+}

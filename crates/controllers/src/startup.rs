@@ -1,0 +1,67 @@
+//! Which controllers run, and what must be in the store before the first request.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crdplane_cluster::Pipeline;
+use crdplane_cluster::kinds::service::AddressRange;
+use crdplane_object::ApiError;
+
+use crate::collector::Collector;
+use crate::default_roles;
+use crate::definition_cleanup::DefinitionCleanup;
+use crate::definitions::Definitions;
+use crate::event_expiry::EventExpiry;
+use crate::namespaces::{self, ForeignContent, NamespaceDeletion};
+use crate::protection::Protection;
+use crate::role_aggregation::RoleAggregation;
+use crate::runner::Runner;
+use crate::simulation::Simulation;
+use crate::system_objects::SystemObjects;
+
+pub struct Settings {
+    pub collect_garbage: bool,
+    pub delete_namespaces: bool,
+    pub simulate_workloads: bool,
+    /// Zero is for ever.
+    pub event_lifetime: Duration,
+    pub service_addresses: AddressRange,
+    /// Where the server listens, for the Service `kubernetes`.
+    pub port: u16,
+}
+
+/// Returns once every stored CRD is served, and the system's namespaces, roles and other objects exist.
+pub async fn start(
+    runner: &Runner,
+    pipeline: &Arc<Pipeline>,
+    definitions: &Arc<Definitions>,
+    foreign: Arc<dyn ForeignContent>,
+    settings: Settings,
+) -> Result<(), ApiError> {
+    let cluster = pipeline.cluster();
+    runner.start_shared(definitions.clone());
+    definitions.serve_stored().await;
+    runner.start(DefinitionCleanup::new(pipeline, definitions));
+    if settings.collect_garbage {
+        runner.start(Collector::new(pipeline, definitions));
+    }
+    if settings.collect_garbage || settings.delete_namespaces {
+        runner.start(Protection::new(pipeline));
+    }
+    if settings.simulate_workloads {
+        runner.start(Simulation::new(pipeline));
+    }
+    if !settings.event_lifetime.is_zero() {
+        runner.start(EventExpiry::new(cluster, settings.event_lifetime));
+    }
+    if settings.delete_namespaces {
+        runner.start(NamespaceDeletion::new(pipeline, foreign));
+    }
+
+    let system = SystemObjects::new(cluster, settings.service_addresses, settings.port);
+    tokio::try_join!(namespaces::create_system_ones(pipeline), default_roles::restore(cluster), system.create_all())?;
+    runner.start(system);
+    // Any sooner, it would see half of the default roles, and take rules from those that aggregate them.
+    runner.start(RoleAggregation::new(pipeline));
+    Ok(())
+}

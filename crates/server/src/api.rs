@@ -1,0 +1,107 @@
+//! The way of every request: authenticate, authorize, hand over, and finish the reply.
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use crdplane_cluster::access::User;
+use crdplane_cluster::journal::OpenEntry;
+use crdplane_cluster::{Notes, contain_panic};
+use crdplane_object::ApiError;
+use http::HeaderValue;
+use http::header::{ACCEPT_ENCODING, CACHE_CONTROL};
+use hyper::body::Incoming;
+use percent_encoding::percent_decode_str;
+
+use crate::access::Gate;
+use crate::aggregation::{Aggregator, proxy};
+use crate::discovery::Discovery;
+use crate::health::{self, Health};
+use crate::http::listen::Handler;
+use crate::http::query::Query;
+use crate::http::reply::{self, Reply};
+use crate::http::request::{Peer, Request, RequestBody};
+use crate::http::route::Route;
+use crate::limits::Seats;
+use crate::metrics::Metrics;
+use crate::openapi::OpenApi;
+use crate::recording;
+use crate::tokens::Tokens;
+use crate::verbs::Verbs;
+
+/// The handlers. None of them knows of this struct.
+pub struct Api {
+    pub gate: Gate,
+    pub seats: Seats,
+    pub verbs: Verbs,
+    pub aggregator: Arc<Aggregator>,
+    pub discovery: Discovery,
+    pub openapi: OpenApi,
+    pub health: Health,
+    pub metrics: Arc<Metrics>,
+    pub tokens: Arc<Tokens>,
+}
+
+impl Handler for Api {
+    async fn answer(&self, peer: &Peer, request: http::Request<Incoming>) -> Reply {
+        let (head, body) = request.into_parts();
+        let mut body = RequestBody { incoming: Some(body), read: None };
+        let path = percent_decode_str(head.uri.path()).decode_utf8_lossy();
+        let query = Query::parse(head.uri.query().unwrap_or_default());
+        let request = Request { peer, head: &head, path: &path, query, notes: Notes::default() };
+        let (route, mut entry) = (Route::parse(&head.method, &path, &request.query), None);
+
+        let outcome = contain_panic(self.handle(&request, route, &mut body, &mut entry)).await;
+        let mut reply = outcome.unwrap_or_else(|error| reply::failure(&error, request.media().unwrap_or_default()));
+        if let Some(entry) = entry {
+            reply = recording::finish(entry, &request, body.read.as_ref(), reply).await;
+        }
+        body.discard();
+
+        let code = reply.status().as_u16();
+        tracing::debug!(method = %head.method, uri = ?head.uri, code, peer = %peer.address, "request");
+        reply.headers_mut().entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-cache, private"));
+        reply::add_warnings(&mut reply, request.notes.take_warnings());
+        reply::compress(reply, request.header(ACCEPT_ENCODING))
+    }
+}
+
+impl Api {
+    async fn handle(
+        &self,
+        request: &Request<'_>,
+        route: Option<Route<'_>>,
+        body: &mut RequestBody,
+        entry: &mut Option<Box<OpenEntry>>,
+    ) -> Result<Reply, ApiError> {
+        let user = self.gate.admit(request, route.as_ref(), entry)?;
+        // This takes no seat: the other server will need one to ask who may do what.
+        if let Some(remote) = self.aggregator.serving(request.path) {
+            return Box::pin(proxy::forward(request, &user, &remote, body, self.seats.request_time())).await;
+        }
+        self.seats.apply(request, route.as_ref(), pin!(self.serve(request, &user, route, body))).await
+    }
+
+    async fn serve(
+        &self,
+        request: &Request<'_>,
+        user: &Arc<User>,
+        route: Option<Route<'_>>,
+        body: &mut RequestBody,
+    ) -> Result<Reply, ApiError> {
+        if let Some(route) = route {
+            return self.verbs.handle(request, user, route, body).await;
+        }
+        let segments: Vec<_> = request.path.trim_matches('/').split('/').collect();
+        match segments.as_slice() {
+            ["healthz" | "livez" | "readyz", ..] => Ok(self.health.check(request, &segments).await),
+            ["metrics"] => self.metrics.page(),
+            ["version"] => Ok(health::version()),
+            ["api" | "apis", ..] | [""] => self.discovery.handle(request, &segments),
+            ["openapi", rest @ ..] => self.openapi.handle(request, rest).await,
+            ["crdplane", "tokens"] => self.tokens.issue_for_user(request, user, body).await,
+            [".well-known", "openid-configuration"] => Ok(self.tokens.openid_configuration()),
+            ["openid", "v1", "jwks"] => Ok(self.tokens.key_set()),
+            _ => Ok(reply::page_not_found()),
+        }
+    }
+}
