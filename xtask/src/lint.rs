@@ -1,5 +1,7 @@
 //! What rustfmt and clippy do not see.
 
+mod layers;
+
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -16,6 +18,8 @@ pub fn run(quick: bool) -> Result<()> {
         let is_built = graph.lines().any(|line| line.split(' ').next() == Some(banned));
         ensure!(!is_built, "{banned} is in the dependency graph: `cargo tree --workspace --invert {banned}` says why");
     }
+
+    layers::check()?;
 
     let root = project::path("");
     let modules = output(Command::new("git").current_dir(&root).args(["ls-files", ":(glob)**/go.mod"]))?;
