@@ -65,10 +65,10 @@ pub fn manifests(input: &[u8]) -> Option<()> {
     for chunk in Chunks::new(input) {
         let chunk = chunk.ok()?;
         for document in chunk.documents().ok()? {
+            let outer = chunk.text().get(document.outer.clone()).expect("a document lies in its chunk");
+            assert!(document.outer.contains(&document.offset), "{} lies outside {:?}", document.offset, document.outer);
             let Some(outline) = document.outline(&chunk) else { continue };
-            let (line, _) =
-                chunk.position(document.outer.start + document.node(&outline).map_or(0, |node| node.span().start));
-            assert!(line >= chunk.first_line());
+            assert_spans_within(document.node(&outline).expect("a document is in its outline"), outer, 2);
         }
     }
     Some(())

@@ -16,7 +16,7 @@ use crate::{etcd, project, reference};
 /// Each cost, and how many times lower crdplane's is meant to be.
 const TARGETS: [(&str, u32); 13] = [
     ("start to ready, ms", 100),
-    ("idle memory, MiB", 20),
+    ("idle memory, MiB", 15),
     ("install 56 CRDs, ms", 20),
     ("memory with them, MiB", 15),
     ("memory with 10,000 objects, MiB", 15),

@@ -11,7 +11,6 @@ use crdplane_conformance::{Outcome, Scenario, Score, Server};
 
 use crate::{BINARY, checkout};
 
-const WORDING_PERCENT: usize = 97;
 /// Scenarios mostly wait, for watches to end and webhooks to time out.
 const AT_ONCE: usize = 12;
 /// Each new server writes a hundred objects at once, and gives up on an etcd that takes seconds over one.
@@ -55,12 +54,11 @@ fn every_reply_is_the_recorded_one() {
     for (name, result) in results {
         let Ok(outcome) = result.map_err(|error| faults.push(format!("{name}: {error:#}"))) else { continue };
         outcome.mismatches.iter().for_each(|mismatch| println!("{name}: {mismatch}"));
-        if !outcome.behaves() {
+        if !outcome.mismatches.is_empty() {
             faults.push(format!("{name}: {}", outcome.score));
         }
         score += outcome.score;
     }
     println!("{score}");
     assert!(faults.is_empty(), "\n{}\n", faults.join("\n"));
-    assert!(score.wording * 100 >= score.total * WORDING_PERCENT, "under {WORDING_PERCENT}% match in wording: {score}");
 }

@@ -12,8 +12,6 @@ use crate::{project, reference, tools};
 
 const COUNT: &str = "600";
 const PATIENCE: Duration = Duration::from_secs(10);
-/// Of several faults, kube-apiserver at times names one at random.
-const PERCENT_WORDED_ALIKE: usize = 99;
 
 fn seed() -> String {
     std::env::var("SEED").unwrap_or_else(|_| "1".to_owned())
@@ -25,19 +23,16 @@ pub fn expressions() -> Result<()> {
     generator.current_dir(project::path("tools/cel-cases")).args(["run", ".", "-seed", &seed(), "-count", COUNT]);
     fs::create_dir_all(&folder)?;
     fs::write(folder.join("cases.jsonl"), project::output(&mut generator)?)?;
-    let objects = compare(&folder, &["--expressions", "cases.jsonl"])?;
-    ensure!(objects.wording == objects.total, "a rule's result, which shows in its message, differs");
-    Ok(())
+    compare(&folder, &["--expressions", "cases.jsonl"])
 }
 
 pub fn schemas() -> Result<()> {
     let folder = project::path("target/generated/schemas");
     fs::create_dir_all(&folder)?;
-    compare(&folder, &["--seed", &seed(), "--count", COUNT]).map(drop)
+    compare(&folder, &["--seed", &seed(), "--count", COUNT])
 }
 
-/// Returns the score of the objects.
-fn compare(folder: &Path, arguments: &[&str]) -> Result<Score> {
+fn compare(folder: &Path, arguments: &[&str]) -> Result<()> {
     let (reference, crdplane) = (reference::start(&[])?, project::serve(&[])?);
     let round = |name: &str| -> Result<Score> {
         let mut generator = Command::new(project::path("tools/generated-scenarios/generate.py"));
@@ -53,13 +48,11 @@ fn compare(folder: &Path, arguments: &[&str]) -> Result<Score> {
         Ok(score)
     };
     let (definitions, objects) = (round("definitions")?, round("objects")?);
-    let agrees = |score: &Score| {
-        score.total > 0 && score.behaviour == score.total && score.wording * 100 >= score.total * PERCENT_WORDED_ALIKE
-    };
+    let agrees = |score: &Score| score.total > 0 && score.wording == score.total;
     ensure!(
         agrees(&definitions) && agrees(&objects),
         "the servers differ; the requests and kube-apiserver's replies are in {}",
         folder.display()
     );
-    Ok(objects)
+    Ok(())
 }

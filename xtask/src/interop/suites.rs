@@ -73,15 +73,18 @@ pub fn check(project: &Project) -> Result<()> {
     let packages: Vec<_> = project.packages.iter().filter(is_chosen).collect();
     ensure!(!packages.is_empty(), "SUITES={filter} names no package of {}", project.module);
 
-    println!("| {} | passed on the reference | on crdplane | seconds on the reference | on crdplane |", project.module);
-    let (mut problems, mut totals) = (Vec::new(), [(0, 0.0); 2]);
+    println!("| {} | passed, failed and seconds on the reference | on crdplane |", project.module);
+    let (mut problems, mut totals) = (Vec::new(), [Figures::default(); 2]);
     for package in packages {
         let suite = build::suite(project, package)?;
         let (theirs, ours) = (run::on(Side::Reference, &suite)?, run::on(Side::Crdplane, &suite)?);
-        let figures = [&theirs, &ours].map(|outcome| (outcome.passed.len(), outcome.seconds));
+        let figures = [&theirs, &ours].map(Figures::of);
         print_row(package, figures);
-        totals = [0, 1].map(|side| (totals[side].0 + figures[side].0, totals[side].1 + figures[side].1));
-        theirs.failed.keys().for_each(|name| eprintln!("  fails on the reference: {name}"));
+        totals = [0, 1].map(|side| totals[side].plus(figures[side]));
+        for name in theirs.failed.keys() {
+            let here = if ours.passed.contains(name) { "passes" } else { "does not pass" };
+            println!("  no verdict, since it fails on the reference; it {here} on crdplane: {name}");
+        }
         problems.extend(judge(&theirs, &ours).into_iter().map(|problem| format!("{package}: {problem}")));
     }
     print_row("all", totals);
@@ -89,8 +92,31 @@ pub fn check(project: &Project) -> Result<()> {
     Ok(())
 }
 
-fn print_row(name: &str, [theirs, ours]: [(usize, f64); 2]) {
-    println!("| {name} | {} | {} | {:.1} | {:.1} |", theirs.0, ours.0, theirs.1, ours.1);
+#[derive(Clone, Copy, Default)]
+struct Figures {
+    passed: usize,
+    failed: usize,
+    seconds: f64,
+}
+
+impl Figures {
+    fn of(outcome: &Outcome) -> Self {
+        Self { passed: outcome.passed.len(), failed: outcome.failed.len(), seconds: outcome.seconds }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            passed: self.passed + other.passed,
+            failed: self.failed + other.failed,
+            seconds: self.seconds + other.seconds,
+        }
+    }
+}
+
+fn print_row(name: &str, sides: [Figures; 2]) {
+    let [theirs, ours] =
+        sides.map(|side| format!("{} passed, {} failed, {:.1} s", side.passed, side.failed, side.seconds));
+    println!("| {name} | {theirs} | {ours} |");
 }
 
 fn judge(theirs: &Outcome, ours: &Outcome) -> BTreeSet<String> {

@@ -35,7 +35,7 @@ pub(super) fn path(text: &str, nesting: usize) -> Result<JsonPath, SyntaxError> 
             '[' => match after.strip_prefix("?(") {
                 Some(condition) => filter(condition, nesting + 1)?,
                 None => {
-                    let (inside, more) = after.split_once(']').ok_or(SyntaxError("a bracket is not closed"))?;
+                    let (inside, more) = after.split_once(']').ok_or(SyntaxError("unterminated array"))?;
                     steps.extend(subscript(inside, nesting + 1)?.0);
                     rest = more;
                     continue;

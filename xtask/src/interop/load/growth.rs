@@ -166,15 +166,7 @@ pub fn definitions() -> Result<()> {
         report.requests("among 100 and 1,000 CRDs", &small, &large);
         report.flat("one more CRD", first, last);
         tokio::time::sleep(SETTLING).await;
-        println!("with the history of those requests: {:.0} MiB resident", mebibytes(subject.resident_bytes()?));
-        Ok(())
-    })?;
-    // The requests above leave more history than the CRDs weigh, so these are weighed on a server of their own.
-    let unprobed = Subject::start("release")?;
-    unprobed.talk(async |http| {
-        each(0..1000, async |number| post(http, CRDS, variant(&templates, number)).await).await?;
-        tokio::time::sleep(SETTLING).await;
-        report.memory("after the writes", unprobed.resident_bytes()?, json_bytes(http, CRDS).await?);
+        report.memory("after the writes", subject.resident_bytes()?, json_bytes(http, CRDS).await?);
         Ok(())
     })?;
     report.restart(&mut subject, CRDS)?;
@@ -219,13 +211,13 @@ pub fn collection() -> Result<()> {
         println!("from the deletion of an owner to the event for its dependent: {:.1?}", median(delays));
         println!("each of 1,000 and of 10,000 dependents");
         for policy in ["Background", "Foreground", "Orphan"] {
-            // One run is short, and a busy host only ever adds to it.
-            let [mut small, mut large] = [(Duration::MAX, Duration::MAX); 2];
-            for _ in 0..3 {
-                small = small.min(collect(&subject, http, 1000, policy).await?);
-                large = large.min(collect(&subject, http, 10_000, policy).await?);
+            // Both sizes collect 10,000 in all, so that neither figure rests on a shorter run.
+            let mut small = Duration::ZERO;
+            for _ in 0..10 {
+                small += collect(&subject, http, 1000, policy).await?.0;
             }
-            report.flat(&format!("{policy} (10,000 in {:.0?})", large.1), small.0 / 1000, large.0 / 10_000);
+            let large = collect(&subject, http, 10_000, policy).await?;
+            report.flat(&format!("{policy} (10,000 in {:.0?})", large.1), small / 10_000, large.0 / 10_000);
         }
         Ok(())
     })?;
