@@ -1,44 +1,15 @@
 //! IP addresses and ranges in the older fields, which tolerate leading zeros with a warning.
 
 use std::fmt::Display;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::IpAddr;
 
 use crdplane_object::go;
+use crdplane_object::ip::{Network, parse_lax};
 
 use crate::check::At;
 
 pub fn parse(text: &str) -> Option<IpAddr> {
-    let padded = || {
-        let octets = text.split('.').map(|part| part.parse().ok().filter(|_| !part.starts_with('+')));
-        Some(Ipv4Addr::from(<[u8; 4]>::try_from(octets.collect::<Option<Vec<u8>>>()?).ok()?).into())
-    };
-    text.parse::<IpAddr>().ok().or_else(padded).map(|address| address.to_canonical())
-}
-
-#[derive(Clone, Copy)]
-pub struct Range {
-    address: IpAddr,
-    pub prefix: u32,
-}
-
-impl Range {
-    pub fn parse(text: &str) -> Option<Self> {
-        let (address, prefix) = text.split_once('/').filter(|(_, prefix)| !prefix.starts_with('+'))?;
-        let range = Self { address: parse(address)?, prefix: prefix.parse().ok()? };
-        (range.prefix <= if range.address.is_ipv4() { 32 } else { 128 }).then_some(range)
-    }
-
-    pub fn contains(self, other: Self) -> bool {
-        let common = (leading_bits(self.address) ^ leading_bits(other.address)).leading_zeros();
-        self.address.is_ipv4() == other.address.is_ipv4() && common >= self.prefix
-    }
-}
-
-fn leading_bits(address: IpAddr) -> u128 {
-    match address {
-        IpAddr::V4(address) => u128::from(address.to_bits()) << 96,
-        IpAddr::V6(address) => address.to_bits(),
-    }
+    parse_lax(text).map(|address| address.to_canonical())
 }
 
 impl At<'_> {
@@ -49,8 +20,8 @@ impl At<'_> {
         })
     }
 
-    pub fn cidr(&self) -> Option<Range> {
-        Range::parse(self.text()).or_else(|| {
+    pub fn cidr(&self) -> Option<Network> {
+        Network::parse_lax(self.text()).or_else(|| {
             self.invalid("must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)");
             None
         })
@@ -96,13 +67,8 @@ pub fn is_one_family_twice(families: &[bool]) -> bool {
 
 /// A range with bits set beyond its prefix could as well mean one address.
 pub fn warn_of_cidr(path: impl Display, text: &str) -> Option<String> {
-    let Range { address, prefix } = Range::parse(text)?;
-    let bits = leading_bits(address) & !u128::MAX.unbounded_shr(prefix);
-    let (network, width) = match address {
-        IpAddr::V4(_) => (IpAddr::from(Ipv4Addr::from_bits((bits >> 96) as u32)), 32),
-        IpAddr::V6(_) => (IpAddr::from(Ipv6Addr::from_bits(bits)), 128),
-    };
-    let meanings = format!(r#"should be "{network}/{prefix}" or "{address}/{width}"?"#);
-    (network != address)
+    let range = Network::parse_lax(text)?;
+    let meanings = format!(r#"should be "{}" or "{}/{}"?"#, range.masked(), range.address(), range.width());
+    (range.masked() != range)
         .then(|| format!("{path}: CIDR value {} is ambiguous in this context ({meanings})", go::quote(text)))
 }

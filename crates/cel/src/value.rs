@@ -72,7 +72,7 @@ impl Deref for Text<'_> {
 #[derive(Debug, PartialEq)]
 pub enum Opaque {
     Ip(std::net::IpAddr),
-    Cidr(net::Cidr),
+    Cidr(crdplane_object::ip::Network),
     Url(url::Url),
     Quantity(quantity::Amount),
     Semver(semver::Version),
@@ -186,7 +186,7 @@ impl<'a> Val<'a> {
         match (self, self.as_opaque()) {
             (Self::Optional(Some(inner)), _) => inner.extent(),
             (_, Some(Opaque::Ip(address))) => u64::from(net::bits(*address) / 8),
-            (_, Some(Opaque::Cidr(cidr))) => cidr.prefix.div_ceil(8).into(),
+            (_, Some(Opaque::Cidr(cidr))) => cidr.prefix().div_ceil(8).into(),
             _ => self.size().map_or(1, |size| size as u64),
         }
     }

@@ -2,10 +2,17 @@
 
 use std::collections::VecDeque;
 use std::hash::Hash;
+use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
+
+pub const RETRIES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(10))
+    .with_max_delay(Duration::from_secs(10))
+    .without_max_times();
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
@@ -19,7 +26,7 @@ struct State<K> {
     /// May also hold keys that were forgotten.
     order: VecDeque<K>,
     stages: HashMap<K, Stage>,
-    failures: HashMap<K, u32>,
+    failures: HashMap<K, ExponentialBackoff>,
 }
 
 pub struct Queue<K> {
@@ -69,19 +76,26 @@ impl<K: Clone + Eq + Hash> Queue<K> {
         Some(key)
     }
 
-    /// Ends the work on a key that was taken, and returns how often in a row it had failed before.
-    pub(crate) fn finish(&self, key: &K, has_succeeded: bool) -> u32 {
+    /// Whether the last work on it failed.
+    pub(crate) fn has_failed(&self, key: &K) -> bool {
+        self.state.lock().failures.contains_key(key)
+    }
+
+    /// Ends the work on a key that was taken. After a failure, returns the pause before the next try.
+    pub(crate) fn finish(&self, key: &K, has_succeeded: bool) -> Option<Duration> {
         let mut state = self.state.lock();
         let is_stale = state.stages.remove(key) == Some(Stage::Stale);
-        let earlier = state.failures.remove(key).unwrap_or(0);
-        if !has_succeeded {
-            state.failures.insert(key.clone(), earlier.saturating_add(1));
-        }
+        let pause = if has_succeeded {
+            state.failures.remove(key);
+            None
+        } else {
+            state.failures.entry(key.clone()).or_insert_with(|| RETRIES.build()).next()
+        };
         drop(state);
         if is_stale {
             self.add(key.clone());
         }
-        earlier
+        pause
     }
 
     /// Completes once a key has been added since it last did.

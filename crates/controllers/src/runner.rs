@@ -5,9 +5,9 @@ use std::hash::Hash;
 use std::sync::Arc;
 use std::time::Duration;
 
+use backon::BackoffBuilder;
 use crdplane_cluster::contain_panic;
 use crdplane_object::ApiError;
-use crdplane_object::time::Backoff;
 use crdplane_store::{Change, Store};
 use foldhash::HashMap;
 use futures_util::StreamExt;
@@ -15,11 +15,10 @@ use futures_util::stream::FuturesUnordered;
 use tokio_util::sync::CancellationToken;
 use tokio_util::time::{DelayQueue, delay_queue};
 
-use crate::queue::Queue;
+use crate::queue::{Queue, RETRIES};
 
 /// Enough to share syncs of the disk, and for a few slow webhooks to hold up nothing else.
 const AT_ONCE: usize = 128;
-const RETRIES: Backoff = Backoff { first: Duration::from_millis(10), longest: Duration::from_secs(10) };
 /// A key that asks for a longer pause is looked at sooner, and asks again.
 const LONGEST_PAUSE: Duration = Duration::from_hours(24);
 
@@ -76,10 +75,10 @@ impl Runner {
 }
 
 async fn run<C: Controller>(controller: &C, queue: &Queue<C::Key>, store: &Store) {
-    for earlier in 0.. {
+    for pause in RETRIES.build() {
         let Err(error) = controller.load(queue).await else { break };
         tracing::warn!(controller = C::NAME, %error, "cannot start; will try again");
-        tokio::time::sleep(RETRIES.after(earlier)).await;
+        tokio::time::sleep(pause).await;
     }
     let (mut leadership, mut running, mut alarms) = (store.leadership(), FuturesUnordered::new(), Alarms::new());
     loop {
@@ -92,16 +91,14 @@ async fn run<C: Controller>(controller: &C, queue: &Queue<C::Key>, store: &Store
         }
         tokio::select! {
             Some((key, outcome)) = running.next() => {
-                let earlier = queue.finish(&key, outcome.is_ok());
-                match outcome {
-                    Ok(Next::OnChange) => {}
-                    Ok(Next::After(pause)) => alarms.set(key, pause.min(LONGEST_PAUSE)),
-                    Err(error) => {
-                        if earlier == 0 && !error.is_conflict() {
-                            tracing::warn!(controller = C::NAME, %key, %error, "failed; will try again");
-                        }
-                        alarms.set(key, RETRIES.after(earlier));
-                    }
+                if let Err(error) = &outcome
+                    && !error.is_conflict()
+                    && !queue.has_failed(&key)
+                {
+                    tracing::warn!(controller = C::NAME, %key, %error, "failed; will try again");
+                }
+                if let (Some(pause), _) | (_, Ok(Next::After(pause))) = (queue.finish(&key, outcome.is_ok()), outcome) {
+                    alarms.set(key, pause.min(LONGEST_PAUSE));
                 }
             }
             Some(key) = alarms.next() => queue.add(key),

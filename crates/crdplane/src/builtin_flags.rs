@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use clap::Args;
 use clap::error::ErrorKind;
-use crdplane_object::time::SignedDuration;
 use crdplane_server::{AddressRange, AdmissionPlugins, Config, PortRange};
+
+use crate::limit_flags::duration;
 
 #[derive(Args)]
 #[command(next_help_heading = "Built-in kinds")]
@@ -28,11 +29,6 @@ pub struct BuiltinFlags {
     /// How long an Event stays after its last change; 0s is for ever
     #[arg(long, value_name = "DURATION", default_value = "1h", value_parser = duration)]
     event_ttl: Duration,
-}
-
-fn duration(text: &str) -> Result<Duration, &'static str> {
-    let signed = text.parse::<SignedDuration>().ok();
-    signed.and_then(|signed| signed.try_into().ok()).ok_or("expected a duration such as 90s or 1h30m")
 }
 
 impl BuiltinFlags {

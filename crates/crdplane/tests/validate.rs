@@ -184,3 +184,20 @@ fn print_shows_what_the_server_stores_under_a_crd_from_the_cluster() {
     assert_eq!(project.resources("route.yaml --crds crd.yaml --print")[0]["object"], stored);
     assert_eq!(project.run("route.yaml --crds cluster").code, 3);
 }
+
+#[test]
+fn the_limit_of_depth_is_the_servers() {
+    let server = Server::crdplane(std::path::Path::new(BINARY), &["--in-memory"]).unwrap();
+    let (mut client, crd) = (server.client().unwrap(), crdplane_conformance::open_crd("example.com", "Widget"));
+    client.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &crd).unwrap();
+    let mut verdicts = Vec::new();
+    for depth in [100, 243, 244, 245, 246, 247, 252] {
+        let spec = (0..depth).fold(value!(1), |inner, _| value!({"a": inner}));
+        let object = value!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"generateName": "w-"}, "spec": spec});
+        let project = Project::new().with("widgets.json", json::to_vec(&crd)).with("deep.json", json::to_vec(&object));
+        let is_stored = client.create("/apis/example.com/v1/namespaces/default/widgets", &object).is_ok();
+        assert_eq!(project.run("--crds widgets.json deep.json").code == 0, is_stored, "at a depth of {depth}");
+        verdicts.push(is_stored);
+    }
+    assert_eq!((verdicts.first(), verdicts.last()), (Some(&true), Some(&false)));
+}

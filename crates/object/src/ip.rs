@@ -1,7 +1,12 @@
 //! Reads an IP address. The standard library accepts what Go does; the rest of this file finds Go's reason to refuse.
 
+mod lax;
+mod network;
+
 use std::net::IpAddr;
 
+pub use self::lax::parse_lax;
+pub use self::network::Network;
 use crate::go::quote;
 
 /// A reason, and the rest of the text if the message shows it.

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
 
 pub use jiff::{SignedDuration, Timestamp};
 
@@ -30,20 +29,6 @@ impl Clock {
 impl fmt::Debug for Clock {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "a clock at {}", self.now())
-    }
-}
-
-/// Pauses that double with each failure in a row.
-#[derive(Debug, Clone, Copy)]
-pub struct Backoff {
-    pub first: Duration,
-    pub longest: Duration,
-}
-
-impl Backoff {
-    /// The pause after a failure that had `earlier` ones before it.
-    pub fn after(self, earlier: u32) -> Duration {
-        self.first.saturating_mul(2_u32.saturating_pow(earlier)).min(self.longest)
     }
 }
 

@@ -5,6 +5,7 @@ use std::error::Error as StdError;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use futures_util::StreamExt;
 use k8s_openapi::api::core::v1::ObjectReference;
 use kube::Resource;
@@ -28,6 +29,8 @@ pub type Queue<K> = Controller<DeserializeGuard<K>>;
 const CONCURRENT_RECONCILES: u16 = 16;
 const FIRST_RETRY: Duration = Duration::from_millis(100);
 const SLOWEST_RETRY: Duration = Duration::from_secs(60);
+const RETRIES: ExponentialBuilder =
+    ExponentialBuilder::new().with_min_delay(FIRST_RETRY).with_max_delay(SLOWEST_RETRY).without_max_times();
 
 pub(crate) fn queue<K: Object>(cx: &Context) -> Queue<K> {
     Controller::new(cx.watched(), watcher::Config::default())
@@ -92,9 +95,8 @@ impl Failure {
 /// An object's namespace and name.
 type Key = (Option<String>, Option<String>);
 
-#[derive(Default)]
 struct Streak {
-    length: u32,
+    delays: ExponentialBackoff,
     last_message: String,
 }
 
@@ -142,9 +144,9 @@ impl Failures {
     /// Returns the delay before the retry, and the message unless it was reported last time.
     fn extend(&self, key: Key, message: Option<String>) -> (Duration, Option<String>) {
         let mut streaks = self.0.lock();
-        let streak = streaks.entry(key).or_default();
-        let delay = FIRST_RETRY.saturating_mul(2_u32.saturating_pow(streak.length)).min(SLOWEST_RETRY);
-        streak.length = streak.length.saturating_add(1);
+        let streak =
+            streaks.entry(key).or_insert_with(|| Streak { delays: RETRIES.build(), last_message: String::new() });
+        let delay = streak.delays.next().unwrap_or(SLOWEST_RETRY);
         let news = message.filter(|message| *message != streak.last_message);
         if let Some(message) = &news {
             streak.last_message.clone_from(message);
@@ -160,12 +162,15 @@ mod tests {
     #[test]
     fn retries_slow_down_and_a_repeated_failure_is_reported_once() {
         let (failures, key) = (Failures::default(), (None, Some("a".to_owned())));
-        let fail = |message: &str| failures.extend(key.clone(), Some(message.to_owned()));
-        assert_eq!(fail("x"), (FIRST_RETRY, Some("x".to_owned())));
-        assert_eq!(fail("x"), (FIRST_RETRY * 2, None));
-        assert_eq!(fail("y"), (FIRST_RETRY * 4, Some("y".to_owned())));
-        assert_eq!((0..100).map(|_| fail("y").0).max(), Some(SLOWEST_RETRY));
+        let fail = |message: &str| {
+            let (delay, news) = failures.extend(key.clone(), Some(message.to_owned()));
+            (delay.as_millis(), news)
+        };
+        assert_eq!(fail("x"), (100, Some("x".to_owned())));
+        assert_eq!(fail("x"), (200, None));
+        assert_eq!(fail("y"), (400, Some("y".to_owned())));
+        assert_eq!((0..100).map(|_| fail("y").0).max(), Some(SLOWEST_RETRY.as_millis()));
         failures.forget(&key);
-        assert_eq!(fail("y"), (FIRST_RETRY, Some("y".to_owned())));
+        assert_eq!(fail("y"), (100, Some("y".to_owned())));
     }
 }

@@ -1,7 +1,7 @@
 //! Leader election on a Lease.
 //!
 //! Every write names the resource version that it read, so two candidates cannot both win. Expiry is timed on the
-//! observer's own monotonic clock, so clocks need not agree.
+//! observer's own monotonic clock, so clocks need not agree. `kube-lease-manager` compares the holder's time with its own.
 
 use std::time::Duration;
 

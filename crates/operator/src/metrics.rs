@@ -1,10 +1,8 @@
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use prometheus::{HistogramOpts, HistogramVec, IntGauge, Registry, TextEncoder};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Outcome {
     Success,
     Conflict,
@@ -21,39 +19,37 @@ impl Outcome {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct Metrics {
-    leading: AtomicBool,
-    reconciles: Mutex<BTreeMap<(String, Outcome), (u64, Duration)>>,
+    registry: Registry,
+    leading: IntGauge,
+    reconciles: HistogramVec,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        let build = || {
+            let leading = IntGauge::new("operator_leader", "Whether this replica holds the Lease.")?;
+            let about = HistogramOpts::new("operator_reconcile_seconds", "Reconciles, and the time that they took.");
+            let (reconciles, registry) = (HistogramVec::new(about, &["kind", "outcome"])?, Registry::new());
+            registry.register(Box::new(leading.clone()))?;
+            registry.register(Box::new(reconciles.clone()))?;
+            prometheus::Result::Ok(Self { registry, leading, reconciles })
+        };
+        build().expect("the names above are valid and distinct")
+    }
 }
 
 impl Metrics {
     pub fn set_leading(&self, leading: bool) {
-        self.leading.store(leading, Ordering::Relaxed);
+        self.leading.set(leading.into());
     }
 
     pub fn count(&self, kind: &str, outcome: Outcome, took: Duration) {
-        let mut reconciles = self.reconciles.lock();
-        let (count, total) = reconciles.entry((kind.to_owned(), outcome)).or_default();
-        *count += 1;
-        *total += took;
+        self.reconciles.with_label_values(&[kind, outcome.label()]).observe(took.as_secs_f64());
     }
 
     /// Prometheus' text format.
-    pub fn render(&self) -> String {
-        let mut text = format!(
-            "# HELP operator_leader Whether this replica holds the Lease.\n\
-             # TYPE operator_leader gauge\n\
-             operator_leader {}\n\
-             # HELP operator_reconcile_seconds Reconciles, and the time that they took.\n\
-             # TYPE operator_reconcile_seconds summary\n",
-            u8::from(self.leading.load(Ordering::Relaxed))
-        );
-        for ((kind, outcome), (count, total)) in self.reconciles.lock().iter() {
-            let labels = format!("{{kind={kind:?},outcome={:?}}}", outcome.label());
-            text += &format!("operator_reconcile_seconds_count{labels} {count}\n");
-            text += &format!("operator_reconcile_seconds_sum{labels} {}\n", total.as_secs_f64());
-        }
-        text
+    pub fn render(&self) -> prometheus::Result<String> {
+        TextEncoder::new().encode_to_string(&self.registry.gather())
     }
 }

@@ -114,7 +114,10 @@ impl Operator {
 fn health(cx: Context) -> Site {
     let handler = move |path: &str, _: &[u8]| match path {
         "/healthz" | "/readyz" => http::text(StatusCode::OK, "ok\n"),
-        "/metrics" => http::respond(StatusCode::OK, "text/plain; version=0.0.4", cx.0.metrics.render()),
+        "/metrics" => match cx.0.metrics.render() {
+            Ok(page) => http::respond(StatusCode::OK, "text/plain; version=0.0.4", page),
+            Err(error) => http::respond(StatusCode::INTERNAL_SERVER_ERROR, "text/plain", error.to_string()),
+        },
         _ => http::text(StatusCode::NOT_FOUND, "try /healthz, /readyz or /metrics\n"),
     };
     Site { tls: None, max_body_bytes: 0, handler: Box::new(handler) }

@@ -4,8 +4,8 @@ mod codes;
 mod email;
 mod network;
 
+use crdplane_object::formats::is_hex;
 pub use crdplane_object::formats::{is_base64, is_date, is_date_time, is_uuid, parse_duration};
-use crdplane_object::formats::{is_digits, is_hex};
 use crdplane_object::names;
 use crdplane_object::url::Url;
 

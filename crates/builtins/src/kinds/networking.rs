@@ -187,7 +187,7 @@ fn peer(at: &At<'_>) {
         && let Some(whole) = block.require("cidr").and_then(|cidr| cidr.cidr())
     {
         for exception in block.field("except").each() {
-            if exception.cidr().is_some_and(|part| !whole.contains(part) || part.prefix <= whole.prefix) {
+            if exception.cidr().is_some_and(|part| !whole.contains(part.address()) || part.prefix() <= whole.prefix()) {
                 exception.invalid("must be a strict subset of `cidr`");
             }
         }

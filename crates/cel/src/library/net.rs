@@ -1,8 +1,9 @@
 //! IP addresses and networks.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr};
 
 use crdplane_object::go::quote;
+use crdplane_object::ip::Network;
 
 use super::{Library, Run, accessor};
 use crate::cost::Cost;
@@ -14,15 +15,8 @@ pub(crate) const IP: &str = "net.IP";
 pub(crate) const CIDR: &str = "net.CIDR";
 const BAD_NETWORK: &str = "network address parse error during conversion from string";
 
-/// The address may have bits set beyond the prefix.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Cidr {
-    address: IpAddr,
-    pub(crate) prefix: u32,
-}
-
 accessor!(ip: Ip(IpAddr));
-accessor!(cidr: Cidr(Cidr));
+accessor!(cidr: Cidr(Network));
 
 pub(super) fn declare(library: &mut Library) {
     let parsers: [(_, _, _, Run); 5] = [
@@ -38,9 +32,7 @@ pub(super) fn declare(library: &mut Library) {
         library.function(name, signature, run).costs(Cost::Parse(passes));
     }
     library.function("string", "ip -> string", |args| Ok(ip(&args[0])?.to_string().into()));
-    library.function("string", "cidr -> string", |args| {
-        cidr(&args[0]).map(|cidr| format!("{}/{}", cidr.address, cidr.prefix).into())
-    });
+    library.function("string", "cidr -> string", |args| cidr(&args[0]).map(|cidr| cidr.to_string().into()));
     library.method("family", "ip -> int", |args| Ok(Val::Int(if ip(&args[0])?.is_ipv4() { 4 } else { 6 })));
     library.method("isUnspecified", "ip -> bool", |args| Ok(ip(&args[0])?.is_unspecified().into()));
     library.method("isLoopback", "ip -> bool", |args| Ok(ip(&args[0])?.is_loopback().into()));
@@ -57,11 +49,9 @@ pub(super) fn declare(library: &mut Library) {
             address.is_unspecified() || address.is_loopback() || address.is_multicast() || is_link_local(address);
         Ok((!special && address != Ipv4Addr::BROADCAST).into())
     });
-    library.method("ip", "cidr -> ip", |args| Ok(Opaque::Ip(cidr(&args[0])?.address).into()));
-    library.method("prefixLength", "cidr -> int", |args| Ok(Val::Int(cidr(&args[0])?.prefix.into())));
-    library.method("masked", "cidr -> cidr", |args| {
-        cidr(&args[0]).map(|cidr| Opaque::Cidr(Cidr { address: masked(cidr.address, cidr.prefix), ..*cidr }).into())
-    });
+    library.method("ip", "cidr -> ip", |args| Ok(Opaque::Ip(cidr(&args[0])?.address()).into()));
+    library.method("prefixLength", "cidr -> int", |args| Ok(Val::Int(cidr(&args[0])?.prefix().into())));
+    library.method("masked", "cidr -> cidr", |args| cidr(&args[0]).map(|cidr| Opaque::Cidr(cidr.masked()).into()));
     let tests: [(_, _, _, Run); 2] =
         [("containsIP", "ip", false, contains_ip), ("containsCIDR", "cidr", true, contains_cidr)];
     for (name, other, subnet, run) in tests {
@@ -81,19 +71,6 @@ const fn is_link_local(address: IpAddr) -> bool {
     }
 }
 
-fn masked(address: IpAddr, prefix: u32) -> IpAddr {
-    match address {
-        IpAddr::V4(address) => Ipv4Addr::from(address.to_bits() & !u32::MAX.unbounded_shr(prefix)).into(),
-        IpAddr::V6(address) => Ipv6Addr::from(address.to_bits() & !u128::MAX.unbounded_shr(prefix)).into(),
-    }
-}
-
-impl Cidr {
-    fn contains(self, address: IpAddr) -> bool {
-        masked(self.address, self.prefix) == masked(address, self.prefix)
-    }
-}
-
 /// Kubernetes loses the reason why a string is no address.
 fn contains_ip<'a>(args: &[Val<'a>]) -> Outcome<'a> {
     let address = ip(&args[1]).copied().or_else(|refusal| parse_ip(args[1].text()).map_err(|_| refusal))?;
@@ -102,7 +79,7 @@ fn contains_ip<'a>(args: &[Val<'a>]) -> Outcome<'a> {
 
 fn contains_cidr<'a>(args: &[Val<'a>]) -> Outcome<'a> {
     let (outer, inner) = (cidr(&args[0])?, args[1].as_str().map_or_else(|| cidr(&args[1]).copied(), parse_cidr)?);
-    Ok((outer.prefix <= inner.prefix && outer.contains(inner.address)).into())
+    Ok((outer.prefix() <= inner.prefix() && outer.contains(inner.address())).into())
 }
 
 fn parse_ip(text: &str) -> Result<IpAddr, EvalError> {
@@ -116,25 +93,12 @@ fn parse_ip(text: &str) -> Result<IpAddr, EvalError> {
     }
 }
 
-fn parse_cidr(text: &str) -> Result<Cidr, EvalError> {
-    match split_cidr(text) {
+fn parse_cidr(text: &str) -> Result<Network, EvalError> {
+    match Network::parse(text) {
         Err(why) => fail!("{BAD_NETWORK}: {BAD_NETWORK}: netip.ParsePrefix({}): {why}", quote(text)),
-        Ok(Cidr { address, .. }) if address != address.to_canonical() => {
+        Ok(cidr) if cidr.address() != cidr.address().to_canonical() => {
             fail!("{BAD_NETWORK}: IPv4-mapped IPv6 address {} is not allowed", quote(text))
         }
         Ok(cidr) => Ok(cidr),
     }
-}
-
-fn split_cidr(text: &str) -> Result<Cidr, String> {
-    let (host, length) = text.rsplit_once('/').ok_or("no '/'")?;
-    let address = crdplane_object::ip::parse(host)?;
-    if host.contains('%') {
-        return Err("IPv6 zones cannot be present in a prefix".to_owned());
-    }
-    let prefix = length.parse::<i64>().ok().filter(|_| length == "0" || !length.starts_with(['0', '+', '-']));
-    let prefix = prefix.ok_or_else(|| format!("bad bits after slash: {}", quote(length)))?;
-    let prefix =
-        u32::try_from(prefix).ok().filter(|prefix| *prefix <= bits(address)).ok_or("prefix length out of range")?;
-    Ok(Cidr { address, prefix })
 }

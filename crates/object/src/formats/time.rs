@@ -1,6 +1,7 @@
 //! Dates, times and durations.
 
 use super::{has_shape, is_digits, split_digits};
+use crate::go::quote;
 
 const SECOND: i64 = 1_000_000_000;
 const HOUR: i64 = 3600 * SECOND;
@@ -56,9 +57,16 @@ pub fn parse_duration(text: &str) -> Option<i64> {
 
 /// Nanoseconds, from Go's `1h30m`.
 pub fn parse_go_duration(text: &str) -> Option<i64> {
+    read_go_duration(text).ok()
+}
+
+/// [`parse_go_duration`], with Go's reason for a refusal.
+pub fn read_go_duration(text: &str) -> Result<i64, String> {
+    let refusal = |why: &str| format!("time: {why} duration {}", quote(text));
+    let invalid = || refusal("invalid");
     let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
     if rest == "0" {
-        return Some(0);
+        return Ok(0);
     }
     let mut total = 0_i128;
     loop {
@@ -66,34 +74,21 @@ pub fn parse_go_duration(text: &str) -> Option<i64> {
         let (fraction, after) = after.strip_prefix('.').map_or(("", after), split_digits);
         let (unit, after) = after.split_at(after.find(|c: char| c == '.' || c.is_ascii_digit()).unwrap_or(after.len()));
         let unit = if unit == "μs" { "us" } else { unit };
-        let &(_, _, nanos) = UNITS[..6].iter().find(|(names, ..)| unit != "hr" && names.contains(&unit))?;
-        if whole.is_empty() && fraction.is_empty() {
-            return None;
-        }
-        let whole = if whole.is_empty() { 0 } else { whole.parse::<u64>().ok()? };
+        let nanos = match UNITS[..6].iter().find(|(names, ..)| unit != "hr" && names.contains(&unit)) {
+            _ if whole.is_empty() && fraction.is_empty() => return Err(invalid()),
+            Some(&(_, _, nanos)) => nanos,
+            None if unit.is_empty() => return Err(refusal("missing unit in")),
+            None => return Err(refusal(&format!("unknown unit {} in", quote(unit)))),
+        };
+        let whole = if whole.is_empty() { 0 } else { whole.parse::<u64>().map_err(|_| invalid())? };
         let fraction = fraction.get(..18).unwrap_or(fraction);
         let part = fraction.parse::<u64>().unwrap_or(0) as f64 * (nanos as f64 / 10_f64.powi(fraction.len() as i32));
-        total = total.checked_add(i128::from(whole) * i128::from(nanos) + part as i128)?;
+        total = total.checked_add(i128::from(whole) * i128::from(nanos) + part as i128).ok_or_else(invalid)?;
         rest = after;
         if rest.is_empty() {
-            return i64::try_from(if text.starts_with('-') { -total } else { total }).ok();
+            return i64::try_from(if text.starts_with('-') { -total } else { total }).map_err(|_| invalid());
         }
     }
-}
-
-/// [`parse_go_duration`], with Go's reason for a refusal.
-pub fn read_go_duration(text: &str) -> Result<i64, String> {
-    parse_go_duration(text).ok_or_else(|| {
-        let is_numeric = |c: char| c == '.' || c.is_ascii_digit();
-        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        let unknown = unsigned.split(is_numeric).find(|unit| parse_go_duration(&format!("0{unit}")).is_none());
-        let why = match unknown {
-            Some(unit) if unsigned.starts_with(is_numeric) => format!("unknown unit {} in", crate::go::quote(unit)),
-            None if unsigned.ends_with(is_numeric) => "missing unit in".into(),
-            _ => "invalid".into(),
-        };
-        format!("time: {why} duration {}", crate::go::quote(text))
-    })
 }
 
 fn spelled_duration(text: &str) -> Option<i64> {

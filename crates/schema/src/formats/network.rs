@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
+use crdplane_object::ip::{Network, parse_lax};
 use crdplane_re2::Regex;
 
-use super::is_digits;
 use super::is_hex;
 
 /// Letters and symbols of any script count. A lone label may have a hyphen only as its second character.
@@ -29,36 +29,11 @@ pub(super) fn is_hostname(text: &str) -> bool {
 
 /// Leading zeros are allowed, and so is an IPv6 address that ends in dotted form.
 pub(super) fn is_ipv4(text: &str) -> bool {
-    is_lax_ipv4(text) || (text.contains('.') && is_lax_ipv6(text))
+    text.contains('.') && parse_lax(text).is_some()
 }
 
 pub(super) fn is_cidr(text: &str) -> bool {
-    text.split_once('/').is_some_and(|(address, length)| {
-        (is_lax_ipv4(address) && is_at_most(length, 32)) || (is_lax_ipv6(address) && is_at_most(length, 128))
-    })
-}
-
-fn is_at_most(digits: &str, limit: u8) -> bool {
-    is_digits(digits) && digits.parse::<u8>().is_ok_and(|number| number <= limit)
-}
-
-fn is_lax_ipv4(text: &str) -> bool {
-    text.split('.').count() == 4 && text.split('.').all(|octet| is_at_most(octet, 255))
-}
-
-fn is_lax_ipv6(text: &str) -> bool {
-    // How many 16-bit groups a run holds.
-    let groups = |run: &str, ends_address: bool| {
-        let width = |(index, group): (usize, &str)| match u16::from_str_radix(group, 16) {
-            Ok(_) if is_hex(group) => Some(1),
-            _ => (ends_address && index == 0 && is_lax_ipv4(group)).then_some(2),
-        };
-        if run.is_empty() { Some(0) } else { run.rsplit(':').enumerate().map(width).sum::<Option<usize>>() }
-    };
-    match text.split_once("::") {
-        Some((head, tail)) => groups(head, false).zip(groups(tail, true)).is_some_and(|(head, tail)| head + tail < 8),
-        None => groups(text, true) == Some(8),
-    }
+    Network::parse_lax(text).is_some()
 }
 
 /// 6, 8 or 20 bytes: pairs of digits between colons or hyphens, or fours between dots.

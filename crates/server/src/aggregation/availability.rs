@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBuilder};
 use crdplane_cluster::Cluster;
 use crdplane_cluster::resources::API_SERVICES;
-use crdplane_object::time::Backoff;
 use crdplane_object::{ApiError, Value, go, json, value};
 use crdplane_store::Key;
 use futures_util::future::select_ok;
@@ -16,7 +16,10 @@ use super::{Documents, Remote};
 
 const CHECK_EVERY: Duration = Duration::from_secs(30);
 /// A server that is starting is soon up.
-const RETRIES: Backoff = Backoff { first: Duration::from_millis(50), longest: Duration::from_secs(5) };
+const RETRIES: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(50))
+    .with_max_delay(Duration::from_secs(5))
+    .without_max_times();
 /// However often its Service changes, a server is not asked more often than this.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(20);
 const ENDPOINTS_TRIED: usize = 5;
@@ -28,7 +31,7 @@ struct Outage {
 
 /// Every replica checks, for documents of its own. The leader also writes the condition.
 pub async fn monitor(cluster: Arc<Cluster>, remote: Arc<Remote>) {
-    let mut failures = 0;
+    let mut retries = RETRIES.build();
     loop {
         let outcome = probe(&cluster, &remote).await;
         // Documents come first, so that whoever waits for the condition then finds the API in discovery.
@@ -41,9 +44,12 @@ pub async fn monitor(cluster: Arc<Cluster>, remote: Arc<Remote>) {
         if let Err(error) = &recorded {
             tracing::warn!(api_service = %remote.name, %error, "cannot write the status");
         }
-        let is_well = outcome.is_ok() && recorded.is_ok();
-        let pause = if is_well { CHECK_EVERY } else { RETRIES.after(failures) };
-        failures = if is_well { 0 } else { failures.saturating_add(1) };
+        let pause = if outcome.is_ok() && recorded.is_ok() {
+            retries = RETRIES.build();
+            CHECK_EVERY
+        } else {
+            retries.next().unwrap_or(CHECK_EVERY)
+        };
         tokio::time::sleep(SHORTEST_PAUSE).await;
         let _ = tokio::time::timeout(pause, remote.disturbed.notified()).await;
     }

@@ -1,9 +1,11 @@
 //! The ranges from which cluster IPs and node ports come.
 
 use std::fmt;
-use std::net::Ipv4Addr;
+use std::net::{IpAddr, Ipv4Addr};
 use std::ops::RangeInclusive;
 use std::str::FromStr;
+
+use crdplane_object::ip::Network;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RangeError {
@@ -45,11 +47,9 @@ impl FromStr for AddressRange {
     type Err = RangeError;
 
     fn from_str(text: &str) -> Result<Self, RangeError> {
-        let (address, prefix) = text.split_once('/').ok_or(RangeError::Addresses)?;
-        match (address.parse::<Ipv4Addr>(), prefix.parse()) {
-            (Ok(address), Ok(prefix @ 8..=30)) => {
-                Ok(Self { network: address.to_bits() & !(u32::MAX >> prefix), prefix })
-            }
+        let network = Network::parse(text).map_err(|_| RangeError::Addresses)?.masked();
+        match (network.address(), network.prefix()) {
+            (IpAddr::V4(address), prefix @ 8..=30) => Ok(Self { network: address.to_bits(), prefix: prefix.into() }),
             _ => Err(RangeError::Addresses),
         }
     }
