@@ -153,7 +153,7 @@ pub struct Config {
     pub event_lifetime: Duration,
     /// Give workloads Pods, and report those as running.
     pub simulate_workloads: bool,
-    /// Built-in API versions and resources not to serve, as [`crate::builtin_types`] takes them.
+    /// Built-in API versions and resources not to serve, as `builtin_types` takes them.
     pub withheld_apis: Vec<String>,
     pub collect_garbage: bool,
     pub delete_namespaces: bool,
