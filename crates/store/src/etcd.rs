@@ -20,11 +20,11 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, timeout};
 
-use self::client::{PATIENCE, SILENCE};
+use self::client::{Fault, PATIENCE, SILENCE};
 use self::follower::Follower;
 use self::position::Position;
 use self::space::{Reading, Space, sealed};
-use self::wire::{Operation, Range, Txn};
+use self::wire::{Compare, Operation, Range, Txn};
 use crate::cache::Cache;
 use crate::{CommitError, Error, EtcdConfig, Object, Op, OpenError, Record, Revision, Write};
 
@@ -33,6 +33,25 @@ use crate::{CommitError, Error, EtcdConfig, Object, Op, OpenError, Record, Revis
 struct Progress {
     revision: Revision,
     position: Position,
+}
+
+/// What etcd still takes, as its refusals of a deletion show.
+#[derive(Clone, Copy)]
+enum Room {
+    Enough,
+    ForNoPut,
+    /// etcd 3.4, once its database is larger than the quota.
+    ForNoTransaction,
+}
+
+impl Room {
+    const fn less(self) -> Option<Self> {
+        match self {
+            Self::Enough => Some(Self::ForNoPut),
+            Self::ForNoPut => Some(Self::ForNoTransaction),
+            Self::ForNoTransaction => None,
+        }
+    }
 }
 
 /// Somebody who wants to know how far this replica has to be.
@@ -160,7 +179,7 @@ impl Replica {
     /// Judges the write by the cache, and has etcd confirm that the keys it rests on are as the cache has them.
     async fn commit(&self, write: Write) -> Result<Arc<Object>, CommitError> {
         let deadline = Instant::now() + PATIENCE;
-        let mut synced = false;
+        let (mut synced, mut room) = (false, Room::Enough);
         loop {
             let (had, mut read) = (*self.applied.borrow(), Vec::new());
             let checked = write.check(|key| {
@@ -171,20 +190,17 @@ impl Replica {
             match checked {
                 Ok(previous) => {
                     let when = conditions::unchanged(&self.space, &read, had);
-                    let mut outcome = self
-                        .space
-                        .client
-                        .txn(Txn { when: when.clone(), then: self.operations(&write, had.position) })
-                        .await;
-                    if matches!((&outcome, &write.op), (Err(fault), Op::Delete(_)) if fault.is_no_space()) {
-                        let keys = [self.space.path(&write.key), self.space.head_current()];
-                        let then = keys.map(|key| Operation::delete(Range::of(key))).into();
-                        outcome = self.space.client.txn(Txn { when, then }).await;
-                    }
-                    if let Some(revision) = outcome? {
-                        let revision = self.space.revision(revision);
-                        self.reach(Progress { revision, ..Progress::default() }).await?;
-                        return Ok(write.apply(revision, previous)?.object.clone());
+                    match self.send(&write, when, had.position, room).await {
+                        Ok(Some(revision)) => {
+                            let revision = self.space.revision(revision);
+                            self.reach(Progress { revision, ..Progress::default() }).await?;
+                            return Ok(write.apply(revision, previous)?.object.clone());
+                        }
+                        Ok(None) => room = Room::Enough,
+                        Err(fault) if fault.is_no_space() && matches!(write.op, Op::Delete(_)) => {
+                            room = room.less().ok_or(fault)?;
+                        }
+                        Err(fault) => return Err(fault.into()),
                     }
                 }
                 Err(refusal) if synced => return Err(refusal),
@@ -195,6 +211,28 @@ impl Replica {
             }
             self.sync().await?;
             synced = true;
+        }
+    }
+
+    /// Returns the write's revision if it was made.
+    async fn send(
+        &self,
+        write: &Write,
+        when: Vec<Compare>,
+        position: Position,
+        room: Room,
+    ) -> Result<Option<i64>, Fault> {
+        let client = &self.space.client;
+        let without_head = || [self.space.head_current(), self.space.path(&write.key)].map(Range::of);
+        match room {
+            Room::Enough => client.txn(Txn { when, then: self.operations(write, position) }).await,
+            Room::ForNoPut => client.txn(Txn { when, then: without_head().map(Operation::delete).into() }).await,
+            // The write was judged anew after the refusal, and until the alarm is ended by hand nothing can be put.
+            Room::ForNoTransaction => {
+                let [head_current, object] = without_head();
+                client.delete(head_current).await?;
+                client.delete(object).await
+            }
         }
     }
 

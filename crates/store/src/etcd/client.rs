@@ -16,7 +16,7 @@ use tonic::{Code, Request, Status, Streaming};
 use tonic_prost::ProstCodec;
 
 use super::member::Member;
-use super::wire::{Range, RangeReply, Txn, TxnReply};
+use super::wire::{DeleteReply, Range, RangeReply, Txn, TxnReply};
 use crate::{CommitError, Error, EtcdConfig};
 
 /// How long a request waits for etcd: time enough for it to elect a leader.
@@ -208,6 +208,12 @@ impl Client {
     pub async fn txn(&self, txn: Txn) -> Result<Option<i64>, Fault> {
         let reply: TxnReply = self.call("/etcdserverpb.KV/Txn", txn, PATIENCE).await?;
         Ok(reply.succeeded.then_some(reply.header.revision))
+    }
+
+    /// Returns its revision if there was something to delete.
+    pub async fn delete(&self, range: Range) -> Result<Option<i64>, Fault> {
+        let reply: DeleteReply = self.call("/etcdserverpb.KV/DeleteRange", range, PATIENCE).await?;
+        Ok((reply.deleted > 0).then_some(reply.header.revision))
     }
 }
 

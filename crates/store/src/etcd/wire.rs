@@ -70,6 +70,14 @@ pub struct RangeReply {
 }
 
 #[derive(Message)]
+pub struct DeleteReply {
+    #[prost(message, required, tag = "1")]
+    pub header: Header,
+    #[prost(int64, tag = "2")]
+    pub deleted: i64,
+}
+
+#[derive(Message)]
 pub struct Put {
     #[prost(bytes = "bytes", tag = "1")]
     pub key: Bytes,
