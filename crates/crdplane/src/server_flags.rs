@@ -24,7 +24,7 @@ pub struct ServerFlags {
     /// Where to listen; port 0 picks a free one [default: 127.0.0.1:6443 for serve, 127.0.0.1:0 for run]
     #[arg(long, value_name = "ADDR:PORT")]
     listen: Option<SocketAddr>,
-    /// Where to write the administrator's kubeconfig [default for serve: kubeconfig in the data folder]
+    /// Where to write the administrator's kubeconfig; other clusters in the file stay [default for serve: kubeconfig in the data folder]
     #[arg(long, value_name = "FILE")]
     pub write_kubeconfig: Option<PathBuf>,
     /// Apply these manifest files or folders before the server is ready, at every start and over later edits

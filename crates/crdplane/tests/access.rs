@@ -182,8 +182,16 @@ fn the_audit_log_tells_who_did_what_and_holds_no_secret() {
 
 #[test]
 fn a_policy_can_ask_for_secrets_but_not_for_tokens() {
-    let (log, token) = audited("{level: RequestResponse}");
+    let (log, token) =
+        audited("{level: RequestResponse, resources: [{resources: [secrets]}]}, {level: RequestResponse}");
     assert!(log.contains("aHVudGVyMg") && !log.contains(&token), "{log}");
+}
+
+#[test]
+fn a_rule_that_does_not_name_secrets_logs_only_their_metadata() {
+    let (log, _) =
+        audited("{level: Request, verbs: [patch], resources: [{resources: ['*']}]}, {level: RequestResponse}");
+    assert!(log.contains(r#""resource":"secrets""#) && !log.contains("aHVudGVyMg"), "{log}");
 }
 
 #[test]

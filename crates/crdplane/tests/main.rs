@@ -9,6 +9,7 @@ mod bad_input;
 mod builtins;
 mod collection;
 mod envtest;
+mod leaks;
 mod lifecycle;
 mod overload;
 mod run;

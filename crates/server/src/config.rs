@@ -139,6 +139,8 @@ pub struct Config {
     pub apply: Vec<PathBuf>,
     /// Where the administrator's kubeconfig is written.
     pub kubeconfig_file: Option<PathBuf>,
+    /// That file's folder is the server's own, even if it keeps no objects there.
+    pub kubeconfig_in_data_folder: bool,
     pub max_object_bytes: usize,
     pub limits: Limits,
     /// Where the Services that webhooks name really are.
@@ -176,6 +178,7 @@ impl Default for Config {
             audit: None,
             apply: Vec::new(),
             kubeconfig_file: None,
+            kubeconfig_in_data_folder: false,
             max_object_bytes: DEFAULT_MAX_OBJECT_BYTES,
             limits: Limits::default(),
             resolve: Vec::new(),

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use crate::error::Error;
 
-pub fn create_private_folder(path: &Path) -> Result<(), Error> {
+fn create_private_folder(path: &Path) -> Result<(), Error> {
     DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(Error::file(path))
 }
 

@@ -13,6 +13,7 @@ mod error;
 mod files;
 mod health;
 mod http;
+mod kubeconfig;
 mod limits;
 mod manifests;
 mod metrics;

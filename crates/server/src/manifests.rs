@@ -48,6 +48,11 @@ pub async fn apply(pipeline: &Pipeline, manifest: &Value) -> Result<Vec<String>,
         field_validation: FieldValidation::Strict,
         ..Call::new(cluster, &endpoint, &SYSTEM, &notes, Origin::Manifest)
     };
-    pipeline.update(&call, Edit::Apply { body: &json::to_vec(manifest), force: true }).await?;
+    pipeline.update(&call, Edit::Apply { body: &json::to_vec(manifest), force: true }).await.map_err(|mut error| {
+        if manifests::may_be_secret(manifest) {
+            error.message = manifests::without_values(&error.message);
+        }
+        error
+    })?;
     Ok(notes.take_warnings())
 }

@@ -16,6 +16,7 @@ use ring::hmac;
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
+use x509_parser::x509::X509Name;
 
 use crate::error::Error;
 use crate::files::{Keep, write_private};
@@ -25,6 +26,7 @@ const AUTHORITY_DAYS: u32 = 3650;
 /// The longest that every platform accepts. Certificates are issued anew at each start.
 const LEAF_DAYS: u32 = 825;
 /// The certificate and its key share one file, so a crash cannot leave one without the other.
+const AUTHORITY_NAME: &str = "crdplane-ca";
 const AUTHORITY_FILE: &str = "ca.pem";
 
 /// The one source of cryptography.
@@ -80,7 +82,7 @@ fn parameters(names: &[String], common_name: &str, days: u32) -> Result<Certific
 
 impl Authority {
     pub fn generate() -> Result<Self, Error> {
-        Self::self_signed(parameters(&[], "crdplane-ca", AUTHORITY_DAYS)?, new_key()?)
+        Self::self_signed(parameters(&[], AUTHORITY_NAME, AUTHORITY_DAYS)?, new_key()?)
     }
 
     fn self_signed(mut parameters: CertificateParams, key: KeyPair) -> Result<Self, Error> {
@@ -135,10 +137,14 @@ impl Authority {
         let certificate = CertificateDer::from_pem_slice(pem.as_bytes())?;
         let key = PrivateKeyDer::from_pem_slice(pem.as_bytes()).map_err(|_| "holds no private key")?;
         let key = KeyPair::try_from(&key).map_err(|_| "its private key must be an unencrypted PKCS #8 key")?;
-        if *x509_parser::parse_x509_certificate(&certificate)?.1.public_key().subject_public_key.data
-            != *key.public_key_raw()
-        {
+        let parsed = x509_parser::parse_x509_certificate(&certificate)?.1;
+        if *parsed.public_key().subject_public_key.data != *key.public_key_raw() {
             return Err("its key does not belong to its certificate".into());
+        }
+        // Only an authority of our own making is known to be self-signed. Damage spares one of its two names.
+        let is_ours = |name: &X509Name<'_>| name.iter_common_name().any(|name| name.as_str() == Ok(AUTHORITY_NAME));
+        if (is_ours(parsed.subject()) || is_ours(parsed.issuer())) && parsed.verify_signature(None).is_err() {
+            return Err("its certificate is damaged: put back a copy, or move it away for a new authority".into());
         }
         let issuer = Issuer::from_ca_cert_der(&certificate, key)?;
         Ok(Self { issuer, certificate, certificate_pem: format!("{BEGIN}{body}{END}\n") })

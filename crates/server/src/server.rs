@@ -13,7 +13,7 @@ use crdplane_cluster::registry::Registry;
 use crdplane_cluster::{Cluster, Pipeline, kinds};
 use crdplane_controllers::{Definitions, Runner};
 use crdplane_object::{ApiError, Value};
-use crdplane_store::{Durability, Store};
+use crdplane_store::{Durability, Store, prepare_data_folder};
 
 use crate::access::Gate;
 use crate::aggregation::{Aggregator, FrontProxy};
@@ -22,10 +22,11 @@ use crate::audit::Audit;
 use crate::config::{Config, Storage};
 use crate::discovery::Discovery;
 use crate::error::Error;
-use crate::files::{Keep, create_private_folder, write_private};
+use crate::files::Keep;
 use crate::health::Health;
 use crate::http::listen::{self, Shutdown, Site};
 use crate::http::tls::Tls;
+use crate::kubeconfig::{self, Place};
 use crate::limits::Seats;
 use crate::manifests;
 use crate::metrics::Metrics;
@@ -54,6 +55,11 @@ pub struct Server {
 impl Server {
     /// Starts a server on the current runtime. It is ready when this returns.
     pub async fn start(config: Config) -> Result<Self, Error> {
+        if let Storage::Folder { path, .. } = &config.storage
+            && (config.etcd.is_none() || config.ca_file.is_none())
+        {
+            prepare_data_folder(path).map_err(Error::file(path))?;
+        }
         // The store comes first: its lock is what keeps a second server out of the folder.
         let store = open_store(&config).await?;
         let authority = open_authority(&config)?;
@@ -97,7 +103,10 @@ impl Server {
 
         // From here on, a failure drops the server, and that stops what was started.
         let server = Self { pipeline: pipeline.clone(), shutdown: shutdown.clone(), address, url, kubeconfig };
-        let announce = || config.kubeconfig_file.iter().try_for_each(|path| server.write_kubeconfig(path));
+        let announce = || {
+            let place = if config.kubeconfig_in_data_folder { Place::DataFolder } else { Place::Anywhere };
+            config.kubeconfig_file.iter().try_for_each(|path| kubeconfig::write(path, &server.kubeconfig, place))
+        };
         // Connections wait in the backlog, so clients may get ready while the server does. But manifests can take long
         // or be refused.
         let is_nearly_ready = config.apply.is_empty();
@@ -132,9 +141,9 @@ impl Server {
         &self.kubeconfig
     }
 
-    /// Writes [`Self::kubeconfig`] atomically, readable only by its owner.
+    /// Writes [`Self::kubeconfig`] atomically, readable only by its owner. Other clusters in the file stay.
     pub fn write_kubeconfig(&self, path: &Path) -> Result<(), Error> {
-        write_private(path, self.kubeconfig.as_bytes(), Keep::UntilCrash)
+        kubeconfig::write(path, &self.kubeconfig, Place::Anywhere)
     }
 
     /// Applies a manifest as [`Config::apply`] does.
@@ -218,7 +227,6 @@ fn open_authority(config: &Config) -> Result<Authority, Error> {
         (Some(file), _) => Authority::read(file),
         (None, Storage::Memory) => Authority::generate(),
         (None, Storage::Folder { path, synced }) => {
-            create_private_folder(path)?;
             Authority::open(path, if *synced { Keep::Durably } else { Keep::UntilCrash })
         }
     }

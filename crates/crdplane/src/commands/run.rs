@@ -42,11 +42,12 @@ impl Run {
         }
         let folder = tempfile::Builder::new().prefix("crdplane-").tempdir()?;
         let kubeconfig = self.flags.write_kubeconfig.clone().unwrap_or_else(|| folder.path().join("kubeconfig"));
-        let server = Server::start(Config {
-            kubeconfig_file: Some(kubeconfig.clone()),
-            ..self.flags.configure(Config::default())
-        })
-        .await?;
+        let config = Config { kubeconfig_file: Some(kubeconfig.clone()), ..self.flags.configure(Config::default()) };
+        // The start may be waiting for etcd.
+        let server = tokio::select! {
+            server = Server::start(config) => server?,
+            Some(caught) = signals.next() => return Ok(exit_code(Some(128 + caught.as_raw()))),
+        };
 
         let program = &self.command[0];
         let mut child = Command::new(program)
@@ -65,7 +66,10 @@ impl Run {
         };
         server.shutdown().await;
         // As a shell reports it.
-        let code = status.code().or(status.signal().map(|signal| 128 + signal));
-        Ok(code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
+        Ok(exit_code(status.code().or(status.signal().map(|signal| 128 + signal))))
     }
+}
+
+fn exit_code(code: Option<i32>) -> ExitCode {
+    code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from)
 }

@@ -36,12 +36,24 @@ impl Serve {
             listen: (Ipv4Addr::LOCALHOST, DEFAULT_PORT).into(),
             ..Config::default()
         });
+        let kubeconfig_in_data_folder = self.flags.write_kubeconfig.is_none();
         let kubeconfig = self.flags.write_kubeconfig.unwrap_or_else(|| match &config.storage {
             Storage::Folder { path, .. } => path.join("kubeconfig"),
             _ => PathBuf::from(DEFAULT_FOLDER).join("kubeconfig"),
         });
+        let config = Config { kubeconfig_file: Some(kubeconfig.clone()), kubeconfig_in_data_folder, ..config };
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        let server = Server::start(Config { kubeconfig_file: Some(kubeconfig.clone()), ..config }).await?;
+        let mut stopped = async || {
+            tokio::select! {
+                _ = terminate.recv() => {}
+                _ = interrupt.recv() => {}
+            }
+        };
+        // The start may be waiting for etcd.
+        let server = tokio::select! {
+            server = Server::start(config) => server?,
+            () = stopped() => return Ok(ExitCode::SUCCESS),
+        };
         tracing::info!("listening on {}", server.url());
         // Whoever started the server need not read its output.
         let _ = writeln!(
@@ -49,10 +61,7 @@ impl Serve {
             "export KUBECONFIG={}",
             shell_word(&std::path::absolute(kubeconfig)?.to_string_lossy())
         );
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
+        stopped().await;
         server.shutdown().await;
         Ok(ExitCode::SUCCESS)
     }

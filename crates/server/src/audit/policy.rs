@@ -79,8 +79,14 @@ impl Policy {
     }
 
     pub fn treatment(&self, user: &User, action: &Action<'_>) -> Option<Treatment> {
-        let (_, treatment) = self.0.iter().find(|(rule, _)| matches(rule, user, action))?;
-        (treatment.level != Level::None).then(|| treatment.clone())
+        let (rule, treatment) = self.0.iter().find(|(rule, _)| matches(rule, user, action))?;
+        // A Secret's content is logged only if the rule asks for it by name.
+        let names_secrets =
+            |group: &Value| names_resource(group, action) && group["resources"].strings().any(|name| name == "secrets");
+        let is_withheld =
+            (action.group, action.resource) == ("", "secrets") && !rule["resources"].items().iter().any(names_secrets);
+        let level = if is_withheld { treatment.level.min(Level::Metadata) } else { treatment.level };
+        (level != Level::None).then(|| Treatment { level, ..treatment.clone() })
     }
 }
 
