@@ -3,9 +3,12 @@
 mod check;
 #[cfg(test)]
 mod check_tests;
+pub mod damage;
 mod history;
 pub mod replicas;
 pub mod single;
+mod slow_link;
+mod upkeep;
 mod workload;
 
 use std::path::{Path, PathBuf};

@@ -26,6 +26,11 @@ enum Fault {
     LoseQuorum,
 }
 
+pub fn long(etcd: &Path) -> Result<()> {
+    super::upkeep::faults(etcd)?;
+    faults(etcd, 8)
+}
+
 pub fn faults(etcd: &Path, rounds: usize) -> Result<()> {
     let mut cluster = Cluster::start(etcd, 3)?;
     let mut nodes = start_replicas(&cluster)?;
