@@ -6,14 +6,13 @@ mod pages;
 mod tests;
 mod watch;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
+use crdplane_client::Target;
 use crdplane_object::{ApiError, Value, json};
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use http::{Method, Response};
 use kube::client::Body;
-use kube::config::{KubeConfigOptions, Kubeconfig};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -28,14 +27,6 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(70);
 const ATTEMPTS_WHEN_BUSY: u32 = 10;
 const ATTEMPTS_WHEN_SILENT: u32 = 4;
 
-/// Which cluster to talk to, in kubectl's terms.
-#[derive(Debug, Clone, Default)]
-pub struct Target {
-    /// Otherwise `KUBECONFIG`, then `~/.kube/config`, then the pod's service account.
-    pub kubeconfig: Option<PathBuf>,
-    pub context: Option<String>,
-}
-
 #[derive(Clone)]
 pub struct Cluster {
     client: kube::Client,
@@ -46,23 +37,15 @@ pub struct Cluster {
 impl Cluster {
     /// Reads the kubeconfig. Nothing is sent until the first request.
     pub async fn connect(target: &Target) -> Result<Self> {
-        let options = KubeConfigOptions { context: target.context.clone(), ..KubeConfigOptions::default() };
-        let config = match target.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from) {
-            Ok(file) => kube::Config::from_custom_kubeconfig(file, &options).await,
-            Err(error) if target.kubeconfig.is_some() || target.context.is_some() => Err(error),
-            Err(error) if std::env::var_os("KUBECONFIG").is_some() => Err(error),
-            Err(error) => kube::Config::incluster().map_err(|_| error),
-        };
-        Self::from_config(config.map_err(|error| Error::Kubeconfig(chain(&error)))?, target.clone())
+        Self::from_config(target.config()?, target.clone()).await
     }
 
-    fn from_config(mut config: kube::Config, target: Target) -> Result<Self> {
+    async fn from_config(mut config: kube::Config, target: Target) -> Result<Self> {
         // The client's own retries go on for minutes, and in silence.
         config.default_retry = false;
         config.connect_timeout = Some(Duration::from_secs(10));
         let server = config.cluster_url.to_string();
-        let client = config.try_into().map_err(|error: kube::Error| Error::Kubeconfig(chain(&error)))?;
-        Ok(Self { client, server, target })
+        Ok(Self { client: crdplane_client::connect(config).await?, server, target })
     }
 
     /// A command of kubectl or crdplane for the user to run, aimed at this same cluster.

@@ -7,8 +7,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a command could not run to its end. What it found on the way is a result, not an error.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("cannot use the kubeconfig: {0}")]
-    Kubeconfig(String),
+    #[error(transparent)]
+    Client(#[from] crdplane_client::Error),
     #[error("cannot reach {server}: {why}")]
     Unreachable { server: String, why: String },
     #[error("{request}: {}{}", status.message, advice(status))]

@@ -1,10 +1,9 @@
 //! A kubeconfig for somebody else, on the cluster that the caller's own names.
 
 use crdplane_object::{Value, json, value};
-use kube::config::Kubeconfig;
 
-use crate::cluster::{Cluster, Target, encode};
-use crate::error::{Error, Result, chain};
+use crate::cluster::encode;
+use crate::{Cluster, Error, Result, Target};
 
 pub enum Identity {
     /// Only crdplane issues tokens for these.
@@ -50,13 +49,6 @@ pub async fn kubeconfig(target: &Target, identity: &Identity, namespace: Option<
 }
 
 fn cluster_entry(target: &Target) -> Result<Value> {
-    let file = target.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
-    let file = file.map_err(|error| Error::Kubeconfig(chain(&error)))?;
-    let entry = || {
-        let wanted = target.context.as_ref().or(file.current_context.as_ref())?;
-        let context = file.contexts.iter().find(|context| context.name == *wanted)?.context.as_ref()?;
-        let cluster = file.clusters.iter().find(|cluster| cluster.name == context.cluster)?;
-        json::parse(&serde_json::to_vec(cluster).ok()?).ok()
-    };
-    entry().ok_or_else(|| Error::Kubeconfig("its context names no cluster".into()))
+    let entry = serde_json::json!(target.cluster()?).to_string();
+    json::parse(entry.as_bytes()).map_err(|error| Error::Input(format!("cannot copy the cluster's entry: {error}")))
 }

@@ -19,8 +19,9 @@ pub mod text;
 pub mod trace;
 
 pub use bundle::Bundle;
-pub use cluster::{ApiType, Cluster, Discovery, Target};
+pub use cluster::{ApiType, Cluster, Discovery};
 pub use crd::Crd;
+pub use crdplane_client::Target;
 pub use error::{Error, Result};
 
 /// How many requests are in flight at once.

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
-use kube::config::{KubeConfigOptions, Kubeconfig};
-use kube::{Client, Config};
+use crdplane_client::Target;
+use kube::Client;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing::Level;
 
@@ -88,24 +88,13 @@ impl CommandLine {
     }
 
     async fn client(&self) -> Result<Client, Error> {
-        const ACTION: &str = "load the kubeconfig";
-        let choice = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        let named = std::env::var_os("KUBECONFIG").is_some_and(|paths| !paths.is_empty());
-        let mut config = match &self.kubeconfig {
-            Some(path) => {
-                let file = Kubeconfig::read_from(path).map_err(Error::setup(ACTION))?;
-                Config::from_custom_kubeconfig(file, &choice).await.map_err(Error::setup(ACTION))?
-            }
-            // A kubeconfig that was asked for and is broken must not fall back to whichever cluster we run in.
-            None if named || choice.context.is_some() => {
-                Config::from_kubeconfig(&choice).await.map_err(Error::setup(ACTION))?
-            }
-            None => Config::infer().await.map_err(Error::setup("find a cluster"))?,
-        };
+        const ACTION: &str = "reach the cluster";
+        let target = Target { kubeconfig: self.kubeconfig.clone(), context: self.context.clone() };
+        let mut config = target.config().map_err(Error::setup(ACTION))?;
         if let Some(namespace) = &self.namespace {
             config.default_namespace.clone_from(namespace);
         }
-        Ok(Client::try_from(config)?)
+        crdplane_client::connect(config).await.map_err(Error::setup(ACTION))
     }
 }
 
