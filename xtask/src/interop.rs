@@ -56,6 +56,7 @@ const CHECKS: &[Check] = &[
     ("leader-worker-set", Tier::Full, || suites::check(&suites::LEADER_WORKER_SET)),
     ("lifecycle", Tier::Quick, lifecycle::with_clients),
     ("lifecycle-on-reference", Tier::Full, lifecycle::on_reference),
+    ("lifecycle-accidents", Tier::Full, lifecycle::after_accidents),
     ("lifecycle-at-scale", Tier::Full, lifecycle::at_scale),
     ("clients-on-reference", Tier::Full, clients::on_reference),
     ("aggregation", Tier::Full, aggregation::check),

@@ -15,7 +15,8 @@ pub(crate) fn choose(
 ) -> Result<Option<Uri>, Error> {
     let variable =
         |name: &str| [name, &name.to_lowercase()].into_iter().filter_map(&environment).find(|text| !text.is_empty());
-    let (name, usual_port) = if server.scheme_str() == Some("http") { ("HTTP_PROXY", 80) } else { ("HTTPS_PROXY", 443) };
+    let (name, usual_port) =
+        if server.scheme_str() == Some("http") { ("HTTP_PROXY", 80) } else { ("HTTPS_PROXY", 443) };
     let host = server.host().unwrap_or_default().trim_matches(['[', ']']).to_lowercase();
     let port = server.port_u16().unwrap_or(usual_port);
     let is_direct = host == "localhost"

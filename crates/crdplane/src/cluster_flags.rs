@@ -24,8 +24,15 @@ impl ClusterFlags {
         Target { kubeconfig: self.kubeconfig.clone(), context: self.context.clone() }
     }
 
+    /// Fails if the namespace does not exist.
     pub async fn connect(&self) -> Result<Cluster, Error> {
-        Cluster::connect(&self.target()).await
+        self.connect_to(&self.target()).await
+    }
+
+    pub async fn connect_to(&self, target: &Target) -> Result<Cluster, Error> {
+        let cluster = Cluster::connect(target).await?;
+        cluster.require_namespace(self.scope()).await?;
+        Ok(cluster)
     }
 
     /// The namespace, or else the empty name, which stands for all.

@@ -2,11 +2,15 @@
 //! server instead, which is how `cargo xtask interop lifecycle` holds them to kube-apiserver.
 
 mod backup;
+mod connection;
 mod diff;
 mod doctor;
+mod hidden;
 mod install;
 mod list;
 mod migrate;
+mod neighbours;
 mod protect;
+mod restore;
 mod site;
 mod trace;

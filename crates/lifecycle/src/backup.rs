@@ -1,22 +1,33 @@
-//! Saving CRDs and their objects as YAML, and bringing them back.
+//! Saving CRDs with their objects and all that those own, and bringing them back.
 
 mod archive;
 mod export;
+mod folder;
+mod owned;
+mod references;
 mod restore;
 
-use crdplane_object::{Value, json, value};
+use crdplane_object::{Value, split_api_version, value};
 use crdplane_resource::definition::CLEANUP_FINALIZER;
 
 pub use self::archive::Archive;
-pub use self::export::{Exported, export};
-pub use self::restore::{Restored, restore};
+pub use self::export::{Exported, Selection, export};
+pub use self::restore::{Mode, Restored, restore};
 
-/// Stands in a folder for as long as its export is not whole.
-const INCOMPLETE: &str = "INCOMPLETE";
+/// Group, kind, namespace and name: what an object is known by when its UID is gone.
+type Key = [String; 4];
 
-/// Holds the owner references of an exported object. Left in place, their stale UIDs would make the garbage collector
-/// delete whatever `kubectl apply` brought back.
-const OWNERS: &str = "crdplane.io/owners";
+fn key(api_version: &str, kind: &str, namespace: &str, name: &str) -> Key {
+    [split_api_version(api_version).0, kind, namespace, name].map(String::from)
+}
+
+fn key_of(object: &Value) -> Key {
+    key(object.api_version(), object.kind(), object.namespace(), object.name())
+}
+
+fn is_core(object: &Value, kind: &str) -> bool {
+    (object.api_version(), object.kind()) == ("v1", kind)
+}
 
 pub(crate) fn without_server_fields(mut object: Value) -> Value {
     const SERVER_FIELDS: [&str; 8] = [
@@ -33,30 +44,28 @@ pub(crate) fn without_server_fields(mut object: Value) -> Value {
     object
 }
 
-/// An object as it is exported.
+/// An object without what holds in only one cluster, at one time.
 fn portable(object: Value) -> Value {
     let mut object = without_server_fields(object);
-    if crate::crd::is_crd(&object) {
+    if crate::crd::is_crd(&object) || is_core(&object, "Namespace") {
         object.remove("status");
     }
-    let metadata = object.metadata_mut();
-    metadata.entry("annotations").remove("kubectl.kubernetes.io/last-applied-configuration");
-    if let Some(mut owners) = metadata.remove("ownerReferences") {
-        owners.items_mut().iter_mut().for_each(|owner| drop(owner.remove("uid")));
-        metadata.entry("annotations").set(OWNERS, owners.to_string());
+    if (object.api_version(), object.kind()) == ("batch/v1", "Job") && !object["spec"]["manualSelector"].is_true() {
+        // The server makes these from the UID, and refuses those of another.
+        object.entry("spec").remove("selector");
+        for labels in [&["metadata", "labels"][..], &["spec", "template", "metadata", "labels"]] {
+            object
+                .at_mut(labels)
+                .into_iter()
+                .for_each(|it| it.make_map().retain(|key, _| !key.ends_with("controller-uid")));
+        }
     }
+    let metadata = object.metadata_mut();
+    metadata.remove("ownerReferences");
     let belongs_to_deletion = |name: &Value| [CLEANUP_FINALIZER, "orphan", "foregroundDeletion"].contains(&name.text());
     metadata.entry("finalizers").make_list().retain(|name| !belongs_to_deletion(name));
     drop_empty(metadata);
     object
-}
-
-/// Takes the owner references out of a [`portable`] object.
-fn take_owners(object: &mut Value) -> Vec<Value> {
-    let metadata = object.metadata_mut();
-    let text = metadata.entry("annotations").remove(OWNERS).unwrap_or_default();
-    drop_empty(metadata);
-    json::parse(text.text().as_bytes()).unwrap_or_default().items().to_vec()
 }
 
 fn drop_empty(metadata: &mut Value) {

@@ -22,19 +22,16 @@ pub struct Bundle {
 impl Bundle {
     /// Each source is a file, a folder, `-` or `git:REF:PATH`.
     pub fn load(sources: &[impl AsRef<Path>]) -> Result<Self> {
-        let mut documents = Vec::new();
-        for source in sources.iter().map(AsRef::as_ref) {
-            match source.to_str().and_then(|source| source.strip_prefix("git:")) {
-                Some(location) => documents.extend(read_git(location)?),
-                None => documents.extend(manifests::load(&[source])?.into_iter().map(|manifest| manifest.value)),
-            }
-        }
+        let bundle = Self::new(read(sources)?)?;
+        if bundle.documents.is_empty() { Err(no_crd(sources)) } else { Ok(bundle) }
+    }
+
+    /// One side of a comparison, which may be manifests among which no CRD is left.
+    pub fn load_side(source: &Path) -> Result<Self> {
+        let documents = read(&[source])?;
+        let are_manifests = documents.iter().all(manifests::is_manifest);
         let bundle = Self::new(documents)?;
-        if bundle.documents.is_empty() {
-            let sources: Vec<_> = sources.iter().map(|source| source.as_ref().display().to_string()).collect();
-            return Err(Error::Input(format!("there is no CustomResourceDefinition in {}", sources.join(", "))));
-        }
-        Ok(bundle)
+        if bundle.documents.is_empty() && !are_manifests { Err(no_crd(&[source])) } else { Ok(bundle) }
     }
 
     pub fn new(documents: impl IntoIterator<Item = Value>) -> Result<Self> {
@@ -68,6 +65,22 @@ impl Bundle {
     }
 }
 
+fn read(sources: &[impl AsRef<Path>]) -> Result<Vec<Value>> {
+    let mut documents = Vec::new();
+    for source in sources.iter().map(AsRef::as_ref) {
+        match source.to_str().and_then(|source| source.strip_prefix("git:")) {
+            Some(location) => documents.extend(read_git(location)?),
+            None => documents.extend(manifests::load(&[source])?.into_iter().map(|manifest| manifest.value)),
+        }
+    }
+    Ok(documents)
+}
+
+fn no_crd(sources: &[impl AsRef<Path>]) -> Error {
+    let sources: Vec<_> = sources.iter().map(|source| source.as_ref().display().to_string()).collect();
+    Error::Input(format!("there is no CustomResourceDefinition in {}", sources.join(", ")))
+}
+
 /// `location` is `REF:PATH`, where the path starts at the current folder.
 fn read_git(location: &str) -> Result<Vec<Value>> {
     let (revision, path) = location
@@ -75,13 +88,19 @@ fn read_git(location: &str) -> Result<Vec<Value>> {
         .filter(|(revision, _)| !revision.is_empty() && !revision.starts_with('-'))
         .ok_or_else(|| Error::Input(format!("git:{location} is not of the form git:REF:PATH")))?;
     let listing = git(&["ls-tree", "-r", "-z", revision, "--", if path.is_empty() { "." } else { path }])?;
+    if listing.is_empty() {
+        return Err(Error::Input(format!("git:{location} names no file")));
+    }
     let mut documents = Vec::new();
     // Each entry is `MODE TYPE ID\tPATH`.
     for (about, file) in String::from_utf8_lossy(&listing).split('\0').filter_map(|entry| entry.split_once('\t')) {
         let is_wanted = Path::new(file) == Path::new(path) || manifests::is_manifest_file(Path::new(file));
         if let Some((_, id)) = about.split_once(" blob ").filter(|_| is_wanted) {
             let parsed = manifests::parse(&git(&["cat-file", "blob", id])?);
-            documents.extend(parsed.map_err(|error| Error::Input(format!("git:{revision}:{file}: {error}")))?);
+            documents.extend(parsed.map_err(|error| manifests::LoadError::Syntax {
+                path: format!("git:{revision}:{file}").into(),
+                error,
+            })?);
         }
     }
     Ok(documents)

@@ -49,16 +49,33 @@ impl Cluster {
     }
 
     /// A command of kubectl or crdplane for the user to run, aimed at this same cluster.
-    pub(crate) fn command(&self, mut line: String) -> String {
+    pub fn command(&self, line: String) -> String {
+        self.aim(line, "--context")
+    }
+
+    pub(crate) fn helm_command(&self, line: String) -> String {
+        self.aim(line, "--kube-context")
+    }
+
+    fn aim(&self, mut line: String, context_flag: &str) -> String {
         let Target { kubeconfig, context } = &self.target;
         line.extend(kubeconfig.iter().map(|path| format!(" --kubeconfig={}", shell_word(&path.to_string_lossy()))));
-        line.extend(context.iter().map(|name| format!(" --context={}", shell_word(name))));
+        line.extend(context.iter().map(|name| format!(" {context_flag}={}", shell_word(name))));
         line
     }
 
     /// The namespace of the kubeconfig's context.
     pub fn default_namespace(&self) -> &str {
         self.client.default_namespace()
+    }
+
+    /// A misspelt namespace would give an answer that looks whole and has no object. The empty name stands for all.
+    pub async fn require_namespace(&self, name: &str) -> Result<()> {
+        // Who may not read namespaces cannot be told.
+        if !name.is_empty() && matches!(self.find(&ApiType::namespaces().path("", name)).await, Ok(None)) {
+            return Err(Error::Input(format!("there is no namespace {name:?}")));
+        }
+        Ok(())
     }
 
     pub async fn get(&self, path: &str) -> Result<Value> {
@@ -86,12 +103,8 @@ impl Cluster {
     }
 
     /// Server-side apply, taking over the fields that others own.
-    pub async fn apply(&self, path: &str, object: &Value, dry_run: bool) -> Result<Value> {
-        self.apply_as("crdplane", path, object, dry_run).await
-    }
-
-    pub(crate) async fn apply_as(&self, manager: &str, path: &str, object: &Value, dry_run: bool) -> Result<Value> {
-        let path = format!("{path}?fieldManager={manager}&force=true{}", if dry_run { "&dryRun=All" } else { "" });
+    pub(crate) async fn apply_as(&self, manager: &str, path: &str, object: &Value) -> Result<Value> {
+        let path = format!("{path}?fieldManager={manager}&force=true");
         self.call(Method::PATCH, &path, "application/apply-patch+yaml", json::to_vec(object)).await
     }
 
@@ -128,7 +141,14 @@ impl Cluster {
                     let limit = if code == 429 { ATTEMPTS_WHEN_BUSY } else { ATTEMPTS_WHEN_SILENT };
                     if !matches!(code, 429 | 502..=504) || attempt >= limit {
                         let request = format!("{method} {}", path.split('?').next().unwrap_or(path));
-                        return Err(Error::Api { request, status: failure(code, &self.read(reply).await?) });
+                        let mut status = failure(code, &self.read(reply).await?);
+                        if !body.is_empty()
+                            && path.starts_with("/api/v1/")
+                            && path.split('/').nth(5).is_some_and(|it| it.starts_with("secrets"))
+                        {
+                            withhold_content(&mut status);
+                        }
+                        return Err(Error::Api { request, status });
                     }
                     let asked = reply.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
                     pause = asked.map_or(pause, |seconds: u64| Duration::from_secs(seconds.min(30)));
@@ -156,6 +176,18 @@ fn failure(code: u16, body: &[u8]) -> ApiError {
     let mut error = status.map_or_else(|| ApiError::new(code, "", text()), |status| ApiError::from_status(&status));
     error.code = code;
     error
+}
+
+/// A server or a webhook that refuses a Secret may quote it. Only the reason and the fields are safe to repeat.
+fn withhold_content(status: &mut ApiError) {
+    let is_about_rights = status.code == 403 && status.message.contains(" resource \"secrets\" in API group ");
+    if !is_about_rights && !matches!(status.code, 401 | 404 | 409 | 429) {
+        let causes = status.details.take().map(|details| details.causes).unwrap_or_default();
+        let fields: String = causes.iter().map(|cause| format!(" at {}", cause.field)).collect();
+        let (code, reason) = (status.code, &status.reason);
+        status.message =
+            format!("refused with {code} {reason}{fields}; the server's words may quote the Secret, and are not shown");
+    }
 }
 
 /// `text` as one segment of a path, or one value of a query.

@@ -95,6 +95,22 @@ impl Crd {
         Some(format!("{}/{}", namespace.text(), name.as_str()?))
     }
 
+    /// The release that it belongs to, by the marks of Helm, Flux or Argo CD.
+    pub(crate) fn release(&self) -> Option<String> {
+        let marks = [
+            ("Flux HelmRelease", &self.labels()["helm.toolkit.fluxcd.io/name"]),
+            ("Flux Kustomization", &self.labels()["kustomize.toolkit.fluxcd.io/name"]),
+            ("Argo CD application", &self.annotations()["argocd.argoproj.io/tracking-id"]),
+        ];
+        let named = |(tool, mark): (&str, &Value)| Some(format!("{tool} {}", mark.as_str()?.split(':').next()?));
+        self.helm_release().map(|release| format!("Helm release {release}")).or(marks.into_iter().find_map(named))
+    }
+
+    /// A stored version that is newer than the storage version, as a downgrade leaves one.
+    pub(crate) fn abandoned_version(&self) -> Option<&str> {
+        self.stored_versions().find(|stored| by_age(stored, self.storage_version()).is_gt())
+    }
+
     pub fn is_established(&self) -> bool {
         is_true(self, "Established")
     }

@@ -100,6 +100,11 @@ impl Delta<'_> {
         matches!(self.steps.first(), Some(Step::Field("metadata")))
     }
 
+    /// Whether a manager's `fieldsV1` has this very field.
+    pub fn is_named_in(&self, fields: &Value) -> bool {
+        self.depth_in(fields) == Some(self.steps.len())
+    }
+
     /// How many steps of the path a manager's `fieldsV1` has, if it holds the field or something around it.
     pub fn depth_in(&self, mut fields: &Value) -> Option<usize> {
         for (depth, step) in self.steps.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 mod change;
 mod constraints;
+mod defaults;
 mod definition;
 mod live;
 mod report;
@@ -10,7 +11,7 @@ mod schema;
 pub(crate) mod tests;
 mod waivers;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 pub use self::change::{Change, Check, Severity};
 pub(crate) use self::definition::compare;
@@ -18,6 +19,7 @@ pub(crate) use self::live::{complaints, objects_at_risk};
 pub use self::report::Report;
 pub(crate) use self::schema::drops_fields;
 pub use self::waivers::Waivers;
+use crate::text::counted;
 use crate::{Cluster, Crd, Result};
 
 pub fn between(old: &[Crd], new: &[Crd]) -> Report {
@@ -50,5 +52,32 @@ pub async fn against(cluster: &Cluster, new: &[Crd], namespace: &str) -> Result<
             changes.extend(objects_at_risk(cluster, old, new, namespace).await?);
         }
     }
+    changes.extend(dropped(cluster, &old, new, namespace).await?);
     Ok(Report::new(changes))
+}
+
+/// The cluster's CRDs that seem to belong to the release and are not in it: those that were installed with one of its
+/// CRDs, and those of its groups that belong to no other release.
+async fn dropped(cluster: &Cluster, old: &[Crd], new: &[Crd], namespace: &str) -> Result<Vec<Change>> {
+    let releases: HashSet<_> = old.iter().filter_map(Crd::release).collect();
+    let mut changes = Vec::new();
+    for crd in cluster.crds().await?.iter().filter(|crd| new.iter().all(|kept| kept.name() != crd.name())) {
+        let is_in_group = new.iter().any(|kept| kept.group() == crd.group());
+        let sibling_of = match crd.release() {
+            Some(release) if releases.contains(&release) => format!("the same {release}"),
+            None if is_in_group => "the same group".to_owned(),
+            _ => continue,
+        };
+        let count = match crd.readable_version() {
+            Ok(Some(version)) => Some(cluster.count(&crd.api_type(version).collection(namespace)).await?),
+            Ok(None) => Some(0),
+            Err(_) => None,
+        };
+        let severity = if count == Some(0) && crd.release().is_none() { Severity::Risky } else { Severity::Breaking };
+        let objects = count.map_or_else(|| "its objects".to_owned(), |count| counted(count, "object"));
+        let message =
+            format!("it is of {sibling_of} but not among the new CRDs; pruning would delete it with {objects}");
+        changes.push(Change::new(severity, Check::CrdRemoved, message).of(crd.name()));
+    }
+    Ok(changes)
 }

@@ -1,11 +1,15 @@
-//! What is wrong with a cluster's CRDs and their objects. Only reads.
+//! What is wrong with a cluster's CRDs and their objects. It changes nothing.
 
+mod admission;
 mod definitions;
 mod manifests;
 mod namespaces;
 mod objects;
+mod pruning;
+mod releases;
 mod webhooks;
 
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::time::Duration;
 
@@ -16,7 +20,7 @@ use serde::Serialize;
 
 pub use self::manifests::explain;
 use crate::text::{Plain, counted};
-use crate::{Cluster, Result};
+use crate::{Cluster, Crd, Result, helm, protect};
 
 /// What passes by itself is looked at again after this long.
 const SECOND_LOOK: Duration = Duration::from_secs(2);
@@ -71,7 +75,8 @@ pub struct Diagnosis {
 pub async fn examine(cluster: &Cluster, namespace: &str) -> Result<Diagnosis> {
     let (crds, mut diagnosis) = (cluster.crds().await?, Diagnosis::default());
     diagnosis.findings.extend(crds.iter().flat_map(|crd| definitions::health(cluster, crd)));
-    diagnosis.take("Helm's releases", definitions::exposed_to_helm(cluster, &crds).await)?;
+    diagnosis.examine_installers(cluster, &crds).await?;
+    diagnosis.take("the admission webhooks", admission::examine(cluster, &crds, namespace).await)?;
     diagnosis.take("the roles", definitions::granted_to_nobody(cluster, &crds).await)?;
     let examine_one =
         async |crd| (crd, webhooks::examine(cluster, crd).await, objects::examine(cluster, crd, namespace).await);
@@ -86,6 +91,7 @@ pub async fn examine(cluster: &Cluster, namespace: &str) -> Result<Diagnosis> {
         }
     }
     diagnosis.take("the namespaces", namespaces::examine(cluster, &crds, namespace).await)?;
+    diagnosis.withhold_harmful_advice();
     diagnosis.look_again(cluster).await?;
     diagnosis.findings.sort_by_key(|finding| finding.level);
     Ok(diagnosis)
@@ -98,6 +104,44 @@ impl Diagnosis {
             Err(error) => self.gaps.push(format!("could not examine {subject}: {}", error.answer()?)),
         }
         Ok(())
+    }
+
+    /// What Helm, Flux and Argo CD have done to CRDs, or would.
+    async fn examine_installers(&mut self, cluster: &Cluster, crds: &[Crd]) -> Result<()> {
+        let bindings = protect::bindings(cluster).await;
+        let known = bindings.as_ref().cloned().unwrap_or_default();
+        self.findings.extend(crds.iter().filter_map(|crd| definitions::left_guarded(cluster, crd, &known)));
+        let (exposed, discovery) = (pruning::unprotected(crds, &known), cluster.discover().await?);
+        let before = self.findings.len();
+        let examine_release = |release: &helm::Release| {
+            let damaged = format!("could not read Helm's record of the release {}/{}", release.namespace, release.name);
+            self.gaps.extend(release.current.is_none().then_some(damaged));
+            let mishaps = releases::downgraded(cluster, crds, release)
+                .into_iter()
+                .chain(releases::half_uninstalled(cluster, release));
+            mishaps.chain(pruning::by_helm(cluster, &exposed, release))
+        };
+        let by_helm = match helm::releases(cluster).await {
+            // Few may read all Secrets, and nothing suggests that they would tell anything.
+            Err(error) if error.has_code(403) && crds.iter().all(|crd| crd.helm_release().is_none()) => Ok(Vec::new()),
+            releases => releases.map(|releases| releases.iter().flat_map(examine_release).collect()),
+        };
+        self.take("Helm's releases", by_helm)?;
+        self.take("Flux's Kustomizations", pruning::by_flux(cluster, &exposed, &discovery).await)?;
+        self.take("Argo CD's applications", pruning::by_argo(cluster, &exposed, &discovery).await)?;
+        if self.findings.len() > before {
+            self.take("the admission policies", bindings.map(|_| Vec::new()))?;
+        }
+        Ok(())
+    }
+
+    /// Rewriting the objects of a CRD that was downgraded destroys what it hides.
+    fn withhold_harmful_advice(&mut self) {
+        let downgraded =
+            self.findings.iter().filter(|it| [objects::HIDDEN, definitions::DOWNGRADED].contains(&it.check));
+        let downgraded: HashSet<_> = downgraded.map(|it| it.subject.clone()).collect();
+        let rewrites = |finding: &Finding| [definitions::STALE, objects::STRANDED].contains(&finding.check);
+        self.findings.retain(|finding| !rewrites(finding) || !downgraded.contains(&finding.subject));
     }
 
     async fn look_again(&mut self, cluster: &Cluster) -> Result<()> {

@@ -1,6 +1,8 @@
 //! Installing a bundle of CRDs, or refusing to before anything is written.
 
-mod downgrade;
+mod check;
+pub(crate) mod downgrade;
+mod recovery;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -10,9 +12,8 @@ use crdplane_resource::definition::{Names, settle_status};
 
 use crate::backup::{self, without_server_fields};
 use crate::crd::CRDS;
-use crate::diff::{self, Change, Check, Severity};
-use crate::text::{counted, shell_word, some_of};
-use crate::{Bundle, Cluster, Crd, Error, Result, migrate};
+use crate::managers::LAST_APPLIED;
+use crate::{Bundle, Cluster, Crd, Error, Result, handover, migrate};
 
 /// Why a CRD is not installed, and what to do about it.
 #[derive(Debug)]
@@ -39,6 +40,9 @@ pub struct Step {
     pub warnings: Vec<String>,
     document: Crd,
     live: Option<Crd>,
+    /// Whether `managedFields` of its objects name a version that it removes.
+    strands_managers: bool,
+    awaited: Vec<recovery::Awaited>,
 }
 
 #[derive(Debug)]
@@ -62,7 +66,15 @@ pub async fn plan(cluster: &Cluster, bundle: &Bundle) -> Result<Plan> {
         document.0.remove("status");
         let live = cluster.find_crd(crd.name()).await?;
         let action = if live.is_some() { Action::Update } else { Action::Create };
-        let mut step = Step { action, objections: Vec::new(), warnings: Vec::new(), document, live };
+        let mut step = Step {
+            action,
+            objections: Vec::new(),
+            warnings: Vec::new(),
+            document,
+            live,
+            strands_managers: false,
+            awaited: Vec::new(),
+        };
         step.check(cluster, &crd).await?;
 
         let rivals = names.entry(crd.group().into()).or_default();
@@ -87,14 +99,32 @@ impl Plan {
         self.steps.iter().flat_map(|step| &step.objections).any(|objection| !(force && objection.forcible))
     }
 
-    /// Exports the CRDs to which there are objections, with their objects.
+    /// Exports the CRDs to which there are objections, with their objects. Installing deletes nothing that those own.
+    /// Fails if the export lacks something that would then be lost.
     pub async fn export_endangered(&self, cluster: &Cluster, folder: &Path) -> Result<backup::Exported> {
-        let endangered = self.steps.iter().filter(|step| !step.objections.is_empty());
-        backup::export(cluster, &Vec::from_iter(endangered.filter_map(|step| step.live.clone())), "", folder).await
+        let endangered: Vec<_> = self.steps.iter().filter(|step| !step.objections.is_empty()).collect();
+        let crds = Vec::from_iter(endangered.iter().filter_map(|step| step.live.clone()));
+        let selection = backup::Selection { with_owned: false, ..backup::Selection::default() };
+        let exported = backup::export(cluster, &crds, selection, folder).await?;
+        // While a CRD serves no version, nothing can read its objects. They stay as they are stored.
+        let is_lost = |step: &&Step| {
+            let is_left_alone =
+                step.live.as_ref().is_some_and(|live| live.readable_version().is_err()) && !step.rewrites();
+            !is_left_alone && exported.unreadable.iter().any(|name| name == step.name())
+        };
+        match endangered.into_iter().find(is_lost) {
+            Some(step) => Err(Error::State(format!(
+                "nothing was installed, as the objects of {} could not be exported: {}",
+                step.name(),
+                exported.gaps.join("; ")
+            ))),
+            None => Ok(exported),
+        }
     }
 
-    /// Applies every step, whatever the objections, and waits until all is served.
-    pub async fn carry_out(&self, cluster: &Cluster, mut on_written: impl FnMut(&Step)) -> Result<()> {
+    /// Applies every step, whatever the objections, and waits until all is served. Returns the hidden fields that
+    /// should have come back and did not.
+    pub async fn carry_out(&self, cluster: &Cluster, mut on_written: impl FnMut(&Step)) -> Result<Vec<String>> {
         for step in &self.steps {
             step.write(cluster).await?;
             on_written(step);
@@ -102,7 +132,14 @@ impl Plan {
         for step in &self.steps {
             cluster.wait_until_served(&step.document).await?;
         }
-        Ok(())
+        if self.steps.iter().any(|step| !step.awaited.is_empty()) {
+            tokio::time::sleep(migrate::GRACE).await;
+        }
+        let mut losses = Vec::new();
+        for step in &self.steps {
+            losses.extend(step.losses(cluster).await?);
+        }
+        Ok(losses)
     }
 }
 
@@ -123,102 +160,70 @@ impl Step {
         })
     }
 
-    /// The new definition, with the dropped versions kept for as long as it takes to move their objects.
+    fn rewrites(&self) -> bool {
+        self.strands_managers || self.dropped_versions().next().is_some()
+    }
+
+    /// The new definition, with the dropped versions and their webhook kept for as long as it takes to move the objects.
     fn transitional(&self) -> Crd {
         let mut crd = self.document.clone();
         for mut version in self.dropped_versions().cloned() {
             version.set("storage", false);
             crd.0.entry("spec").entry("versions").make_list().push(version);
         }
+        if let Some(live) = self.live.as_ref().filter(|_| crd != self.document && !crd.has_webhook()) {
+            crd.0.entry("spec").set("conversion", &live["spec"]["conversion"]);
+        }
         crd
-    }
-
-    async fn check(&mut self, cluster: &Cluster, new: &Crd) -> Result<()> {
-        let rehearsed = match cluster.apply(&new.path(), &self.transitional(), true).await {
-            Ok(rehearsed) => rehearsed,
-            Err(error) if [400, 413, 422].into_iter().any(|code| error.has_code(code)) => {
-                self.object(false, format!("the cluster refuses it: {}", error.brief()), "Correct the definition.");
-                return Ok(());
-            }
-            Err(error) => return Err(error),
-        };
-        let Some(live) = self.live.clone() else { return Ok(()) };
-        if live.is_deleting() {
-            self.object(false, "it is being deleted".to_owned(), "`crdplane doctor` shows what holds it up.");
-            return Ok(());
-        }
-        let dropped: Vec<_> = self.dropped_versions().map(|version| version["name"].text().to_owned()).collect();
-        if dropped.is_empty() && content(&rehearsed) == content(&live) {
-            self.action = Action::Nothing;
-            return Ok(());
-        }
-
-        let mut changes = diff::compare(&live, new);
-        if let Some(why) = downgrade::evidence(&live, new, &changes) {
-            let advice =
-                "Keep the installed release: others may rely on it. `crdplane diff cluster PATH` shows what differs.";
-            self.object(true, format!("this is a downgrade: {why}"), advice);
-        }
-        if !dropped.is_empty() {
-            let migrate = cluster.command(format!("crdplane migrate {}", shell_word(live.name())));
-            let advice = match live.served_versions().find(|&version| new.version(version).is_some()) {
-                _ if new.version(live.storage_version()).is_some() => format!("First run: {migrate}"),
-                Some(version) => format!("First run: {migrate} --to {}", shell_word(version)),
-                None => format!("First install a release that has both versions, and run: {migrate}"),
-            };
-            self.object(true, format!("objects may be stored in {}, which it removes", dropped.join(" and ")), advice);
-        }
-        changes.extend(diff::objects_at_risk(cluster, &live, new, "").await?);
-        let of_kind = |check| changes.iter().filter(move |change: &&Change| change.check == check);
-        let examples = |check| some_of(of_kind(check).map(|change| format!("{} {}", change.object, change.message)));
-        if let count @ 1.. = of_kind(Check::ObjectLosesFields).count() {
-            let why = format!("{} would lose data: {}", counted(count, "object"), examples(Check::ObjectLosesFields));
-            self.object(true, why, "Remove those fields from the objects first, or keep them in the schema.");
-        }
-        if let count @ 1.. = of_kind(Check::ObjectInvalid).count() {
-            self.warnings.push(format!(
-                "{} would be invalid: {}",
-                counted(count, "object"),
-                some_of(of_kind(Check::ObjectInvalid).map(|change| &change.object))
-            ));
-        }
-        let breaking =
-            changes.iter().filter(|change| change.severity == Severity::Breaking && change.object.is_empty());
-        self.warnings.extend(breaking.map(|change| change.line()));
-        Ok(())
     }
 
     async fn write(&self, cluster: &Cluster) -> Result<()> {
         if self.action == Action::Nothing {
-            return Ok(());
+            // A run that was killed may have left the fields with crdplane.
+            return handover::hand_back(cluster, self.live.as_ref().unwrap_or(&self.document)).await.map(drop);
         }
         let first = self.transitional();
-        let written = apply_over(cluster, &first, self.live.as_ref()).await?;
+        let mut written = write_over(cluster, &first, self.live.as_ref()).await?;
         if first != self.document {
-            let migrated = migrate::move_objects(cluster, &written).await?;
-            apply_over(cluster, &self.document, Some(&migrated)).await?;
+            migrate::move_objects(cluster, &written, &self.document).await?;
+            written = write_over(cluster, &self.document, Some(&written)).await?;
+        }
+        if self.strands_managers {
+            // A server that still went by the old schema would prune what the new one brings back.
+            tokio::time::sleep(migrate::GRACE).await;
+            migrate::move_objects(cluster, &written, &self.document).await?;
         }
         Ok(())
     }
 }
 
-/// What a definition says, apart from what the server keeps about it.
-fn content(crd: &Value) -> [&Value; 3] {
-    [&crd["spec"], crd.labels(), crd.annotations()]
+/// What a definition says, apart from what the server and kubectl keep about it.
+fn content(crd: &Value) -> (&Value, &Value, Vec<(&str, &Value)>) {
+    (&crd["spec"], crd.labels(), crd.annotations().entries().filter(|(key, _)| *key != LAST_APPLIED).collect())
 }
 
-/// Applies `document`, unless the definition is no longer the one that was `checked`.
-async fn apply_over(cluster: &Cluster, document: &Crd, checked: Option<&Crd>) -> Result<Crd> {
+/// Creates `document`, or replaces `live` with it. An apply would leave the fields that only other managers own.
+async fn send(cluster: &Cluster, document: &Crd, live: Option<&Crd>, query: &str) -> Result<Value> {
+    let query = format!("?fieldValidation=Strict{query}");
+    match live {
+        Some(live) => cluster.replace(&(live.path() + &query), &handover::updated(live, document)).await,
+        None => cluster.create(&format!("{CRDS}{query}"), document).await,
+    }
+}
+
+/// Writes `document`, unless the definition is no longer the one that was `checked`.
+async fn write_over(cluster: &Cluster, document: &Crd, checked: Option<&Crd>) -> Result<Crd> {
     for _ in 0..10 {
         let live = cluster.find_crd(document.name()).await?;
         if live.as_deref().map(content) != checked.map(|checked| content(checked)) {
             break;
         }
-        let mut guarded = document.0.clone();
-        guarded.metadata_mut().set_or_remove("resourceVersion", live.as_ref().map(|live| live.resource_version()));
-        match cluster.apply(&document.path(), &guarded, false).await {
+        match send(cluster, document, live.as_ref(), "").await {
             Err(error) if error.has_code(409) => {}
-            written => return written.map(Crd),
+            written => {
+                let written = Crd(written?);
+                return handover::hand_back(cluster, live.as_ref().unwrap_or(&written)).await.map(|_| written);
+            }
         }
     }
     Err(Error::State(format!("someone else changed {} after it was checked; run the command again", document.name())))

@@ -88,22 +88,12 @@ async fn count(cluster: &Cluster, rows: Vec<(Row, Option<ApiType>)>, namespace: 
 
 /// The tool that left its mark on a CRD, or else the first manager of its `spec`.
 fn installer(crd: &Crd) -> Option<String> {
-    let (labels, annotations) = (crd.labels(), crd.annotations());
-    if let Some(release) = crd.helm_release() {
-        return Some(format!("Helm release {release}"));
-    }
-    let marks = [
-        ("Flux HelmRelease", &labels["helm.toolkit.fluxcd.io/name"]),
-        ("Flux Kustomization", &labels["kustomize.toolkit.fluxcd.io/name"]),
-        ("Argo CD application", &annotations["argocd.argoproj.io/tracking-id"]),
-    ];
-    let marked =
-        marks.into_iter().find_map(|(tool, mark)| Some(format!("{tool} {}", mark.as_str()?.split(':').next()?)));
     let entries = crd.metadata()["managedFields"].items().iter().filter(|entry| !entry["fieldsV1"]["f:spec"].is_null());
     // Whoever only injects a CA bundle or moves the storage version does not own the names.
     let first = entries.min_by_key(|entry| (entry["fieldsV1"]["f:spec"]["f:names"].is_null(), entry["time"].text()));
-    let manager = labels["app.kubernetes.io/managed-by"].as_str().or(first.and_then(|entry| entry["manager"].as_str()));
-    marked.or(manager.map(String::from))
+    let manager =
+        crd.labels()["app.kubernetes.io/managed-by"].as_str().or(first.and_then(|entry| entry["manager"].as_str()));
+    crd.release().or(manager.map(String::from))
 }
 
 impl Listing {

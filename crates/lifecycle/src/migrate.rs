@@ -2,7 +2,7 @@
 //! was killed is simply started again.
 
 mod check;
-mod managers;
+pub(crate) mod guard;
 mod rewrite;
 
 use std::time::Duration;
@@ -11,12 +11,22 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use crdplane_object::{Value, value};
 use ring::digest::{SHA256, digest};
 
+use self::guard::Former;
 use crate::cluster::{Detail, wait_until};
+use crate::hidden::Hidden;
 use crate::text::{shell_word, some_of};
-use crate::{Cluster, Crd, Error, Result};
+use crate::{Cluster, Crd, Error, Result, handover, managers};
 
 /// Discovery and writes learn of a changed CRD apart from each other, and each API server by itself.
-const GRACE: Duration = Duration::from_secs(2);
+pub(crate) const GRACE: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Otherwise the storage version.
+    pub to: Option<&'a str>,
+    pub dry_run: bool,
+    pub drop_hidden_fields: bool,
+}
 
 /// How far one pass over the objects has come.
 #[derive(Debug, Clone, Copy)]
@@ -60,10 +70,10 @@ pub struct Moved {
 pub enum Migration {
     /// Nothing was written.
     Impossible(String),
-    /// No object was rewritten. `was_flipped` says that the storage version had to be moved, and back, to find out.
+    /// No object was rewritten. The storage version may have been moved, and back, to find out.
     Lossy {
         faults: Faults,
-        was_flipped: bool,
+        moved_back_to: Option<String>,
     },
     /// These could not be rewritten, so `storedVersions` stays.
     Unfinished(Faults),
@@ -75,47 +85,111 @@ pub enum Migration {
 pub async fn migrate(
     cluster: &Cluster,
     crd: &Crd,
-    target: &str,
-    dry_run: bool,
+    options: Options<'_>,
     on_progress: OnProgress<'_>,
 ) -> Result<Migration> {
-    if let Some(why) = obstacle(cluster, crd, target) {
+    let target = options.to.unwrap_or(crd.storage_version());
+    let interrupted = guard::left_behind(cluster, crd).await?;
+    let mut why_not = obstacle(cluster, crd, target);
+    if why_not.is_none() && !options.drop_hidden_fields {
+        why_not = signs_of_downgrade(cluster, crd, target, options.to.is_some() || interrupted.is_some()).await?;
+    }
+    if let Some(why) = why_not {
         return Ok(Migration::Impossible(why));
     }
     let faults = check::by_reading(cluster, crd, target, on_progress).await?;
     if faults.count > 0 {
-        return Ok(Migration::Lossy { faults, was_flipped: false });
+        return Ok(Migration::Lossy { faults, moved_back_to: None });
     }
-    if dry_run {
+    if options.dry_run {
         return Ok(Migration::Possible(cluster.count(&crd.api_type(target).collection("")).await?));
     }
-    let was_flipped = crd.storage_version() != target;
-    let flipped = if was_flipped { flip(cluster, crd, target).await? } else { crd.clone() };
-    wait_for_storage(cluster, &flipped).await?;
-    // Only now are the objects in old versions a closed set, and only now will the server show a round trip.
-    let faults = match crd.has_webhook() {
-        true => check::by_round_trip(cluster, &flipped, on_progress).await?,
-        false if was_flipped => check::by_reading(cluster, &flipped, target, on_progress).await?,
-        false => Faults::default(),
-    };
-    if faults.count > 0 {
-        if was_flipped {
-            flip(cluster, &flipped, crd.storage_version()).await?;
+    let former = interrupted.clone().unwrap_or_else(|| Former::of(crd));
+    let is_guarded = interrupted.is_some() || crd.has_webhook() && former.storage != target;
+    if is_guarded && let Err(error) = guard::raise(cluster, crd, &former).await {
+        if interrupted.is_none() {
+            // The first error tells more than one in cleaning up.
+            guard::lower(cluster, crd).await.ok();
         }
-        return Ok(Migration::Lossy { faults, was_flipped });
+        return Ok(Migration::Impossible(format!(
+            "cannot hold off other writers with an admission policy while the conversion webhook is checked: {error}"
+        )));
     }
-    finish(cluster, &flipped, target, on_progress).await
+    let tried = try_storage(cluster, crd, target, on_progress).await;
+    let is_sound = tried.as_ref().is_ok_and(|(_, faults)| faults.count == 0);
+    // Without a guard, an error is no reason to go back: the check before found nothing.
+    let must_go_back = !is_sound && former.storage != target && (is_guarded || tried.is_ok());
+    if must_go_back {
+        let live = flip(cluster, &Crd(cluster.get(&crd.path()).await?), &former.storage).await?;
+        wait_for_storage(cluster, &live).await?;
+        if is_guarded {
+            // Nobody could store an object in the target meanwhile.
+            patch_unless_changed(cluster, &live, "/status", value!({"status": {"storedVersions": former.stored}}))
+                .await?;
+        }
+    }
+    if is_guarded {
+        guard::lower(cluster, crd).await?;
+    }
+    match tried? {
+        (flipped, _) if is_sound => {
+            finish(cluster, &flipped, target, options.drop_hidden_fields.then_some(crd), on_progress).await
+        }
+        (_, faults) => Ok(Migration::Lossy { faults, moved_back_to: must_go_back.then_some(former.storage) }),
+    }
 }
 
-/// Moves all objects to the storage version, whatever they lose by it, and returns the CRD as it then is.
-pub(crate) async fn move_objects(cluster: &Cluster, crd: &Crd) -> Result<Crd> {
+/// Makes `target` the storage version. Only then are the objects in old versions a closed set, and only then will the
+/// server show a round trip.
+async fn try_storage(cluster: &Cluster, crd: &Crd, target: &str, on_progress: OnProgress<'_>) -> Result<(Crd, Faults)> {
+    let flipped = flip(cluster, crd, target).await?;
+    wait_for_storage(cluster, &flipped).await?;
+    let faults = match crd.has_webhook() {
+        true => check::by_round_trip(cluster, &flipped, on_progress).await?,
+        false if crd.storage_version() != target => check::by_reading(cluster, &flipped, target, on_progress).await?,
+        false => Faults::default(),
+    };
+    Ok((flipped, faults))
+}
+
+/// Why rewriting the objects may destroy what a newer release of the CRD would bring back.
+async fn signs_of_downgrade(
+    cluster: &Cluster,
+    crd: &Crd,
+    target: &str,
+    is_target_chosen: bool,
+) -> Result<Option<String>> {
+    let (name, mut hidden) = (crd.name(), Hidden::default());
+    let rewrites_all = sources(crd, target).next().is_some();
+    let note = |object: Value| {
+        if rewrites_all || managers::versions(&object).any(|version| rewrite::is_old(crd, version, target)) {
+            hidden.note(crd, &object);
+        }
+        Ok(())
+    };
+    cluster.each(&crd.api_type(target).collection(""), Detail::Metadata, note).await?;
+    let cure = "Install the newer release of the CRD first";
+    Ok(match (hidden.describe(), crd.abandoned_version()) {
+        (Some(hidden), _) => Some(format!(
+            "{name}: {hidden}. Rewriting would destroy those fields. {cure} or, to give them up, add --drop-hidden-fields"
+        )),
+        (None, Some(newer)) if !is_target_chosen => Some(format!(
+            "{name} went back from storing {newer} to {target}, as after a downgrade. {cure} or, to move the objects back, add --to {target}"
+        )),
+        _ => None,
+    })
+}
+
+/// Moves all objects to the storage version and repairs their managers, whatever they lose by it. They forget the
+/// fields that `release` does not show.
+pub(crate) async fn move_objects(cluster: &Cluster, crd: &Crd, release: &Crd) -> Result<()> {
     wait_for_storage(cluster, crd).await?;
     let version = crd.readable_version()?.unwrap_or(crd.storage_version());
-    if let Migration::Unfinished(faults) = finish(cluster, crd, version, &|_| {}).await? {
+    if let Migration::Unfinished(faults) = finish(cluster, crd, version, Some(release), &|_| {}).await? {
         let (name, examples) = (crd.name(), some_of(faults.examples));
-        return Err(Error::State(format!("{name} keeps its old versions, as objects could not be moved: {examples}")));
+        return Err(Error::State(format!("objects of {name} could not be moved off its old versions: {examples}")));
     }
-    Ok(crd.clone())
+    Ok(())
 }
 
 /// The versions other than `target` in which objects may lie.
@@ -139,8 +213,8 @@ fn obstacle(cluster: &Cluster, crd: &Crd, target: &str) -> Option<String> {
     } else if !crd.serves(target) {
         Some(format!("{name} does not serve {target}. Serve it first: {}", how_to_serve(target)))
     } else {
-        let hidden =
-            sources(crd, target).find(|&source| !crd.serves(source) && crd.relabelling_loses(source, target))?;
+        let has_more = |source| crate::diff::drops_fields(crd.schema(source), crd.schema(target));
+        let hidden = sources(crd, target).find(|&source| !crd.serves(source) && has_more(source))?;
         Some(format!(
             "objects stored in {hidden} may have fields that {target} lacks, and cannot be checked while {hidden} is \
              not served. Serve it for now: {}",
@@ -150,11 +224,22 @@ fn obstacle(cluster: &Cluster, crd: &Crd, target: &str) -> Option<String> {
 }
 
 async fn flip(cluster: &Cluster, crd: &Crd, target: &str) -> Result<Crd> {
-    let mut versions = crd["spec"]["versions"].clone();
-    for version in versions.items_mut() {
-        version.set("storage", version["name"] == target);
+    if crd.storage_version() == target {
+        return handover::hand_back(cluster, crd).await.map(|_| crd.clone());
     }
-    patch_unless_changed(cluster, crd, "", value!({"spec": {"versions": versions}})).await
+    let mark_storage = |definition: &mut Value| {
+        for version in definition.entry("spec").entry("versions").items_mut() {
+            version.set("storage", version["name"] == target);
+        }
+    };
+    let mut patch = value!({"spec": {"versions": &crd["spec"]["versions"]}});
+    mark_storage(&mut patch);
+    if let Some(mut applied) = managers::last_applied(crd.metadata()) {
+        mark_storage(&mut applied);
+        handover::remember_applied(&mut patch, &applied);
+    }
+    let flipped = patch_unless_changed(cluster, crd, "", patch).await?;
+    handover::hand_back(cluster, crd).await.map(|_| flipped)
 }
 
 async fn wait_for_storage(cluster: &Cluster, crd: &Crd) -> Result<()> {
@@ -174,8 +259,14 @@ async fn wait_for_storage(cluster: &Cluster, crd: &Crd) -> Result<()> {
     Ok(())
 }
 
-async fn finish(cluster: &Cluster, crd: &Crd, version: &str, on_progress: OnProgress<'_>) -> Result<Migration> {
-    let (moved, faults) = rewrite::all(cluster, crd, version, on_progress).await?;
+async fn finish(
+    cluster: &Cluster,
+    crd: &Crd,
+    version: &str,
+    forget_by: Option<&Crd>,
+    on_progress: OnProgress<'_>,
+) -> Result<Migration> {
+    let (moved, faults) = rewrite::all(cluster, crd, version, forget_by, on_progress).await?;
     if faults.count > 0 {
         return Ok(Migration::Unfinished(faults));
     }

@@ -94,6 +94,10 @@ impl<'a> Trace<'a> {
                 Err(error) => trace.unseen.push(error.answer().map(|_| feed.api_type.name())?),
             }
         }
+        if !name.is_empty() && trace.count() == 0 {
+            let place = if namespace.is_empty() { String::new() } else { format!(" in the namespace {namespace}") };
+            return Err(Error::Input(format!("there is no {} {name:?}{place}", api_type.kind)));
+        }
         Ok(trace)
     }
 

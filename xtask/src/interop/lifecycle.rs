@@ -1,10 +1,15 @@
 //! The lifecycle commands: their own tests again on kube-apiserver, and their work beside kubectl and Helm.
 
+mod accidents;
+mod release;
+mod snapshot;
+
 use std::process::Command;
 
 use anyhow::Result;
 use crdplane_conformance::Server;
 
+pub use self::accidents::check as after_accidents;
 use crate::tools::{self, HELM, KUBECTL};
 use crate::{project, reference};
 

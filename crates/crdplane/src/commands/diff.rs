@@ -54,7 +54,11 @@ impl Diff {
     }
 
     async fn compare(&self) -> Result<Report, Failure> {
-        Ok(match (load(&self.old)?, load(&self.new)?) {
+        let (old, new) = (load(&self.old)?, load(&self.new)?);
+        if (old.is_some() || new.is_some()) && old.iter().chain(&new).all(Vec::is_empty) {
+            return Err(Failure::could_not_run("there is no CustomResourceDefinition to compare"));
+        }
+        Ok(match (old, new) {
             (Some(old), Some(new)) => diff::between(&old, &new),
             (None, Some(new)) => diff::against(&self.cluster.connect().await?, &new, self.cluster.scope()).await?,
             (Some(old), None) => diff::between(&old, &diff::counterparts(&self.cluster.connect().await?, &old).await?),
@@ -65,5 +69,5 @@ impl Diff {
 
 /// Nothing, for the cluster.
 fn load(source: &Path) -> Result<Option<Vec<Crd>>, Error> {
-    (source.as_os_str() != CLUSTER).then(|| Bundle::load(&[source])?.crds()).transpose()
+    (source.as_os_str() != CLUSTER).then(|| Bundle::load_side(source)?.crds()).transpose()
 }

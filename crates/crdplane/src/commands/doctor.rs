@@ -7,7 +7,7 @@ use crate::cluster_flags::ClusterFlags;
 use crate::console::{TextOrJson, show, warn};
 use crate::failure::{Failure, Outcome, verdict};
 
-/// Find what is wrong with a cluster's CRDs and their objects, and say how to mend it; only reads
+/// Find what is wrong with a cluster's CRDs and their objects, and say how to mend it; changes nothing
 #[derive(Args)]
 #[command(after_help = "Examples:
   crdplane doctor

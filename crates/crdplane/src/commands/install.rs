@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use clap::Args;
 use crdplane_lifecycle::Bundle;
 use crdplane_lifecycle::install::{self, Action, Plan, Step};
-use crdplane_lifecycle::text::{Plain, counted};
+use crdplane_lifecycle::text::{Plain, counted, shell_word};
 
 use crate::cluster_flags::ClusterFlags;
 use crate::console::{say, warn};
@@ -13,7 +13,7 @@ use crate::failure::{Failure, Outcome};
 /// For each CRD.
 const WARNINGS_SHOWN: usize = 5;
 
-/// Check a bundle of CRDs against the cluster, and apply it unless it is a downgrade or would lose data
+/// Check a bundle of CRDs against the cluster, and apply it unless it is a downgrade or would harm objects
 #[derive(Args)]
 #[command(after_help = "Examples:
   crdplane install config/crd --dry-run
@@ -50,12 +50,20 @@ impl Install {
                 return Ok(ExitCode::SUCCESS);
             }
             if plan.is_refused(false) {
-                let time = format!("{:.3}", crdplane_object::time::Timestamp::now()).replace([':', '-'], "");
-                let folder = self.export_to.clone().unwrap_or_else(|| format!("crdplane-export-{time}").into());
+                let folder = self.export_to.clone().unwrap_or_else(super::export::safety_folder);
                 super::export::report(&plan.export_endangered(&cluster, &folder).await?, &folder);
+                let undo = format!("crdplane restore --overwrite {}", shell_word(&folder.to_string_lossy()));
+                say(format!("to undo this: {}", cluster.command(undo)));
             }
-            plan.carry_out(&cluster, |step| say(effect(step))).await?;
-            Ok(ExitCode::SUCCESS)
+            let losses = plan.carry_out(&cluster, |step| say(effect(step))).await?;
+            losses.iter().for_each(|loss| eprintln!("{}", Plain(loss)));
+            match losses.is_empty() {
+                true => Ok(ExitCode::SUCCESS),
+                false => Err(Failure::refusal(
+                    "all is installed, but those objects were written while the fields were hidden; \
+                     apply their manifests again, or restore an export with --overwrite",
+                )),
+            }
         })
     }
 
@@ -69,7 +77,7 @@ impl Install {
                     eprintln!("refused: {}: {}\n  {}", Plain(name), Plain(&objection.why), Plain(&objection.advice));
                 }
             }
-            if step.objections.is_empty() {
+            if step.objections.is_empty() || self.force {
                 warn(step.warnings.iter().take(WARNINGS_SHOWN).map(|warning| format!("{name}: {warning}")));
                 let more = step.warnings.len().checked_sub(WARNINGS_SHOWN).filter(|&more| more > 0);
                 warn(more.map(|more| format!("{name}: and {more} more; `crdplane diff cluster PATH` has them all")));

@@ -7,7 +7,7 @@ use crate::cluster_flags::ClusterFlags;
 use crate::console::{say, warn};
 use crate::failure::Outcome;
 
-/// Keep CRDs from being deleted, with Helm's keep annotation and an admission policy
+/// Keep CRDs from being deleted or downgraded, with Helm's keep annotation and an admission policy
 #[derive(Args)]
 #[command(after_help = "Examples:
   crdplane protect crontabs.example.com

@@ -66,7 +66,26 @@ fn a_commit_is_compared_with_the_work_tree_and_findings_can_be_waived() {
     site.run("diff git:HEAD:a.yaml a.yaml --waivers waivers", 0)
         .says("never released")
         .says("waiver 2 matches nothing");
+    site.run("diff git:HEAD:typo a.yaml", 3).says("names no file");
     site.run("diff git:nowhere:. a.yaml", 3).says("nowhere");
     site.run("diff git:--output=x:. a.yaml", 3).says("git:REF:PATH");
     site.run("diff a.yaml waivers", 3).says("no CustomResourceDefinition");
+}
+
+#[test]
+fn a_crd_that_the_release_drops_is_reported() {
+    let site = Site::new();
+    let crd = site.definition(&[("v1*", "")]);
+    let mut foreign = site.sibling("Zipper", crd.clone());
+    foreign.metadata_mut().set("annotations", value!({"meta.helm.sh/release-name": "other"}));
+    let kept = site.sibling("Gadget", crd.clone());
+    [&crd, &foreign, &kept].into_iter().for_each(|crd| site.define(crd));
+    site.file("new.yaml", &[&kept]);
+    assert_eq!(changes(&site.run("diff cluster new.yaml -o json", 0)), ["risky crd-removed"]);
+    site.add("v1", "a", value!({}));
+    site.run("diff cluster new.yaml", 1).says(&site.crd).says("with 1 object").never_says("zippers");
+
+    site.file("none.yaml", &[&value!({"apiVersion": "v1", "kind": "ConfigMap"})]);
+    assert_eq!(changes(&site.run("diff new.yaml none.yaml -o json", 1)), ["breaking crd-removed"]);
+    site.run("diff none.yaml none.yaml", 3).says("no CustomResourceDefinition");
 }

@@ -1,16 +1,7 @@
-use std::fs;
+use crdplane_object::value;
 
-use crdplane_object::{Value, value};
-
-use super::site::{CRDS, Site};
-
-const SIZE: &str = "size: {type: integer}";
-const SIZE_AND_NOTE: &str = "size: {type: integer}, note: {type: string}";
-
-fn released(version: &str, mut crd: Value) -> Value {
-    crd.metadata_mut().entry("labels").set("app.kubernetes.io/version", version);
-    crd
-}
+use super::site::{CRDS, SIZE, SIZE_AND_NOTE, Site, released};
+use crate::eventually;
 
 #[test]
 fn a_bundle_is_served_when_the_command_returns_and_the_same_again_writes_nothing() {
@@ -25,7 +16,8 @@ fn a_bundle_is_served_when_the_command_returns_and_the_same_again_writes_nothing
     assert_eq!(site.get(&site.crd_path()), before);
 
     site.file("a.yaml", &[&site.definition(&[("v1*", "size: {type: integer, minimum: 2}"), ("v2", SIZE)])]);
-    site.run("install a.yaml", 0).says("updated").says("1 object would be invalid");
+    site.run("install a.yaml", 1).says("1 object would be invalid");
+    site.run("install a.yaml --force", 0).says("updated");
     site.get(&site.path("v2", "a"));
 }
 
@@ -65,8 +57,42 @@ fn a_newer_release_may_drop_a_field_only_if_it_is_unused_or_exported() {
     assert_eq!(site.get(&site.path("v1", "a"))["spec"]["note"], "precious");
 
     site.run("install a.yaml --force --export-to saved", 0).says("1 object exported");
-    let saved = fs::read_to_string(site.folder.path().join(format!("saved/objects.{}.yaml", site.crd))).unwrap();
+    let saved = site.read(&format!("saved/objects.{}.yaml", site.crd));
     assert!(saved.contains("note: precious"), "{saved}");
     assert_eq!(site.get(&site.crd_path())["status"]["storedVersions"], value!(["v2"]));
     assert_eq!(site.get(&site.path("v2", "a"))["spec"], value!({"size": 1}));
+
+    site.run("restore saved", 1).says("--overwrite would replace it");
+    site.run("restore saved --overwrite --dry-run", 0).says("(dry run)");
+    assert_eq!(site.get(&site.crd_path())["status"]["storedVersions"], value!(["v2"]));
+    site.run("restore saved --overwrite", 0).says("2 overwritten");
+    assert_eq!(site.get(&site.path("v1", "a"))["spec"], value!({"size": 1, "note": "precious"}));
+    assert_eq!(site.get(&site.crd_path()).labels()["app.kubernetes.io/version"], "2");
+}
+
+#[test]
+fn objects_whose_defaults_change_are_named() {
+    let site = Site::new();
+    let with_default = |size: &str| site.definition(&[("v1*", &format!("size: {{type: integer, {size}}}"))]);
+    site.define(&with_default(""));
+    site.add("v1", "bare", value!({}));
+    site.add("v1", "set", value!({"size": 1}));
+    for (default, change) in [("default: 1", "unset → 1"), ("default: 2", "1 → 2")] {
+        site.file("a.yaml", &[&with_default(default)]);
+        site.run("install a.yaml", 0)
+            .says("1 object would change")
+            .says(&format!("/bare gets other defaults: .spec.size: {change}"));
+    }
+}
+
+#[test]
+fn a_crd_that_serves_nothing_can_be_mended() {
+    let site = Site::new();
+    site.define(&site.definition(&[("v1*-", SIZE)]));
+    eventually("it is established", || {
+        site.get(&site.crd_path()).condition("Established").is_some_and(|it| it["status"] == "True")
+    });
+    site.file("a.yaml", &[&site.definition(&[("v1*", "size: {type: integer, minimum: 0}")])]);
+    site.run("install a.yaml", 1).says("cannot be checked");
+    site.run("install a.yaml --force", 0).says("updated");
 }

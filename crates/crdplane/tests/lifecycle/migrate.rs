@@ -5,10 +5,8 @@ use std::time::Duration;
 use crdplane_conformance::{Client, Process, Webhooks};
 use crdplane_object::{Value, value};
 
-use super::site::{APPLY, MERGE, Site, many, patch};
+use super::site::{APPLY, MERGE, SIZE, SIZE_AND_NOTE, Site, many, patch};
 use crate::eventually;
-
-const SIZE: &str = "size: {type: integer}";
 
 fn stored_versions(site: &Site) -> Value {
     site.get(&site.crd_path())["status"]["storedVersions"].clone()
@@ -113,6 +111,7 @@ fn a_webhook_must_bring_every_field_back() {
     site.run("migrate CRD --to v2", 1).says("a would lose .spec.size").says("the storage version is v1 again");
     assert_eq!(site.get(&site.path("v1", "a")), before);
     assert!(site.get(&site.crd_path())["spec"]["versions"][0]["storage"].is_true());
+    assert_eq!(stored_versions(&site), value!(["v1"]));
 
     webhooks.script("convert", value!({"rename": {"v2": {"size": "count"}, "v1": {"count": "size"}}}));
     site.run("migrate CRD --to v2", 0).says("1 rewritten, 1 with managers repaired");
@@ -134,4 +133,44 @@ fn an_object_that_cannot_be_written_keeps_its_version_listed() {
     );
     site.run("migrate CRD --to v2 --kubeconfig limited", 1).says("/locked: ").says("1 object could not be rewritten");
     assert_eq!(stored_versions(&site), value!(["v1", "v2"]));
+}
+
+#[test]
+fn no_write_passes_through_a_webhook_on_trial_even_if_the_run_is_killed() {
+    let (site, webhooks) = (Site::new(), Webhooks::start().unwrap());
+    webhooks.script("convert", value!({}));
+    site.define(&Site::with_webhook(site.definition(&[("v1*", SIZE_AND_NOTE), ("v2", SIZE)]), &webhooks));
+    site.add("v1", "a", value!({"size": 0, "note": "precious"}));
+    let (stop, mut client, path) =
+        (AtomicBool::new(false), Client::new(&site.kubeconfig).unwrap(), site.path("v1", "a"));
+    let write = || {
+        while !stop.load(Ordering::Relaxed) {
+            patch(&mut client, MERGE, &path, &value!({"spec": {"size": 1}}));
+            patch(&mut client, MERGE, &format!("{path}/status"), &value!({"status": {"seen": true}}));
+            thread::sleep(Duration::from_millis(10));
+        }
+    };
+    thread::scope(|scope| {
+        let (_writer, _stop) = (scope.spawn(write), Stop(&stop));
+        let first = Process::spawn(&mut site.command("migrate CRD --to v2"), &site.folder.path().join("log")).unwrap();
+        eventually("the storage version moves", || stored_versions(&site) != value!(["v1"]));
+        drop(first);
+        assert_eq!(site.findings()["migration-unfinished"]["fix"][0], *format!("crdplane migrate {}", site.crd));
+        site.run("migrate CRD", 1).says("a would lose .spec.note").says("the storage version is v1 again");
+    });
+    assert_eq!(site.merge(&path, value!({"spec": {"size": 2}}))["spec"], value!({"size": 2, "note": "precious"}));
+    assert_eq!(stored_versions(&site), value!(["v1"]));
+}
+
+#[test]
+fn all_crds_are_migrated_past_one_that_cannot_be() {
+    let site = Site::on_crdplane();
+    for versions in [[("v1*", SIZE), ("v2", SIZE)], [("v1", SIZE), ("v2*", SIZE)]] {
+        site.define(&site.definition(&versions));
+    }
+    for versions in [[("v1*", SIZE), ("v2", "")], [("v1-", SIZE), ("v2*", "")]] {
+        site.define(&site.sibling("Attic", site.definition(&versions)));
+    }
+    site.run("migrate --all", 1).says("not migrated: attics.");
+    assert_eq!(stored_versions(&site), value!(["v2"]));
 }

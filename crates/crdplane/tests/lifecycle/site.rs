@@ -1,6 +1,7 @@
 //! One test's corner of a server: an API group, a namespace and a folder.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::Duration;
@@ -47,9 +48,29 @@ impl Ran {
         self
     }
 
+    #[track_caller]
+    pub fn never_says(self, text: &str) -> Self {
+        assert!(!self.out.contains(text) && !self.err.contains(text), "{text:?} in:\n{}{}", self.out, self.err);
+        self
+    }
+
     pub fn json(&self) -> Value {
         json::parse(self.out.as_bytes()).unwrap()
     }
+}
+
+pub const SIZE: &str = "size: {type: integer}";
+pub const SIZE_AND_NOTE: &str = "size: {type: integer}, note: {type: string}";
+
+/// The owner references of an object that `owner` controls.
+pub fn reference(owner: &Value) -> Value {
+    value!([{"apiVersion": owner.api_version(), "kind": owner.kind(), "name": owner.name(), "uid": owner.uid(), "controller": true}])
+}
+
+/// With a label that names its release.
+pub fn released(version: &str, mut crd: Value) -> Value {
+    crd.metadata_mut().entry("labels").set("app.kubernetes.io/version", version);
+    crd
 }
 
 #[track_caller]
@@ -205,6 +226,29 @@ impl Site {
     #[track_caller]
     pub fn merge(&self, path: &str, body: Value) -> Value {
         success(self.try_patch(MERGE, path, &body))
+    }
+
+    /// Server-side apply, which fails on a conflict.
+    #[track_caller]
+    pub fn apply(&self, manager: &str, path: &str, object: &Value) -> Value {
+        success(self.try_patch(APPLY, &format!("{path}?fieldManager={manager}"), object))
+    }
+
+    /// The path of a core type's objects in the namespace.
+    pub fn core(&self, plural: &str) -> String {
+        format!("/api/v1/namespaces/{}/{plural}", self.id)
+    }
+
+    pub fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.folder.path().join(file)).unwrap()
+    }
+
+    /// What `doctor` finds about this test's own objects: the last of each check.
+    pub fn findings(&self) -> BTreeMap<String, Value> {
+        let diagnosis = json::parse(&self.command("doctor -o json -n NS").output().unwrap().stdout).unwrap();
+        assert!(diagnosis["gaps"].strings().all(|gap| !gap.contains(&self.id)), "{}", diagnosis["gaps"]);
+        let own = diagnosis["findings"].items().iter().filter(|finding| finding["subject"].text().contains(&self.id));
+        own.map(|finding| (finding["check"].text().to_owned(), finding.clone())).collect()
     }
 
     /// Also waits until it is gone.

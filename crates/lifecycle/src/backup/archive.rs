@@ -1,69 +1,68 @@
-use std::collections::BTreeMap;
+//! What is to be restored, from a folder or from another cluster.
+
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use crdplane_object::{Value, manifests, value};
+use crdplane_object::{Value, value};
 
-use super::export::describe_namespace;
-use super::{INCOMPLETE, portable};
-use crate::crd::is_crd;
-use crate::{Bundle, Cluster, Error, Result};
+use super::export::{Selection, gather};
+use super::{folder, is_core};
+use crate::{Cluster, Error, Result};
 
-/// CRDs, namespaces and objects, ready to be restored.
 #[derive(Debug, Default)]
 pub struct Archive {
-    pub(super) crds: Bundle,
-    pub(super) namespaces: BTreeMap<String, Value>,
+    /// CRDs and namespaces too, each with the owners and managers that it had.
     pub(super) objects: Vec<Value>,
+    /// What it is known to lack.
+    pub(super) gaps: Vec<String>,
+    pub(super) notes: Vec<String>,
+    /// For the objects that need a namespace and name none.
+    pub(super) home: Option<String>,
 }
 
 impl Archive {
     pub fn read(folder: &Path) -> Result<Self> {
-        if folder.join(INCOMPLETE).exists() {
-            let why = format!(
-                "the export to {} did not finish; to restore what it has, delete its file {INCOMPLETE}",
-                folder.display()
-            );
-            return Err(Error::Input(why));
-        }
-        let archive = Self::new(manifests::load(&[folder])?.into_iter().map(|manifest| manifest.value))?;
-        if archive.crds.documents.is_empty() && archive.objects.is_empty() {
+        let (mut objects, gaps) = folder::read(folder)?;
+        if objects.is_empty() {
             return Err(Error::Input(format!("there is nothing to restore in {}", folder.display())));
         }
-        Ok(archive)
+        // Only a folder that `export` did not write has these.
+        let going = objects.extract_if(.., |object| object.is_deleting());
+        let notes = going.map(|it| format!("{} {} was being deleted, and is left out", it.kind(), it.name())).collect();
+        Ok(Self { objects, gaps, notes, home: None }.with_namespaces())
     }
 
-    /// One CRD of another cluster and, if a namespace is given (an empty one means all), its objects there.
-    pub async fn borrow(source: &Cluster, name: &str, objects_in: Option<&str>) -> Result<Self> {
-        let crd = source.crd(name).await?;
-        let mut documents = Vec::new();
-        if let Some(namespace) = objects_in
-            && let Some(version) = crd.readable_version()?
-        {
-            documents = source.list(&crd.api_type(version).collection(namespace)).await?;
-        }
-        let mut archive = Self::new(documents.into_iter().chain([crd.0]))?;
-        for (name, namespace) in &mut archive.namespaces {
-            *namespace = describe_namespace(source, name).await?;
-        }
-        Ok(archive)
+    /// What an export of one CRD of another cluster would hold.
+    pub async fn borrow(source: &Cluster, name: &str, selection: Selection<'_>) -> Result<Self> {
+        let (crd, mut objects) = (source.crd(name).await?, Vec::new());
+        let mut keep = |_: &str, object| {
+            objects.push(object);
+            Ok(())
+        };
+        let exported = gather(source, &[crd], selection, &mut keep).await?;
+        Ok(Self { objects, gaps: exported.gaps, notes: exported.notes, home: None }.with_namespaces())
     }
 
-    fn new(documents: impl Iterator<Item = Value>) -> Result<Self> {
-        let (crds, others): (Vec<_>, Vec<_>) = documents.map(portable).partition(is_crd);
-        let is_namespace = |object: &Value| (object.api_version(), object.kind()) == ("v1", "Namespace");
-        let (described, objects): (Vec<_>, Vec<_>) = others.into_iter().partition(is_namespace);
-        let mut namespaces: BTreeMap<_, _> =
-            described.into_iter().map(|object| (object.name().to_owned(), object)).collect();
-        for name in objects.iter().map(Value::namespace).filter(|name| !name.is_empty()) {
-            let bare = || value!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
-            namespaces.entry(name.to_owned()).or_insert_with(bare);
-        }
-        Ok(Self { crds: Bundle::new(crds)?, namespaces, objects })
+    fn with_namespaces(mut self) -> Self {
+        let described: BTreeSet<_> =
+            self.objects.iter().filter(|it| is_core(it, "Namespace")).map(Value::name).collect();
+        let used: BTreeSet<_> = self.objects.iter().map(Value::namespace).filter(|name| !name.is_empty()).collect();
+        let bare = |&name: &&str| value!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
+        let missing: Vec<_> = used.difference(&described).map(bare).collect();
+        self.objects.extend(missing);
+        self
     }
 
-    /// Leaves out what lies in other namespaces.
-    pub fn keep_namespace(&mut self, namespace: &str) {
-        self.namespaces.retain(|name, _| name == namespace);
-        self.objects.retain(|object| object.namespace().is_empty() || object.namespace() == namespace);
+    /// Leaves out what lies in other namespaces. Objects that name none go into this one.
+    pub fn keep_namespace(&mut self, namespace: &str) -> Result<()> {
+        let place =
+            |object: &Value| if is_core(object, "Namespace") { object.name() } else { object.namespace() }.to_owned();
+        let places: BTreeSet<_> = self.objects.iter().map(place).filter(|name| !name.is_empty()).collect();
+        if !places.is_empty() && !places.contains(namespace) {
+            return Err(Error::Input(format!("the export has nothing in the namespace {namespace:?}")));
+        }
+        self.objects.retain(|object| ["", namespace].contains(&&*place(object)));
+        self.home = Some(namespace.to_owned());
+        Ok(())
     }
 }

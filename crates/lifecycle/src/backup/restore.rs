@@ -1,283 +1,245 @@
-use std::collections::{HashMap, HashSet};
+//! Bringing an archive back, in two passes. The first creates each object with its status. The second, when all UIDs
+//! are known, gives each its owners and its managers. So no order among owners matters, however long their chain.
 
-use crdplane_object::{Value, split_api_version, value};
+mod entry;
+mod place;
+mod settle;
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+use crdplane_object::Value;
 use crdplane_resource::custom::Definition;
 use futures_util::{StreamExt, stream};
 
-use super::{Archive, portable, take_owners};
-use crate::crd::CRDS;
-use crate::text::object_name;
-use crate::{ApiType, CONCURRENCY, Cluster, Crd, Discovery, Error, Result};
+use self::entry::{Entry, Wave};
+use self::place::{Outcome, Placed};
+use super::{Archive, Key, portable};
+use crate::crd::is_crd;
+use crate::install::{self, Action};
+use crate::{Bundle, CONCURRENCY, Cluster, Crd, Discovery, Error, Result, managers, migrate};
 
-/// The counts are of CRDs and objects together.
+/// An object has this manager between the passes, by which a later run knows to finish it.
+const UNFINISHED: &str = "crdplane-restore";
+/// How long a controller is given to write the status that it made up for an object that had none yet.
+const CONTROLLERS_TURN: Duration = Duration::from_millis(500);
+/// Each is a race with another writer that was lost.
+const ATTEMPTS: usize = 20;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Mode<'a> {
+    pub dry_run: bool,
+    /// Overwrite what differs. Objects that an overwritten CRD would harm are first exported to this folder.
+    pub overwrite: Option<&'a Path>,
+}
+
+/// The counts are of CRDs and objects together, without namespaces.
 #[derive(Debug, Default)]
 pub struct Restored {
     pub created: usize,
+    pub overwritten: usize,
     pub unchanged: usize,
-    /// What is in the way or was refused. None of it was overwritten.
+    /// What is not as it was saved, and why.
     pub problems: Vec<String>,
     pub warnings: Vec<String>,
 }
 
-/// Group, kind, namespace and name.
-type Key = [String; 4];
-
-fn key(api_version: &str, kind: &str, namespace: &str, name: &str) -> Key {
-    [split_api_version(api_version).0, kind, namespace, name].map(String::from)
-}
-
-struct Entry {
-    object: Value,
-    api_type: ApiType,
-    owners: Vec<(Key, Value)>,
-}
-
-impl Entry {
-    fn key(&self) -> Key {
-        key(self.object.api_version(), self.object.kind(), self.object.namespace(), self.object.name())
-    }
-
-    fn title(&self) -> String {
-        format!("{} {}", self.api_type.name(), object_name(&self.object))
-    }
-}
-
-enum Outcome {
-    Created,
-    Unchanged,
-    Conflict,
-}
-
-pub async fn restore(cluster: &Cluster, archive: Archive) -> Result<Restored> {
-    let mut restored = Restored::default();
-    let mut engines = HashMap::new();
-    for (document, wanted) in archive.crds.documents.iter().zip(archive.crds.crds()?) {
-        let live = restore_crd(cluster, document, &wanted, &mut restored).await?;
-        engines.insert(live.name().to_owned(), live.engine());
-    }
-    for (name, namespace) in &archive.namespaces {
-        match cluster.create("/api/v1/namespaces", namespace).await {
-            // It may well exist, and if not, its objects will say so.
-            Err(error) if error.has_code(403) => restored.warnings.push(format!("namespace {name}: {}", error.brief())),
-            Err(error) if !error.has_code(409) => return Err(error),
-            _ => {}
-        }
-    }
-    let discovery = cluster.discover().await?;
-    let mut entries = Vec::new();
-    for object in archive.objects {
-        match entry(object, &discovery) {
-            Ok(entry) => entries.push(entry),
-            Err(problem) => restored.problems.push(problem),
-        }
-    }
-    let mut run = Run { cluster, engines, uids: HashMap::new(), restored };
-    run.find_outside_owners(&entries, &discovery).await?;
-    run.restore_in_order(&entries).await?;
-    Ok(run.restored)
-}
-
-async fn restore_crd(cluster: &Cluster, document: &Crd, wanted: &Crd, restored: &mut Restored) -> Result<Crd> {
-    let live = match cluster.find_crd(wanted.name()).await? {
-        Some(live) if live.is_deleting() => {
-            return Err(Error::State(format!("{} is still being deleted; restore it once it is gone", live.name())));
-        }
-        Some(live) if live["spec"] == wanted["spec"] => {
-            restored.unchanged += 1;
-            live
-        }
-        Some(live) => {
-            restored.problems.push(format!("conflict: the CRD {} exists and differs", live.name()));
-            live
-        }
-        None => {
-            let mut crd = document.0.clone();
-            take_owners(&mut crd);
-            restored.created += 1;
-            Crd(cluster.create(CRDS, &crd).await?)
-        }
-    };
-    cluster.wait_until_served(&live).await?;
-    Ok(live)
-}
-
-fn entry(mut object: Value, discovery: &Discovery) -> Result<Entry, String> {
-    let (api_version, kind) = (object.api_version(), object.kind());
-    let api_type = discovery.types.iter().find(|known| known.api_version == api_version && known.kind == kind);
-    let api_type =
-        api_type.ok_or_else(|| format!("{kind} {}: {api_version} does not serve this kind", object_name(&object)))?;
-    let api_type = api_type.clone();
-    let locate = |owner: Value| {
-        let is_global = discovery
-            .kind(split_api_version(owner.api_version()).0, owner.kind())
-            .is_some_and(|known| !known.namespaced);
-        (is_global, owner)
-    };
-    let owners = take_owners(&mut object).into_iter().map(locate).map(|(is_global, owner)| {
-        (
-            key(
-                owner.api_version(),
-                owner.kind(),
-                if is_global { "" } else { object.namespace() },
-                owner["name"].text(),
-            ),
-            owner,
-        )
-    });
-    let owners = owners.collect();
-    Ok(Entry { object, api_type, owners })
-}
-
 struct Run<'a> {
     cluster: &'a Cluster,
-    engines: HashMap<String, Definition>,
+    mode: Mode<'a>,
+    /// The saved CRDs, as the cluster has them or would after a dry run.
+    definitions: HashMap<String, Defined>,
     /// What each object is called in the cluster today.
     uids: HashMap<Key, String>,
     restored: Restored,
 }
 
+struct Defined {
+    crd: Crd,
+    engine: Definition,
+    /// Whether only a dry run has written it.
+    is_imagined: bool,
+}
+
+pub async fn restore(cluster: &Cluster, archive: Archive, mode: Mode<'_>) -> Result<Restored> {
+    let restored = Restored { problems: archive.gaps, warnings: archive.notes, ..Restored::default() };
+    let mut run = Run { cluster, mode, definitions: HashMap::new(), uids: HashMap::new(), restored };
+    let (crds, objects): (Vec<_>, Vec<_>) = archive.objects.into_iter().partition(is_crd);
+    let mut placed = run.restore_crds(crds).await?;
+
+    let mut discovery = cluster.discover().await?;
+    for Defined { crd, .. } in run.definitions.values().filter(|defined| defined.is_imagined) {
+        discovery.types.extend(crd.served_versions().map(|version| crd.api_type(version)));
+    }
+    let home = archive.home.as_deref().unwrap_or(cluster.default_namespace());
+    let mut entries = Vec::new();
+    for object in objects {
+        match Entry::new(object, &discovery, home) {
+            Ok(entry) => entries.push(entry),
+            Err(problem) => run.restored.problems.push(problem),
+        }
+    }
+    for wave in Wave::ALL {
+        placed.extend(run.place_all(entries.extract_if(.., |entry| entry.wave() == wave).collect()).await?);
+    }
+    run.find_outside_owners(&placed, &discovery).await?;
+    if !mode.dry_run {
+        if placed.iter().any(|(entry, placed)| placed.is_ours && entry.has_own_status()) {
+            tokio::time::sleep(CONTROLLERS_TURN).await;
+        }
+        run.settle_all(&placed, &discovery).await?;
+    }
+    Ok(run.restored)
+}
+
 impl Run<'_> {
-    async fn find_outside_owners(&mut self, entries: &[Entry], discovery: &Discovery) -> Result<()> {
-        let mut known: HashSet<_> = entries.iter().map(Entry::key).collect();
-        for (key, _) in entries.iter().flat_map(|entry| &entry.owners).filter(|(key, _)| known.insert(key.clone())) {
-            let [group, kind, namespace, name] = key;
-            if let Some(api_type) = discovery.kind(group, kind)
-                && let Some(owner) = self.cluster.find(&api_type.path(namespace, name)).await?
-            {
-                self.uids.insert(key.clone(), owner.uid().into());
-            }
-        }
-        Ok(())
-    }
-
-    /// Owners go first. Objects that own each other go last, and then once more for their references.
-    async fn restore_in_order(&mut self, entries: &[Entry]) -> Result<()> {
-        let mut waiting: Vec<_> = entries.iter().collect();
-        while !waiting.is_empty() {
-            let pending: HashSet<_> = waiting.iter().map(|entry| entry.key()).collect();
-            let ready: Vec<_>;
-            (ready, waiting) =
-                waiting.into_iter().partition(|entry| entry.owners.iter().all(|(key, _)| !pending.contains(key)));
-            if ready.is_empty() {
-                let placed = self.restore_all(&waiting).await?;
-                for entry in placed {
-                    self.restore_one(entry).await?;
+    async fn restore_crds(&mut self, saved: Vec<Value>) -> Result<Vec<(Entry, Placed)>> {
+        let wanted = Bundle::new(saved.iter().cloned().map(portable))?.crds()?;
+        let mut differing = Vec::new();
+        for crd in &wanted {
+            match self.cluster.find_crd(crd.name()).await? {
+                Some(live) if live.is_deleting() => {
+                    return Err(Error::State(format!(
+                        "{} is still being deleted; restore it once it is gone",
+                        live.name()
+                    )));
                 }
-                break;
-            }
-            self.restore_all(&ready).await?;
-        }
-        for entry in entries.iter().filter(|entry| self.uids.contains_key(&entry.key())) {
-            for ([_, kind, _, name], _) in entry.owners.iter().filter(|(key, _)| !self.uids.contains_key(key)) {
-                self.restored.warnings.push(format!(
-                    "{}: its owner {kind} {name} does not exist, so it has no reference to it",
-                    entry.title()
-                ));
+                Some(live) if live["spec"] != crd["spec"] => differing.push(crd.0.clone()),
+                _ => {}
             }
         }
-        Ok(())
-    }
-
-    /// Returns the entries that are now in the cluster as they were saved.
-    async fn restore_all<'e>(&mut self, entries: &[&'e Entry]) -> Result<Vec<&'e Entry>> {
-        let results: Vec<_> =
-            stream::iter(entries).map(|entry| self.restore_one(entry)).buffered(CONCURRENCY).collect().await;
+        let mut replaced = Vec::new();
+        if let Some(folder) = self.mode.overwrite.filter(|_| !differing.is_empty()) {
+            replaced = self.overwrite_crds(Bundle::new(differing)?, folder).await?;
+        }
+        let mut by_name: HashMap<_, _> = saved.into_iter().map(|crd| (crd.name().to_owned(), crd)).collect();
         let mut placed = Vec::new();
-        for (&entry, result) in entries.iter().zip(results) {
-            let (outcome, uid) = match result {
-                Ok(done) => done,
-                Err(error) => {
-                    self.restored.problems.push(format!("{}: {}", entry.title(), error.answer()?));
-                    continue;
-                }
-            };
-            self.uids.insert(entry.key(), uid);
-            match outcome {
-                Outcome::Created => self.restored.created += 1,
-                Outcome::Unchanged => self.restored.unchanged += 1,
-                Outcome::Conflict => {
-                    self.restored.problems.push(format!("conflict: {} exists and differs", entry.title()));
-                    continue;
-                }
+        for crd in wanted {
+            let Some(saved) = by_name.remove(crd.name()) else { continue };
+            let was_replaced = replaced.iter().any(|name| name == crd.name());
+            let entry = Entry::of_crd(saved, &crd);
+            let result = self.place(&entry, was_replaced).await;
+            let is_imagined =
+                self.mode.dry_run && result.as_ref().is_ok_and(|it| it.outcome == Outcome::Created || was_replaced);
+            placed.extend(self.record(entry, result)?);
+            let live = if is_imagined { Some(crd) } else { self.cluster.find_crd(crd.name()).await? };
+            let defined = live.map(|crd| (crd.name().to_owned(), Defined { engine: crd.engine(), crd, is_imagined }));
+            self.definitions.extend(defined);
+        }
+        for Defined { crd, .. } in self.definitions.values().filter(|defined| !defined.is_imagined) {
+            match self.cluster.wait_until_served(crd).await {
+                Err(Error::State(why)) => self.restored.problems.push(why),
+                other => other?,
             }
-            placed.push(entry);
         }
         Ok(placed)
     }
 
-    async fn restore_one(&self, entry: &Entry) -> Result<(Outcome, String)> {
-        let Entry { object, api_type, owners } = entry;
-        let references = owners.iter().filter_map(|(key, reference)| {
-            let mut reference = reference.clone();
-            reference.set("uid", self.uids.get(key)?.as_str());
-            Some(reference)
-        });
-        let references: Vec<_> = references.collect();
-        let mut wanted = object.clone();
-        wanted.metadata_mut().set_or_remove("ownerReferences", Some(references.clone()).filter(|all| !all.is_empty()));
-
-        // Strict, so that a CRD which lacks a field refuses the object instead of dropping its data.
-        let (collection, path) = (api_type.collection(object.namespace()), api_type.path_of(object));
-        let (outcome, mut live) =
-            match self.cluster.create(&format!("{collection}?fieldValidation=Strict"), &wanted).await {
-                Ok(live) => (Outcome::Created, live),
-                Err(error) if error.has_code(409) => (Outcome::Unchanged, self.cluster.get(&path).await?),
-                Err(error) => return Err(error),
-            };
-        let uid = live.uid().to_owned();
-        if let Outcome::Unchanged = outcome {
-            if live.is_deleting() || self.essence(api_type, &live) != self.essence(api_type, object) {
-                return Ok((Outcome::Conflict, uid));
-            }
-            let present = live.metadata()["ownerReferences"].items();
-            let missing: Vec<_> =
-                references.iter().filter(|new| present.iter().all(|old| old["uid"] != new["uid"])).collect();
-            if !missing.is_empty() {
-                let all: Value = present.iter().chain(missing).collect();
-                let patch = value!({"metadata": {"ownerReferences": all, "resourceVersion": live.resource_version()}});
-                live = self.cluster.merge(&path, &patch).await?;
+    /// As `install --force` would, since stored versions may have to go. Returns the names.
+    async fn overwrite_crds(&mut self, bundle: Bundle, folder: &Path) -> Result<Vec<String>> {
+        let plan = install::plan(self.cluster, &bundle).await?;
+        for step in &plan.steps {
+            if let Some(objection) = step.objections.iter().find(|objection| !objection.forcible) {
+                return Err(Error::State(format!(
+                    "nothing was restored: {}: {}. {}",
+                    step.name(),
+                    objection.why,
+                    objection.advice
+                )));
             }
         }
-        self.restore_status(&path, live, object).await?;
-        Ok((outcome, uid))
+        if !self.mode.dry_run {
+            if plan.is_refused(false) {
+                let exported = plan.export_endangered(self.cluster, folder).await?;
+                let names = crate::text::some_of(exported.crds.iter().map(|(name, _)| name));
+                self.restored
+                    .warnings
+                    .push(format!("{names}: what was there before is exported to {}", folder.display()));
+            }
+            plan.carry_out(self.cluster, |_| {}).await?;
+            tokio::time::sleep(migrate::GRACE).await;
+        }
+        Ok(plan.steps.iter().filter(|step| step.action != Action::Nothing).map(|step| step.name().to_owned()).collect())
     }
 
-    /// A status that someone has written since is newer than the saved one, and stays.
-    async fn restore_status(&self, path: &str, mut live: Value, saved: &Value) -> Result<()> {
-        let has_writer = |live: &Value| {
-            live.metadata()["managedFields"].items().iter().any(|entry| entry["subresource"] == "status")
+    async fn place_all(&mut self, entries: Vec<Entry>) -> Result<Vec<(Entry, Placed)>> {
+        let results: Vec<_> =
+            stream::iter(&entries).map(|entry| self.place(entry, false)).buffered(CONCURRENCY).collect().await;
+        let recorded = entries.into_iter().zip(results).map(|(entry, result)| self.record(entry, result));
+        recorded.filter_map(Result::transpose).collect()
+    }
+
+    /// Returns the entry if it is now in the cluster as it was saved.
+    fn record(&mut self, entry: Entry, result: Result<Placed>) -> Result<Option<(Entry, Placed)>> {
+        let placed = match result {
+            Ok(placed) => placed,
+            Err(error) => {
+                self.restored.problems.push(format!("{}: {}", entry.title(), refusal(error)?));
+                return Ok(None);
+            }
         };
-        let mut attempts_left = 10;
-        while !saved["status"].is_null() && live["status"] != saved["status"] && !has_writer(&live) {
-            live.set("status", &saved["status"]);
-            attempts_left -= 1;
-            match self.cluster.replace(&format!("{path}/status?fieldValidation=Strict"), &live).await {
-                Err(error) if error.has_code(409) && attempts_left > 0 => live = self.cluster.get(path).await?,
-                // The kind has no such subresource, so the status came with the object.
-                Err(error) if error.has_code(404) => break,
-                written => return written.map(drop),
+        self.uids.insert(entry.key(), placed.uid.clone());
+        let Restored { created, overwritten, unchanged, problems, warnings } = &mut self.restored;
+        problems.extend(placed.problems.iter().map(|problem| format!("{}: {problem}", entry.title())));
+        warnings.extend(placed.warning.iter().map(|warning| format!("{}: {warning}", entry.title())));
+        let count = match placed.outcome {
+            Outcome::Created => created,
+            Outcome::Overwritten => overwritten,
+            Outcome::Unchanged => unchanged,
+            Outcome::Conflict => {
+                problems.push(format!("conflict: {} exists and differs; --overwrite would replace it", entry.title()));
+                return Ok(None);
+            }
+        };
+        *count += usize::from(entry.wave() != Wave::Namespaces);
+        Ok(Some((entry, placed)))
+    }
+
+    async fn find_outside_owners(&mut self, placed: &[(Entry, Placed)], discovery: &Discovery) -> Result<()> {
+        let mut missing = HashMap::new();
+        for (entry, _) in placed {
+            for key in entry.owners.iter().map(|owner| entry.key_of_owner(owner, discovery)) {
+                let [group, kind, namespace, name] = &key;
+                if !self.uids.contains_key(&key) && !missing.contains_key(&key) {
+                    let found = match discovery.kind(group, kind) {
+                        Some(api_type) => self.cluster.find(&api_type.path(namespace, name)).await,
+                        None => Ok(None),
+                    };
+                    match found {
+                        Ok(Some(owner)) => drop(self.uids.insert(key.clone(), owner.uid().into())),
+                        Ok(None) => drop(missing.insert(key.clone(), "does not exist".to_owned())),
+                        Err(error) => {
+                            drop(missing.insert(key.clone(), format!("cannot be read ({})", error.answer()?)))
+                        }
+                    }
+                }
+                let problem =
+                    |why| format!("{}: its owner {kind} {name} {why}, so it has no reference to it", entry.title());
+                self.restored.problems.extend(missing.get(&key).map(problem));
             }
         }
         Ok(())
     }
 
-    /// What a person declared, with today's defaults: not the status, nor what controllers add to the metadata.
-    fn essence(&self, api_type: &ApiType, object: &Value) -> Value {
-        let mut object = portable(object.clone());
-        let version = self
-            .engines
-            .get(&api_type.name())
-            .and_then(|engine| engine.version(split_api_version(&api_type.api_version).1));
-        let mut decoded = object.clone();
-        if version
-            .and_then(|version| version.resource.rules.decode(&mut decoded).ok())
-            .is_some_and(|found| found.unknown_fields.is_empty())
-        {
-            object = decoded;
+    async fn settle_all(&mut self, placed: &[(Entry, Placed)], discovery: &Discovery) -> Result<()> {
+        let results = stream::iter(placed).map(|(entry, placed)| self.settle(entry, placed, discovery));
+        let results: Vec<_> = results.buffered(CONCURRENCY).collect().await;
+        for ((entry, _), result) in placed.iter().zip(results) {
+            match result {
+                Ok(warning) => self.restored.warnings.extend(warning.map(|it| format!("{}: {it}", entry.title()))),
+                Err(error) => self.restored.problems.push(format!("{}: {}", entry.title(), refusal(error)?)),
+            }
         }
-        take_owners(&mut object);
-        object.remove("status");
-        object.metadata_mut().remove("finalizers");
-        object
+        Ok(())
     }
+}
+
+/// Why one object could not be restored. Any other error ends the command.
+fn refusal(error: Error) -> Result<String> {
+    if let Error::State(why) = error { Ok(why) } else { error.answer() }
+}
+
+fn is_unfinished(live: &Value) -> bool {
+    managers::of(live).iter().any(|entry| entry["manager"] == UNFINISHED)
 }

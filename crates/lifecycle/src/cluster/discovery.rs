@@ -1,6 +1,7 @@
 //! The types that a server serves.
 
 use crdplane_object::{Qualified, Value, split_api_version};
+use crdplane_resource::definition::{GROUP, KIND};
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
 
@@ -23,6 +24,19 @@ pub struct ApiType {
 }
 
 impl ApiType {
+    /// Enough of a type in the core group to make its paths.
+    pub(crate) fn core(plural: &str, namespaced: bool) -> Self {
+        Self { api_version: "v1".into(), plural: plural.into(), namespaced, ..Self::default() }
+    }
+
+    pub(crate) fn crds() -> Self {
+        Self { api_version: format!("{GROUP}/v1"), kind: KIND.into(), ..Self::core("customresourcedefinitions", false) }
+    }
+
+    pub(crate) fn namespaces() -> Self {
+        Self { kind: "Namespace".into(), ..Self::core("namespaces", false) }
+    }
+
     pub fn group(&self) -> &str {
         split_api_version(&self.api_version).0
     }

@@ -47,6 +47,20 @@ impl Cluster {
         Ok(objects)
     }
 
+    /// Visits each object without holding more than a page.
+    pub(crate) async fn each(
+        &self,
+        collection: &str,
+        detail: Detail,
+        mut visit: impl FnMut(Value) -> Result<()>,
+    ) -> Result<()> {
+        let mut pages = self.pages(collection, detail);
+        while let Some(page) = pages.next().await? {
+            page.into_iter().try_for_each(&mut visit)?;
+        }
+        Ok(())
+    }
+
     pub async fn count(&self, collection: &str) -> Result<u64> {
         let (mut pages, mut count) = (self.pages(collection, Detail::Metadata), 0);
         let mut size = 1;

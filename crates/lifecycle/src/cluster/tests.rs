@@ -33,8 +33,15 @@ fn status(code: u16, token: &str) -> (u16, String) {
 
 #[tokio::test]
 async fn a_list_outlasts_a_busy_server_and_an_expired_token() {
-    let (cluster, requests) =
-        scripted(vec![status(429, ""), status(503, ""), page("a", "old"), status(410, "n&w"), status(500, ""), page("b", "")]).await;
+    let (cluster, requests) = scripted(vec![
+        status(429, ""),
+        status(503, ""),
+        page("a", "old"),
+        status(410, "n&w"),
+        status(500, ""),
+        page("b", ""),
+    ])
+    .await;
     let objects = cluster.list("/things").await.unwrap();
     assert_eq!(objects.iter().map(Value::name).collect::<Vec<_>>(), ["a", "b"]);
     assert!(requests.try_iter().last().unwrap().contains("continue=n%26w "));

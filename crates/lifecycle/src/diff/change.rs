@@ -46,6 +46,7 @@ pub enum Check {
     Rule,
     ObjectInvalid,
     ObjectLosesFields,
+    ObjectDefaults,
 }
 
 impl Check {
@@ -71,7 +72,7 @@ impl Check {
             (ListType | MapType, Severity::Risky) => "server-side apply: it merges and assigns owners differently",
             (Enum | Type | Nullable | FieldRemoved, Severity::Risky) => "readers that expect only the old values",
             (ObjectInvalid, _) => "whoever changes that part of the object, or creates it again",
-            (ObjectLosesFields, _) => "the owner of this object",
+            (ObjectLosesFields | ObjectDefaults, _) => "the owner of this object",
             _ => "manifests and stored objects that do not meet the new rule",
         }
     }

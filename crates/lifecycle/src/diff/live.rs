@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use crdplane_object::Value;
 use crdplane_resource::{Part, Resource};
 
-use super::{Change, Check, Severity, compare};
+use super::{Change, Check, Severity, compare, defaults};
 use crate::cluster::Detail;
+use crate::crd::schema_of;
 use crate::text::{object_name, some_of};
 use crate::{Cluster, Crd, Result};
 
@@ -20,13 +21,15 @@ pub(crate) fn complaints(resource: &Resource, object: &Value) -> Vec<(String, St
 
 pub(crate) async fn objects_at_risk(cluster: &Cluster, old: &Crd, new: &Crd, namespace: &str) -> Result<Vec<Change>> {
     let changes = compare(old, new);
+    // A new field may come with a default.
+    let may_default = new.versions().iter().any(|it| defaults::differ(old.schema(it["name"].text()), schema_of(it)));
     let worrying: Vec<_> = changes.iter().filter(|change| change.severity != Severity::Safe).collect();
     // Reading may need the very webhook that this change repairs.
     let touches_objects = |change: &&Change| match change.check {
         Check::Conversion => !new.has_webhook(),
         check => !matches!(check, Check::Subresource | Check::SelectableField),
     };
-    if !worrying.iter().any(touches_objects) {
+    if !may_default && !worrying.iter().any(touches_objects) {
         return Ok(Vec::new());
     }
     let Some(readable) = old.readable_version()? else { return Ok(Vec::new()) };
@@ -46,7 +49,16 @@ pub(crate) async fn objects_at_risk(cluster: &Cluster, old: &Crd, new: &Crd, nam
         while let Some(page) = pages.next().await? {
             for object in page {
                 let name = object_name(&object);
-                for change in examine(object, &current.resource, &route) {
+                let next = after.version(version).filter(|_| may_default);
+                let defaulted = next.map(|next| defaults::changed(&object, old.schema(version), &next.resource));
+                let defaulted = defaulted.filter(|fields| !fields.is_empty()).map(|fields| {
+                    Change::new(
+                        Severity::Risky,
+                        Check::ObjectDefaults,
+                        format!("gets other defaults: {}", some_of(fields)),
+                    )
+                });
+                for change in examine(object, &current.resource, &route).into_iter().chain(defaulted) {
                     if reported.insert((name.clone(), change.check)) {
                         found.push(Change { object: name.clone(), ..change }.in_version(version).of(old.name()));
                     }

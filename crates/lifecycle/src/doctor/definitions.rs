@@ -1,12 +1,17 @@
 //! What is wrong with CRDs themselves.
 
+use std::collections::HashSet;
+
 use crdplane_object::Value;
 use crdplane_resource::definition::{CLEANUP_FINALIZER, is_true};
 
 use super::{Finding, Level, objects};
+use crate::migrate::guard;
 use crate::text::shell_word;
-use crate::{ApiType, Cluster, Crd, Result, protect};
+use crate::{ApiType, Cluster, Crd, Result};
 
+pub(super) const STALE: &str = "stale-stored-version";
+pub(super) const DOWNGRADED: &str = "downgraded";
 const RBAC: &str = "/apis/rbac.authorization.k8s.io/v1";
 
 /// Why a CRD is not served as it asks to be.
@@ -38,10 +43,17 @@ pub(super) fn health(cluster: &Cluster, crd: &Crd) -> Vec<Finding> {
             stale.join(" and ")
         );
         let migrate = cluster.command(format!("crdplane migrate {name}"));
-        findings.push(Finding::new("stale-stored-version", crd.name(), message, migrate));
+        findings.push(Finding::new(STALE, crd.name(), message, migrate));
+    }
+    if let Some(newer) = crd.abandoned_version() {
+        let message = format!(
+            "it went back from storing {newer} to {storage}, as when an older release overwrites it. Put the newer one \
+             back before its objects are written:"
+        );
+        findings.push(Finding::new(DOWNGRADED, crd.name(), message, install_newer(cluster)));
     }
     if crd.is_deleting() {
-        let crds = ApiType { plural: "crd".into(), api_version: "v1".into(), ..ApiType::default() };
+        let crds = ApiType::core("crd", false);
         let finding = match crd.finalizers().find(|&finalizer| finalizer != CLEANUP_FINALIZER) {
             Some(_) => objects::stuck(cluster, &crds, crd),
             None => {
@@ -55,23 +67,16 @@ pub(super) fn health(cluster: &Cluster, crd: &Crd) -> Vec<Finding> {
     findings
 }
 
-pub(super) async fn exposed_to_helm(cluster: &Cluster, crds: &[Crd]) -> Result<Vec<Finding>> {
-    let exposed = crds.iter().filter(|crd| !protect::is_kept_by_chart(crd) && !crd.is_deleting());
-    let exposed: Vec<_> = exposed.filter_map(|crd| Some((crd.name(), crd.helm_release()?))).collect();
-    if exposed.is_empty() {
-        return Ok(Vec::new());
-    }
-    let bindings = protect::bindings(cluster).await?;
-    let finding = |(name, release): (&str, String)| {
-        let message = format!("uninstalling the Helm release {release} would delete it, and all its objects");
-        Finding::new(
-            "helm-would-delete",
-            name,
-            message,
-            cluster.command(format!("crdplane protect {}", shell_word(name))),
-        )
-    };
-    Ok(exposed.into_iter().filter(|(name, _)| !bindings.contains(&protect::policy_name(name))).map(finding).collect())
+pub(super) fn install_newer(cluster: &Cluster) -> String {
+    cluster.command("crdplane install PATH-TO-THE-NEWER-RELEASE".to_owned())
+}
+
+pub(super) fn left_guarded(cluster: &Cluster, crd: &Crd, bindings: &HashSet<String>) -> Option<Finding> {
+    let policy = guard::policy(crd.name());
+    let message =
+        "a migration is checking its conversion webhook, or was killed doing so; its objects cannot be written";
+    let migrate = cluster.command(format!("crdplane migrate {}", shell_word(crd.name())));
+    bindings.contains(&policy.name).then(|| Finding::new("migration-unfinished", crd.name(), message, migrate))
 }
 
 /// A rule for all groups does not count: it is for administrators and for Kubernetes' own controllers.

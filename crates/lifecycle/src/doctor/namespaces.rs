@@ -10,7 +10,7 @@ use crate::text::shell_word;
 use crate::{ApiType, Cluster, Crd, Result};
 
 pub(super) async fn examine(cluster: &Cluster, crds: &[Crd], only: &str) -> Result<Vec<Finding>> {
-    let namespaces = ApiType { api_version: "v1".into(), plural: "namespaces".into(), ..ApiType::default() };
+    let namespaces = ApiType::namespaces();
     let mut going = match only {
         "" => cluster.list(&namespaces.collection("")).await?,
         name => Vec::from_iter(cluster.find(&namespaces.path("", name)).await?),

@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use crdplane_object::{Value, time, value};
 
-use super::Finding;
+use super::{Finding, definitions};
 use crate::cluster::Detail;
 use crate::diff::complaints;
+use crate::hidden::Hidden;
 use crate::text::{counted, object_name, shell_word, some_of};
-use crate::{ApiType, Cluster, Crd, Result};
+use crate::{ApiType, Cluster, Crd, Result, managers};
 
 pub(super) const STUCK: &str = "stuck-on-finalizer";
+pub(super) const HIDDEN: &str = "hidden-fields";
+pub(super) const STRANDED: &str = "stranded-managers";
 /// For each CRD and check. The rest are counted.
 const OBJECTS_NAMED: usize = 20;
 
@@ -21,9 +24,13 @@ pub(super) async fn examine(cluster: &Cluster, crd: &Crd, namespace: &str) -> Re
     };
     let api_type = crd.api_type(&version.name);
     let (mut findings, mut counts) = (Vec::new(), BTreeMap::<_, usize>::new());
+    let (mut hidden, mut stranded) = (Hidden::default(), Vec::new());
     let mut pages = cluster.pages(&api_type.collection(namespace), Detail::Whole);
     while let Some(page) = pages.next().await? {
         for object in page {
+            hidden.note(crd, &object);
+            let gone = managers::versions(&object).find(|name| crd.version(name).is_none());
+            stranded.extend(gone.map(|name| format!("{} ({name})", object_name(&object))));
             let found = [
                 object.is_deleting().then(|| stuck(cluster, &api_type, &object)),
                 invalid(cluster, &api_type, &object, &complaints(&version.resource, &object)),
@@ -42,6 +49,21 @@ pub(super) async fn examine(cluster: &Cluster, crd: &Crd, namespace: &str) -> Re
             counted(count - OBJECTS_NAMED, "more object")
         );
         findings.push(Finding::new(check, crd.name(), message, cluster.command("crdplane doctor".to_owned())));
+    }
+    if let Some(hidden) = hidden.describe() {
+        let message = format!(
+            "{hidden}. The next write to an object destroys them, so stop its controller and put the release back that has them:"
+        );
+        findings.push(Finding::new(HIDDEN, crd.name(), message, definitions::install_newer(cluster)));
+    }
+    if !stranded.is_empty() {
+        let message = format!(
+            "server-side apply fails on {} whose managedFields name a version that is gone: {}",
+            counted(stranded.len(), "object"),
+            some_of(stranded)
+        );
+        let migrate = cluster.command(format!("crdplane migrate {}", shell_word(crd.name())));
+        findings.push(Finding::new(STRANDED, crd.name(), message, migrate));
     }
     Ok(findings)
 }

@@ -76,7 +76,7 @@ async fn convert_one(cluster: &Cluster, crd: &Crd) -> Result<Probe> {
     Ok(probe)
 }
 
-async fn unreachable_service(cluster: &Cluster, namespace: &str, name: &str) -> Result<Option<String>> {
+pub(super) async fn unreachable_service(cluster: &Cluster, namespace: &str, name: &str) -> Result<Option<String>> {
     let place = format!("namespaces/{}", encode(namespace));
     let Some(service) = cluster.find(&format!("/api/v1/{place}/services/{}", encode(name))).await? else {
         return Ok(Some(format!("the Service {namespace}/{name} does not exist")));

@@ -10,7 +10,7 @@ use crate::diff::Change;
 use crate::text::some_of;
 
 /// Why `new` looks older than `live`, if it does.
-pub(super) fn evidence(live: &Crd, new: &Crd, changes: &[Change]) -> Option<String> {
+pub(crate) fn evidence(live: &Crd, new: &Crd, changes: &[Change]) -> Option<String> {
     let mut is_newer = false;
     for (key, installed, offered) in
         marks(live.labels(), new.labels()).chain(marks(live.annotations(), new.annotations()))
@@ -32,6 +32,10 @@ pub(super) fn evidence(live: &Crd, new: &Crd, changes: &[Change]) -> Option<Stri
     }
     let lost: Vec<_> = changes.iter().filter(|change| change.drops_fields()).map(|change| &change.path).collect();
     (!lost.is_empty()).then(|| format!("it lacks {}", some_of(lost)))
+}
+
+pub(crate) fn goes_back(installed: &str, offered: &str) -> bool {
+    Release::parse(offered).zip(Release::parse(installed)).is_some_and(|(offered, installed)| offered < installed)
 }
 
 /// The labels or annotations that name a release in both.

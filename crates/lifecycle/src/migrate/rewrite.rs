@@ -3,10 +3,10 @@
 use crdplane_object::{Value, value};
 use futures_util::{StreamExt, stream};
 
-use super::{Faults, Moved, OnProgress, each_page, managers, sources};
+use super::{Faults, Moved, OnProgress, each_page, sources};
 use crate::crd::by_age;
 use crate::text::object_name;
-use crate::{ApiType, CONCURRENCY, Cluster, Crd, Result};
+use crate::{ApiType, CONCURRENCY, Cluster, Crd, Result, hidden, managers};
 
 /// Each is a race with another writer that was lost.
 const ATTEMPTS: usize = 50;
@@ -15,6 +15,7 @@ struct Rewriter<'a> {
     cluster: &'a Cluster,
     crd: &'a Crd,
     api_type: ApiType,
+    forget_by: Option<&'a Crd>,
 }
 
 #[derive(Default)]
@@ -23,14 +24,15 @@ struct Effect {
     is_repaired: bool,
 }
 
-/// Writes in `version`, which should be the storage version.
+/// Writes in `version`, which should be the storage version. The objects forget the fields that `forget_by` hides.
 pub(super) async fn all(
     cluster: &Cluster,
     crd: &Crd,
     version: &str,
+    forget_by: Option<&Crd>,
     on_progress: OnProgress<'_>,
 ) -> Result<(Moved, Faults)> {
-    let rewriter = Rewriter { cluster, crd, api_type: crd.api_type(version) };
+    let rewriter = Rewriter { cluster, crd, api_type: crd.api_type(version), forget_by };
     let (mut moved, mut faults) = (Moved::default(), Faults::default());
     each_page(cluster, (crd, version), ("rewriting", on_progress), async |page| {
         let rewrite = async |object| (object_name(&object), rewriter.rewrite(object).await);
@@ -52,27 +54,34 @@ pub(super) async fn all(
     Ok((moved, faults))
 }
 
-impl Rewriter<'_> {
-    /// A served version newer than the stored one is what clients are moving to, and its managers stay.
-    fn is_old(&self, version: &str) -> bool {
-        let target = self.api_type.version();
-        version != target && (self.crd.stores(version) || !self.crd.serves(version) || by_age(version, target).is_lt())
-    }
+/// A served version newer than the stored one is what clients are moving to, and its managers stay.
+pub(super) fn is_old(crd: &Crd, version: &str, target: &str) -> bool {
+    version != target && (crd.stores(version) || !crd.serves(version) || by_age(version, target).is_lt())
+}
 
+impl Rewriter<'_> {
     /// The patch holds no content, so it cannot undo what another writer did.
     async fn rewrite(&self, mut object: Value) -> Result<Effect> {
         let path = self.api_type.path_of(&object);
         let may_lie_elsewhere = sources(self.crd, self.crd.storage_version()).next().is_some();
         let mut attempts_left = ATTEMPTS;
         loop {
-            let managers = managers::repaired(&object, |version| self.is_old(version));
-            let is_repaired = managers.is_some();
-            let patch = match managers {
-                Some(list) => {
-                    value!({"metadata": {"managedFields": list, "resourceVersion": object.resource_version()}})
+            let mut changes = value!({});
+            if let Some(crd) = self.forget_by.filter(|crd| !hidden::fields(crd, &object).is_empty()) {
+                object.set("metadata", hidden::forgotten(crd, &object));
+                changes =
+                    value!({"managedFields": &object.metadata()["managedFields"], "annotations": object.annotations()});
+            }
+            let repaired = managers::repaired(&object, |version| is_old(self.crd, version, self.api_type.version()));
+            let is_repaired = repaired.is_some();
+            repaired.into_iter().for_each(|list| changes.set("managedFields", list));
+            let patch = match changes != value!({}) {
+                true => {
+                    changes.set("resourceVersion", object.resource_version());
+                    value!({"metadata": changes})
                 }
-                None if may_lie_elsewhere => value!({}),
-                None => return Ok(Effect::default()),
+                false if may_lie_elsewhere => value!({}),
+                false => return Ok(Effect::default()),
             };
             attempts_left -= 1;
             match self.cluster.merge(&path, &patch).await {

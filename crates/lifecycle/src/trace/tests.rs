@@ -65,3 +65,18 @@ fn ownership_is_followed_through_others_and_out_of_circles() {
     );
     assert_eq!([create("p", "Bar", "q"), create("q", "Bar", "p"), create("r", "Bar", "q")], [0, 0, 0]);
 }
+
+#[test]
+fn a_removal_is_blamed_only_on_a_manager_that_is_seen_to_write() {
+    let state = |revision: &str, data: Value, managers: Value| value!({"metadata": {"name": "a", "uid": "1", "resourceVersion": revision, "managedFields": managers}, "data": data});
+    let entry = |manager: &str, data: Value| value!({"manager": manager, "fieldsV1": {"f:data": data}});
+    let (emptied, remover) = (entry("creator", value!({})), entry("remover", value!({"f:c": {}})));
+    for (data, managers, culprit) in
+        [(value!({"c": 3}), value!([&emptied, remover]), "remover"), (value!({}), value!([&emptied]), "")]
+    {
+        let (mut timeline, creator) = (timeline("v1", "ConfigMap"), entry("creator", value!({".": {}, "f:b": {}})));
+        timeline.subject_changed(state("1", value!({"b": 2}), value!([creator])), false, Instant::now());
+        let removal = timeline.subject_changed(state("2", data, managers), false, Instant::now()).remove(0);
+        assert_eq!((&*removal.path, &*removal.manager), (".data.b", culprit));
+    }
+}

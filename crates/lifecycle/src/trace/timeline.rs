@@ -9,6 +9,7 @@ use super::Subject;
 use super::entry::{Entry, What};
 use super::patterns::History;
 use crate::delta::{self, Delta};
+use crate::managers::of as managers;
 
 pub(super) struct Timeline {
     subject: Subject,
@@ -126,27 +127,32 @@ fn changes(old: &Value, new: &Value, history: &mut History, now: Instant) -> Vec
     entries.into_iter().chain(warnings).collect()
 }
 
-fn managers(object: &Value) -> &[Value] {
-    object.metadata()["managedFields"].items()
-}
-
-/// Whoever sets a field comes to own it. A removal leaves no such mark.
+/// Whoever sets a field comes to own it, or a list or map around it that is owned as a whole. A removal leaves no mark.
 fn author<'a>(delta: &Delta<'_>, old: &'a Value, new: &'a Value) -> &'a str {
+    let active = active_managers(old, new);
     let owners = managers(new).iter().filter_map(|entry| Some((delta.depth_in(&entry["fieldsV1"])?, entry)));
-    let owner = owners.max_by_key(|(depth, entry)| (*depth, !managers(old).contains(entry), entry["time"].text()));
-    owner.map_or_else(|| writer(old, new), |(_, entry)| entry["manager"].text())
+    let owner = owners.max_by_key(|(depth, entry)| (active.contains(entry), *depth, entry["time"].text()));
+    match (owner, &active[..]) {
+        (Some((_, entry)), _) if active.contains(&entry) => entry["manager"].text(),
+        (_, [only]) => only["manager"].text(),
+        // Times are in whole seconds, so a quick second write by the owner changes no entry.
+        (Some((_, entry)), []) if delta.new.is_some() => entry["manager"].text(),
+        _ => "",
+    }
 }
 
-/// The manager that made a write, as far as its entry shows: it is new, has a new time, or has gained a field.
-fn writer<'a>(old: &Value, new: &'a Value) -> &'a str {
+/// The entries that show a write: they are new, have a new time, or have gained a field.
+fn active_managers<'a>(old: &Value, new: &'a Value) -> Vec<&'a Value> {
     let is_same =
         |a: &Value, b: &Value| ["manager", "operation", "subresource", "time"].iter().all(|&key| a[key] == b[key]);
     let was_active = |entry: &&Value| match managers(old).iter().find(|before| is_same(before, entry)) {
         Some(before) => delta::between(&before["fieldsV1"], &entry["fieldsV1"]).iter().any(|delta| delta.old.is_none()),
         None => true,
     };
-    let active = managers(new).iter().filter(was_active).max_by_key(|entry| entry["time"].text());
-    // Times are in whole seconds, so a quick second write by a lone manager changes nothing.
-    let lone = managers(new).first().filter(|_| managers(old) == managers(new) && managers(new).len() == 1);
-    active.or(lone.filter(|_| old.is_deleting() == new.is_deleting())).map_or("", |entry| entry["manager"].text())
+    managers(new).iter().filter(was_active).collect()
+}
+
+/// The manager that made a write, or nothing if the entries do not tell.
+fn writer<'a>(old: &Value, new: &'a Value) -> &'a str {
+    if let [only] = active_managers(old, new)[..] { only["manager"].text() } else { "" }
 }

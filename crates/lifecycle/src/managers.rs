@@ -1,13 +1,35 @@
-//! Carrying `managedFields` over to the new version. Once a version that an entry names is removed from the CRD,
-//! every server-side apply to that object fails.
+//! The records of who set an object's fields: `managedFields`, and kubectl's last-applied annotation.
 
-use crdplane_object::{Value, split_api_version, value};
+use crdplane_object::{Value, json, split_api_version, value};
 
 use crate::delta::item_named_by;
 
-/// The object's managers with those of old versions moved to its own, or nothing if there are none to move.
-pub(super) fn repaired(object: &Value, is_old: impl Fn(&str) -> bool) -> Option<Value> {
-    let entries = object.metadata()["managedFields"].items();
+/// The manager that the server derives from crdplane's user agent.
+pub(crate) const OURS: &str = "crdplane";
+pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+pub(crate) fn of(object: &Value) -> &[Value] {
+    object.metadata()["managedFields"].items()
+}
+
+pub(crate) fn last_applied(metadata: &Value) -> Option<Value> {
+    json::parse(metadata["annotations"][LAST_APPLIED].as_str()?.as_bytes()).ok()
+}
+
+/// Whether two entries are those of one manager.
+pub(crate) fn is_same(a: &Value, b: &Value) -> bool {
+    ["manager", "operation", "apiVersion", "subresource"].iter().all(|&key| a[key] == b[key])
+}
+
+/// The versions in which the object's managers wrote.
+pub(crate) fn versions(object: &Value) -> impl Iterator<Item = &str> {
+    of(object).iter().map(|entry| split_api_version(entry.api_version()).1)
+}
+
+/// The object's managers with those of old versions moved to its own, or nothing if there are none to move. Once a
+/// version that an entry names is removed from the CRD, every server-side apply to that object fails.
+pub(crate) fn repaired(object: &Value, is_old: impl Fn(&str) -> bool) -> Option<Value> {
+    let entries = of(object);
     let is_old = |entry: &Value| is_old(split_api_version(entry.api_version()).1);
     if !entries.iter().any(is_old) {
         return None;
@@ -18,10 +40,7 @@ pub(super) fn repaired(object: &Value, is_old: impl Fn(&str) -> bool) -> Option<
         if !keep_present(entry.entry("fieldsV1"), object) {
             continue;
         }
-        let is_same = |other: &&mut Value| {
-            ["manager", "operation", "apiVersion", "subresource"].iter().all(|&key| other[key] == entry[key])
-        };
-        match kept.iter_mut().find(is_same) {
+        match kept.iter_mut().find(|other| is_same(other, &entry)) {
             Some(twin) => unite(twin.entry("fieldsV1"), &entry["fieldsV1"]),
             None => kept.push(entry),
         }
@@ -51,7 +70,7 @@ fn keep_present(fields: &mut Value, value: &Value) -> bool {
 }
 
 /// A leaf is a member of the set; a node with children is one only if it holds `.`.
-fn unite(fields: &mut Value, more: &Value) {
+pub(crate) fn unite(fields: &mut Value, more: &Value) {
     if is_leaf(fields) != is_leaf(more) {
         fields.set(".", value!({}));
     }
