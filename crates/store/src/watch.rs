@@ -64,14 +64,13 @@ impl Watcher {
 
     fn waiting(&self) -> Result<Vec<Arc<Change>>, Error> {
         let state = self.table.state.read();
-        let mut bytes = 0;
-        let fitting = state.history.log(self.namespace.as_deref()).since(self.position)?.take_while(|change| {
-            let fits = bytes < BATCH_BYTES;
+        let mut rest = state.history.log(self.namespace.as_deref()).since(self.position)?.peekable();
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while let Some(change) = rest.next_if(|_| bytes < BATCH_BYTES) {
             bytes += change.object.as_json().len();
-            fits
-        });
-        let batch = fitting.cloned().collect();
-        if bytes >= BATCH_BYTES {
+            batch.push(change.clone());
+        }
+        if rest.peek().is_some() {
             state.history.note_backlog_read();
         }
         Ok(batch)
