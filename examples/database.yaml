@@ -56,6 +56,35 @@ spec:
                 description: Only postgresql can be run.
                 maxLength: 63
                 type: string
+              extensions:
+                description: Extensions to create in the database. Taking one off the list does not drop it.
+                items:
+                  maxLength: 63
+                  minLength: 1
+                  type: string
+                maxItems: 100
+                type: array
+              hostname:
+                description: >-
+                  What clients connect to, for the connection string and the certificate. The
+                  listenAddress if absent.
+                maxLength: 253
+                nullable: true
+                type: string
+              listenAddress:
+                description: >-
+                  The IP address that the instances listen on. 127.0.0.1 if absent. Other
+                  machines must use TLS.
+                maxLength: 45
+                nullable: true
+                type: string
+              parameters:
+                additionalProperties:
+                  type: string
+                description: >-
+                  PostgreSQL's settings. An edit reloads the instances, or restarts them in turn
+                  if it must.
+                type: object
               replicas:
                 default: 1
                 description: >-
@@ -70,13 +99,32 @@ spec:
                 nullable: true
                 properties:
                   backup:
-                    description: A Backup in the same namespace.
+                    description: "A Backup in the same namespace. Its folder is enough: the object need not exist."
                     maxLength: 253
                     pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                     type: string
+                  database:
+                    description: >-
+                      The Database that was backed up. Needed only if several had a Backup of this
+                      name.
+                    maxLength: 63
+                    nullable: true
+                    pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                    type: string
+                  endOfLog:
+                    description: Go on from the snapshot up to the last commit that was archived.
+                    nullable: true
+                    type: boolean
                   snapshot:
                     description: One of the names in its status.snapshots. The newest if absent.
                     maxLength: 63
+                    nullable: true
+                    type: string
+                  time:
+                    description: >-
+                      Go on from a snapshot up to the last commit before this time, such as
+                      2026-03-01T14:30:00Z.
+                    format: date-time
                     nullable: true
                     type: string
                 required:
@@ -141,6 +189,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              dataId:
+                description: Identifies the data that this Database has run on. It runs on no other.
+                nullable: true
+                type: string
               instances:
                 default: []
                 description: Each instance.
@@ -149,7 +201,7 @@ spec:
                     name:
                       type: string
                     port:
-                      description: Its port on 127.0.0.1.
+                      description: Its TCP port.
                       format: int32
                       type: integer
                     ready:
@@ -294,6 +346,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              dataId:
+                description: Identifies the data that this Database has run on. It runs on no other.
+                nullable: true
+                type: string
               instances:
                 default: []
                 description: Each instance.
@@ -302,7 +358,7 @@ spec:
                     name:
                       type: string
                     port:
-                      description: Its port on 127.0.0.1.
+                      description: Its TCP port.
                       format: int32
                       type: integer
                     ready:
@@ -444,7 +500,9 @@ spec:
             properties:
               conditions:
                 default: []
-                description: Ready is true when the last snapshot that was due has been taken.
+                description: |-
+                  Ready is true when the last snapshot that was due has been taken and verified. Archiving is true while
+                  the log is being archived.
                 items:
                   description: One aspect of an object's state.
                   properties:
@@ -497,7 +555,17 @@ spec:
                     bytes:
                       format: int64
                       type: integer
+                    dataId:
+                      description: >-
+                        The status.dataId of the Database that it was taken from. Absent if the
+                        snapshot is only a dump.
+                      nullable: true
+                      type: string
                     name:
+                      type: string
+                    time:
+                      description: The earliest restoreFrom.time that it can serve.
+                      nullable: true
                       type: string
                     version:
                       description: The release of PostgreSQL that it was taken from.

@@ -3,6 +3,8 @@
 mod backup;
 pub mod v1alpha1;
 
+use std::collections::BTreeMap;
+
 use crdplane_operator::Conditions;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::core::Rule;
@@ -13,11 +15,14 @@ use serde::{Deserialize, Serialize};
 
 pub use self::backup::{Backup, BackupStatus, Snapshot};
 
+/// The annotation that asks for a switchover to the instance that it names. The operator removes it when that is done.
+pub const SWITCHOVER: &str = "example.com/switchover";
+
 const NAME_PATTERN: &str = r"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$";
 const VERSION_PATTERN: &str = r"^[0-9]{1,3}(\.[0-9]{1,3})?$";
 
 /// The database that is wanted.
-#[derive(CustomResource, Clone, Debug, Deserialize, Serialize, KubeSchema)]
+#[derive(CustomResource, Clone, Debug, Default, Deserialize, Serialize, KubeSchema)]
 #[kube(group = "example.com", version = "v1", kind = "Database", shortname = "db", namespaced)]
 #[kube(status = "DatabaseStatus", doc = "A Database is PostgreSQL on the operator's host: a primary and its standbys.")]
 #[kube(scale(spec_replicas_path = ".spec.replicas", status_replicas_path = ".status.replicas"))]
@@ -47,6 +52,21 @@ pub struct DatabaseSpec {
     /// Start from a backup, not empty. Read only when the database is created.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub restore_from: Option<RestoreFrom>,
+    /// PostgreSQL's settings. An edit reloads the instances, or restarts them in turn if it must.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub parameters: BTreeMap<String, String>,
+    /// Extensions to create in the database. Taking one off the list does not drop it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 100), inner(length(min = 1, max = 63)))]
+    pub extensions: Vec<String>,
+    /// The IP address that the instances listen on. 127.0.0.1 if absent. Other machines must use TLS.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 45))]
+    pub listen_address: Option<String>,
+    /// What clients connect to, for the connection string and the certificate. The listenAddress if absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 253))]
+    pub hostname: Option<String>,
 }
 
 fn one() -> i32 {
@@ -61,14 +81,26 @@ pub enum DeletionPolicy {
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct RestoreFrom {
-    /// A Backup in the same namespace.
+    /// A Backup in the same namespace. Its folder is enough: the object need not exist.
     #[schemars(length(max = 253), pattern(NAME_PATTERN))]
     pub backup: String,
     /// One of the names in its status.snapshots. The newest if absent.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 63))]
     pub snapshot: Option<String>,
+    /// Go on from a snapshot up to the last commit before this time, such as 2026-03-01T14:30:00Z.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("format" = "date-time"))]
+    pub time: Option<String>,
+    /// Go on from the snapshot up to the last commit that was archived.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end_of_log: Option<bool>,
+    /// The Database that was backed up. Needed only if several had a Backup of this name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 63), pattern(NAME_PATTERN))]
+    pub database: Option<String>,
 }
 
 /// What the operator last saw.
@@ -81,6 +113,9 @@ pub struct DatabaseStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 7), pattern(VERSION_PATTERN))]
     pub version: Option<String>,
+    /// Identifies the data that this Database has run on. It runs on no other.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data_id: Option<String>,
     /// The instance that takes writes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub primary: Option<String>,
@@ -114,7 +149,7 @@ pub enum Phase {
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct InstanceStatus {
     pub name: String,
-    /// Its port on 127.0.0.1.
+    /// Its TCP port.
     pub port: i32,
     pub ready: bool,
 }

@@ -3,6 +3,9 @@
 //! ```text
 //! databases/NAMESPACE/NAME/
 //!     record.json  lock  hba.conf  N.conf  N.log     the operator's
+//!     authority.json  server-HASH.pem                for TLS
+//!     archive.sh  archives/MAJOR/BACKUP              where the log is archived
+//!     logs/N-TIME.log                                what the instances report
 //!     data/MAJOR-N/                                  PostgreSQL's
 //!     data/staging/                                  a data folder that is being prepared
 //! ```
@@ -11,18 +14,27 @@
 
 mod config;
 mod create;
+mod handover;
 mod instance;
+mod load;
+mod logs;
 mod observe;
+mod restore;
 mod steps;
+mod tls;
 mod upgrade;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-pub use self::config::{APPLICATION, SUPERUSER, connect_through_socket};
 use self::instance::Instance;
+pub use self::restore::Origin;
 use crate::error::Result;
 use crate::host::{Host, Workspace};
 use crate::record::{Id, PORTS_PER_DATABASE, Record, Stage};
+use crate::snapshots::archive;
+
+const FAREWELL_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Cluster<'a> {
     host: &'a Host,
@@ -45,6 +57,10 @@ impl<'a> Cluster<'a> {
 
     pub fn record(&self) -> &Record {
         &self.record
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.workspace.folder
     }
 
     /// Changes the record. The change is durable when this returns, and has not happened if it fails.
@@ -86,6 +102,11 @@ impl<'a> Cluster<'a> {
         // With no guarantee on record, the next start resumes with the same primary and holds no election.
         if self.record.stage != Stage::Electing {
             self.amend(|record| record.safe_from = None)?;
+        }
+        // So that the archive can be recovered to any time up to now. A primary that is down has nothing to add.
+        tokio::time::timeout(FAREWELL_PATIENCE, archive::mark_time(self.primary().socket())).await.ok();
+        if matches!(self.record.stage, Stage::Upgrading(_)) {
+            self.primary().shut_down().await?;
         }
         self.primary().stop().await?;
         for id in self.record.standbys() {

@@ -17,6 +17,15 @@ pub enum Error {
     Program { program: String, output: String },
     #[error("PostgreSQL: {}", .0.as_db_error().map_or_else(|| .0.to_string(), |error| error.message().to_owned()))]
     Sql(#[from] tokio_postgres::Error),
+    #[error("cannot make a certificate: {0}")]
+    Certificate(#[from] rcgen::Error),
+    #[error(transparent)]
+    Unfit(#[from] crate::plan::backups::Unfit),
+    #[error("cannot restore from Backup {backup:?}: {source}")]
+    Restore { backup: String, source: Box<Error> },
+    /// A server could not run with the spec's settings.
+    #[error("{0}")]
+    Rejected(Box<Error>),
     #[error("gave up waiting for {0}")]
     Timeout(&'static str),
     #[error("another process is at work in {0}")]

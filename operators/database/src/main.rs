@@ -7,15 +7,20 @@
 mod api;
 mod backup;
 mod cluster;
+mod control;
 mod error;
 mod host;
 mod memory;
+mod origin;
 mod plan;
 mod reconcile;
 mod record;
 mod report;
+mod settings;
 mod snapshots;
+mod sql;
 mod version;
+mod wal;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -27,13 +32,13 @@ use kube::CustomResourceExt;
 use kube::runtime::controller::Config;
 
 use crate::api::{Backup, Database, v1alpha1};
-use crate::host::{Host, Settings};
+use crate::host::{Flags, Host};
 
 /// Runs PostgreSQL on this host, as Database objects ask
 #[derive(Parser)]
 struct Arguments {
     #[command(flatten)]
-    host: Settings,
+    host: Flags,
     #[command(flatten)]
     kit: CommandLine,
 }
@@ -53,6 +58,7 @@ fn operator(arguments: &Arguments) -> Result<Operator, Box<dyn std::error::Error
     // Printing the manifests must leave no folders behind.
     let host = Arc::new(if arguments.kit.runs_operator() { Host::prepare(&arguments.host)? } else { Host::default() });
     let databases = Arc::new(reconcile::Databases::new(host.clone()));
+    let backups = Arc::new(backup::Backups::new(host));
     Ok(Operator::new("database-operator")
         .on_host()
         .crd(api::database_crd()?)
@@ -64,5 +70,5 @@ fn operator(arguments: &Arguments) -> Result<Operator, Box<dyn std::error::Error
         .allow::<Secret>(&["get", "create", "patch"])
         // No limit on concurrency: one database's long copy must not hold up another's failover.
         .controller(move |db, cx| databases.clone().reconcile(db, cx), |queue, _| queue.with_config(Config::default()))
-        .controller(move |backup, cx| backup::reconcile(host.clone(), backup, cx), |queue, _| queue))
+        .controller(move |backup, cx| backups.clone().reconcile(backup, cx), |queue, _| queue))
 }

@@ -4,15 +4,18 @@
 //! have acknowledged one, after each has been cut off from the old primary. Where that is impossible the old primary
 //! is started again, which loses nothing; where that is impossible too, the plan is to wait.
 
+pub mod backups;
 #[cfg(test)]
 mod simulation;
 #[cfg(test)]
 mod tests;
+pub mod volume;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::record::{Id, Lsn, Record, Stage};
+use crate::record::{Id, Record, Stage};
 use crate::version::Version;
+use crate::wal::Lsn;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Wanted {
@@ -21,12 +24,29 @@ pub struct Wanted {
     pub version: Version,
     /// The backup that must precede a major upgrade is complete.
     pub backed_up: bool,
+    pub settings: SettingsAre,
+    /// The spec's extensions are the recorded ones.
+    pub has_extensions: bool,
+    /// A member that is to take over.
+    pub primary: Option<Id>,
+    /// The Database's status says that it has run. No client may get in before, or its loss could pass unnoticed.
+    pub claimed: bool,
+}
+
+/// The state of the spec's settings.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SettingsAre {
+    Recorded,
+    New,
+    Invalid,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Health {
     NoData,
     Down,
+    /// It runs, but on another copy of its folder, or as a process that we cannot see.
+    Elsewhere,
     /// Its process exists, but it has not answered for a while.
     Hung,
     /// It takes no connections yet.
@@ -45,6 +65,10 @@ pub struct Server {
     pub drained: bool,
     /// The end of a standby's log.
     pub position: Lsn,
+    /// It has loaded a setting that takes effect only at a start.
+    pub needs_restart: bool,
+    /// It has a higher limit, such as `max_connections`, than it is meant to. No standby may go below its primary.
+    pub oversized: bool,
 }
 
 /// A standby as the primary sees it.
@@ -92,7 +116,12 @@ pub enum Step {
     Initialize,
     Start(Id),
     Stop(Id),
+    /// Stop and start the primary, with no election.
+    Restart,
     Configure(Id),
+    /// Try the spec's settings, and record them.
+    UseSettings,
+    CreateExtensions,
     /// Copy the primary, to make a new standby or replace a stale one.
     Clone(Id),
     /// Mark a standby as stale.
@@ -123,20 +152,40 @@ pub enum Reason {
     Starting(Id),
     CatchingUp(Id),
     Draining(Id),
+    /// The primary does not answer, and no standby can take over. A kill would gain nothing, and empty unlogged tables.
+    Silent,
+    Claim,
+    InvalidSettings,
+    RunsElsewhere,
+    /// No instance has its data folder.
+    DataMissing,
     /// The primary's data is gone, and no standby is known to have every commit.
     CommitsAtRisk,
     UpgradeFailed,
 }
 
 pub fn next(wanted: &Wanted, record: &Record, seen: &Seen) -> Step {
+    if seen.health.values().any(|health| *health == Health::Elsewhere) {
+        return Step::Wait(Reason::RunsElsewhere);
+    }
     match record.stage {
-        Stage::Creating => Step::Initialize,
+        Stage::Creating => match wanted.settings {
+            SettingsAre::Recorded => Step::Initialize,
+            SettingsAre::New => Step::UseSettings,
+            SettingsAre::Invalid => Step::Wait(Reason::InvalidSettings),
+        },
+        Stage::Upgrading(_) if seen.health(record.primary) == Health::NoData => Step::Wait(Reason::DataMissing),
         Stage::Upgrading(to) => Step::Upgrade(to),
-        Stage::Electing => hold_election(record, seen),
-        Stage::Serving => tend_primary(record, seen)
+        Stage::Electing => hold_election(wanted, record, seen),
+        Stage::Serving => tend_primary(wanted, record, seen)
             .or_else(|| secure_commits(wanted, record, seen))
+            .or((wanted.settings == SettingsAre::New).then_some(Step::UseSettings))
             .or_else(|| tend_standbys(wanted, record, seen))
-            .or_else(|| change_version(wanted, record, seen))
+            .or_else(|| restart_in_turn(wanted, record, seen))
+            .or_else(|| change_version(wanted, record))
+            .or((!wanted.has_extensions).then_some(Step::CreateExtensions))
+            .or((wanted.settings == SettingsAre::Invalid).then_some(Step::Wait(Reason::InvalidSettings)))
+            .or((!wanted.claimed).then_some(Step::Wait(Reason::Claim)))
             .unwrap_or(Step::Rest),
     }
 }
@@ -145,20 +194,25 @@ fn can_fail_over(record: &Record, seen: &Seen) -> bool {
     record.safe_from.is_some() && record.voters().next().is_some() && !record.voters().any(|id| seen.is_lost(id))
 }
 
-fn tend_primary(record: &Record, seen: &Seen) -> Option<Step> {
+fn tend_primary(wanted: &Wanted, record: &Record, seen: &Seen) -> Option<Step> {
     let id = record.primary;
     Some(match seen.health(id) {
         Health::Up(server) if server.in_recovery => Step::Promote,
         Health::Up(_) => return None,
-        Health::Starting => Step::Wait(Reason::Starting(id)),
+        Health::Starting | Health::Elsewhere => Step::Wait(Reason::Starting(id)),
         Health::NoData | Health::Down | Health::Hung if can_fail_over(record, seen) => Step::Depose,
-        Health::Hung => Step::Stop(id),
+        Health::Hung => Step::Wait(Reason::Silent),
+        // The edit may be what lets it start.
+        Health::Down if wanted.settings == SettingsAre::New => Step::UseSettings,
         Health::Down => Step::Start(id),
+        Health::NoData if record.standbys().all(|id| seen.health(id) == Health::NoData) => {
+            Step::Wait(Reason::DataMissing)
+        }
         Health::NoData => Step::Wait(Reason::CommitsAtRisk),
     })
 }
 
-fn hold_election(record: &Record, seen: &Seen) -> Step {
+fn hold_election(wanted: &Wanted, record: &Record, seen: &Seen) -> Step {
     if seen.is_running(record.primary) {
         return Step::Depose;
     }
@@ -170,7 +224,7 @@ fn hold_election(record: &Record, seen: &Seen) -> Step {
         Health::Down | Health::NoData => Some(Step::Start(id)),
         Health::Up(server) if !server.in_recovery => Some(Step::Discard(id)),
         Health::Up(server) if !server.configured => Some(Step::Configure(id)),
-        Health::Up(_) | Health::Starting => None,
+        Health::Up(_) | Health::Starting | Health::Elsewhere => None,
     };
     if let Some(step) = record.voters().find_map(prepare) {
         return step;
@@ -178,9 +232,9 @@ fn hold_election(record: &Record, seen: &Seen) -> Step {
     if let Some(id) = record.voters().find(|&id| !seen.server(id).is_some_and(|server| server.drained)) {
         return Step::Wait(Reason::Draining(id));
     }
-    let candidates = record.voters().filter_map(|id| Some((seen.server(id)?.position, std::cmp::Reverse(id))));
-    match candidates.max() {
-        Some((position, winner)) if Some(position) >= record.safe_from => Step::Elect(winner.0),
+    let rank = |id| Some((seen.server(id)?.position, wanted.primary == Some(id), std::cmp::Reverse(id)));
+    match record.voters().filter_map(rank).max() {
+        Some((position, _, winner)) if Some(position) >= record.safe_from => Step::Elect(winner.0),
         _ => Step::Reinstate { standbys_lack_commits: true },
     }
 }
@@ -211,6 +265,8 @@ fn tend_standbys(wanted: &Wanted, record: &Record, seen: &Seen) -> Option<Step> 
     let revive = |id| match seen.health(id) {
         Health::Down => Some(Step::Start(id)),
         Health::Hung => Some(Step::Stop(id)),
+        // It acknowledges nothing, and its old settings may be why.
+        Health::Up(server) if server.needs_restart && !seen.links.contains_key(&id) => Some(Step::Stop(id)),
         _ => None,
     };
     let missing = (0..Id::MAX).find(|id| !record.members.contains(id) && record.members.len() < wanted.replicas);
@@ -224,14 +280,24 @@ fn tend_standbys(wanted: &Wanted, record: &Record, seen: &Seen) -> Option<Step> 
 }
 
 /// Called only when all instances are healthy, so a roll takes down one at a time.
-fn change_version(wanted: &Wanted, record: &Record, seen: &Seen) -> Option<Step> {
-    let outdated = |&id: &Id| seen.server(id).is_some_and(|server| server.version < record.version);
-    if let Some(id) = record.standbys().find(outdated) {
+fn restart_in_turn(wanted: &Wanted, record: &Record, seen: &Seen) -> Option<Step> {
+    let outdated = |id| seen.server(id).is_some_and(|server| server.version < record.version || server.needs_restart);
+    let oversized = |id| seen.server(id).is_some_and(|server| server.oversized);
+    if let Some(id) = record.standbys().find(|&id| outdated(id) || oversized(id)) {
         return Some(Step::Stop(id));
     }
-    if outdated(&record.primary) {
-        return Some(if can_fail_over(record, seen) { Step::Depose } else { Step::Stop(record.primary) });
+    let is_relieved = wanted.primary.is_some_and(|id| id != record.primary);
+    // A successor would have the high limit too.
+    if oversized(record.primary) {
+        Some(Step::Restart)
+    } else if can_fail_over(record, seen) {
+        (outdated(record.primary) || is_relieved).then_some(Step::Depose)
+    } else {
+        outdated(record.primary).then_some(Step::Restart)
     }
+}
+
+fn change_version(wanted: &Wanted, record: &Record) -> Option<Step> {
     let to = wanted.version;
     Some(match &record.failed_upgrade {
         Some(failed) if failed.to == to => Step::Wait(Reason::UpgradeFailed),

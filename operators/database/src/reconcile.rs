@@ -1,7 +1,10 @@
 //! The Database controller: observe, plan, report, take one step.
 
+mod backups;
+mod switchover;
+
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,18 +12,19 @@ use crdplane_operator::{Action, Context};
 use kube::ResourceExt;
 use kube::runtime::finalizer::{Event, finalizer};
 use parking_lot::Mutex;
-use serde_json::json;
 
-use crate::api::{Backup, Database, DeletionPolicy};
+use crate::api::{Database, DeletionPolicy};
 use crate::cluster::Cluster;
 use crate::error::{Error, Result};
 use crate::host::{Host, Workspace, files};
 use crate::memory::Memory;
-use crate::plan::{self, Reason, Step, Wanted};
+use crate::origin;
+use crate::plan::volume::{self, Claim, Found, Mismatch, Verdict};
+use crate::plan::{self, Reason, SettingsAre, Step, Wanted};
 use crate::record::{Id, PORTS_PER_DATABASE, Record, Stage};
 use crate::report::{self, Problem};
+use crate::settings::Settings;
 use crate::version::Version;
-use crate::{backup, snapshots};
 
 const ENGINE: &str = "postgresql";
 /// How often a healthy database is looked at, which is how soon a dead primary is noticed.
@@ -63,10 +67,7 @@ impl Databases {
     async fn retire(&self, db: &Database) -> Result<()> {
         self.memories.lock().remove(&db.uid());
         let folder = self.folder(db)?;
-        let Some(record) = Record::load(&folder)? else { return Ok(()) };
-        if hides_kept_data(db, &record) {
-            return Ok(());
-        }
+        let (Verdict::Use, Some(record)) = inspect(db, &folder)? else { return Ok(()) };
         let workspace = Workspace::lock(folder.clone())?;
         let record = Record::load(&folder)?.unwrap_or(record);
         let has_no_data = record.stage == Stage::Creating;
@@ -96,24 +97,19 @@ impl Databases {
     /// The database's instances, or why it can have none.
     fn open(&self, db: &Database) -> Result<Result<Cluster<'_>, Problem>> {
         let folder = self.folder(db)?;
-        if let (None, Err(problem)) = (Record::load(&folder)?, self.release(db, None)) {
-            return Ok(Err(problem));
+        // Once to leave the mount point of a missing volume untouched, and again with the lock held.
+        match (inspect(db, &folder)?.0, self.release(db, None)) {
+            (Verdict::Refuse(mismatch), _) => return Ok(Err(explain(mismatch, &folder))),
+            (Verdict::Create, Err(problem)) => return Ok(Err(problem)),
+            (Verdict::Create, Ok(_)) => files::make_folder(&folder)?,
+            (Verdict::Use, _) => {}
         }
-        let workspace = Workspace::lock(folder)?;
-        Ok(match (Record::load(&workspace.folder)?, self.release(db, None)) {
-            (Some(record), _) if hides_kept_data(db, &record) => {
-                let folder = workspace.folder.display();
-                let message =
-                    format!("{folder} holds an earlier database's data: remove restoreFrom, or use another name");
-                Err(Problem::new("DataExists", message))
-            }
-            (Some(record), _) => {
-                Ok(Cluster::new(&self.host, workspace, record).owned_by(db.uid().unwrap_or_default())?)
-            }
-            (None, Ok(version)) => {
-                Ok(Cluster::register(&self.host, workspace, db.uid().unwrap_or_default(), version, replicas(db))?)
-            }
-            (None, Err(problem)) => Err(problem),
+        let (workspace, uid) = (Workspace::lock(folder)?, db.uid().unwrap_or_default());
+        Ok(match (inspect(db, &workspace.folder)?, self.release(db, None)) {
+            ((Verdict::Refuse(mismatch), _), _) => Err(explain(mismatch, &workspace.folder)),
+            ((_, Some(record)), _) => Ok(Cluster::new(&self.host, workspace, record).owned_by(uid)?),
+            ((_, None), Ok(version)) => Ok(Cluster::register(&self.host, workspace, uid, version, replicas(db))?),
+            ((_, None), Err(problem)) => Err(problem),
         })
     }
 
@@ -122,31 +118,56 @@ impl Databases {
             Ok(cluster) => cluster,
             Err(problem) => {
                 report::nothing_runs(db, cx, &problem).await?;
-                return Ok(Action::requeue(PULSE * 30));
+                return Ok(Action::requeue(PULSE));
             }
         };
         // A spec that cannot be met does not stop the care of what already runs.
         let release = self.release(db, Some(cluster.record()));
         let version = *release.as_ref().unwrap_or(&cluster.record().version);
-        let backed_up = version.major != cluster.record().version.major && is_backed_up(db, cx, version).await;
-        let wanted = Wanted { replicas: replicas(db).into(), version, backed_up };
+        let record = cluster.record();
+        let running_version = if record.stage == Stage::Creating { version } else { record.version };
+        let settings = settings(db, running_version, memory);
+        let wanted = Wanted {
+            replicas: replicas(db).into(),
+            version,
+            backed_up: version.major != record.version.major && backups::is_backed_up(db, cx, version).await,
+            settings: match &settings {
+                Ok(settings) if *settings == record.settings => SettingsAre::Recorded,
+                Ok(_) => SettingsAre::New,
+                Err(_) => SettingsAre::Invalid,
+            },
+            has_extensions: db.spec.extensions == record.extensions,
+            primary: switchover::requested(db, cx, record).await,
+            claimed: claim(db).has_run,
+        };
 
         let seen = cluster.observe(memory).await;
-        let step = plan::next(&wanted, cluster.record(), &seen);
-        let secret = report::publish_secret(db, cx, cluster.record(), memory).await;
+        let step = plan::next(&wanted, record, &seen);
+        let secret = if wanted.claimed { report::publish_secret(db, cx, &cluster, memory).await } else { Ok(()) };
         let failure = memory.cause(step).map(|cause| Problem::new("StepFailed", cause));
-        let problem = failure.or(release.err()).or(secret.err());
-        report::progress(db, cx, cluster.record(), &seen, step, problem).await;
+        let invalid = settings.as_ref().err().map(|cause| Problem::new("InvalidSettings", cause));
+        report::progress(db, cx, record, &seen, step, failure.or(release.err()).or(invalid).or(secret.err())).await;
 
-        if matches!(step, Step::Rest | Step::Wait(Reason::CommitsAtRisk | Reason::UpgradeFailed)) {
+        if is_settled(step) {
+            if let Err(error) = cluster.drop_old_logs().and(backups::forget_deleted(db, cx, cluster.folder()).await) {
+                tracing::warn!("cannot tidy up: {error}");
+            }
             return Ok(Action::requeue(PULSE));
         }
         if matches!(step, Step::Wait(_)) || memory.must_wait(step, Instant::now()) {
             return Ok(Action::requeue(GLANCE));
         }
-        let result = match step {
-            Step::Initialize => self.initialize(db, cx, &mut cluster, version).await,
-            Step::BackUp(to) => request_backup(db, cx, to).await,
+        let result = match (step, settings) {
+            (Step::Initialize, _) => self.initialize(db, cx, &mut cluster, version).await,
+            (Step::BackUp(to), _) => backups::request(db, cx, to).await,
+            (Step::CreateExtensions, _) => cluster.create_extensions(&db.spec.extensions).await,
+            (Step::UseSettings, Ok(settings)) => match cluster.use_settings(running_version, settings.clone()).await {
+                Err(Error::Rejected(cause)) => {
+                    memory.note_rejection(running_version, settings, cause.to_string(), Instant::now());
+                    Ok(())
+                }
+                other => other,
+            },
             _ => cluster.take(step, &seen).await,
         };
         match result {
@@ -163,52 +184,72 @@ impl Databases {
     }
 
     async fn initialize(&self, db: &Database, cx: &Context, cluster: &mut Cluster<'_>, version: Version) -> Result<()> {
-        let Some(source) = &db.spec.restore_from else { return cluster.initialize(version, None).await };
-        let refuse = |why: &str| Error::Refused(format!("cannot restore from Backup {:?}: {why}", source.backup));
-        if !files::is_name(&source.backup) {
-            return Err(refuse("that is not a name"));
-        }
-        let backup =
-            cx.beside::<Backup>(db).get_opt(&source.backup).await?.ok_or_else(|| refuse("it does not exist"))?;
-        let folder = backup::folder(&self.host, &backup)?;
-        let snapshot = (snapshots::list(&folder)?.into_iter())
-            .rfind(|snapshot| source.snapshot.as_ref().is_none_or(|name| *name == snapshot.name))
-            .ok_or_else(|| refuse("it has no such snapshot"))?;
-        if Version::parse(&snapshot.version).is_some_and(|taken| taken.major > version.major) {
-            return Err(refuse(&format!("the snapshot is from PostgreSQL {}, past {version}", snapshot.version)));
-        }
-        cluster.initialize(version, Some(&snapshots::path(&folder, &snapshot))).await
+        let Some(from) = &db.spec.restore_from else { return cluster.initialize(version, None).await };
+        let restore = async {
+            let origin = origin::find(&self.host, db, cx, from, version).await?;
+            cluster.initialize(version, Some(&origin)).await
+        };
+        restore.await.map_err(|error| Error::Restore { backup: from.backup.clone(), source: error.into() })
     }
+}
+
+/// Whether nothing will change unless something happens.
+fn is_settled(step: Step) -> bool {
+    use Reason::{CommitsAtRisk, DataMissing, InvalidSettings, RunsElsewhere, UpgradeFailed};
+    matches!(
+        step,
+        Step::Rest | Step::Wait(CommitsAtRisk | DataMissing | InvalidSettings | RunsElsewhere | UpgradeFailed)
+    )
 }
 
 fn replicas(db: &Database) -> Id {
     Id::try_from(db.spec.replicas).unwrap_or(1).clamp(1, PORTS_PER_DATABASE - 1)
 }
 
-/// A new Database adopts the data that was kept under its name, but not if it asks for a backup's data.
-fn hides_kept_data(db: &Database, record: &Record) -> bool {
-    db.spec.restore_from.is_some() && db.uid().as_ref() != Some(&record.owner)
+/// The spec's settings, or why they cannot be used.
+fn settings(db: &Database, version: Version, memory: &Memory) -> Result<Settings, String> {
+    let settings = Settings::of(&db.spec).map_err(|invalid| invalid.to_string())?;
+    memory.rejection(version, &settings, Instant::now()).map_or(Ok(settings), |cause| Err(cause.to_owned()))
 }
 
-/// With the generation in it, so that each attempt at an upgrade has a backup of its own.
-fn backup_name(db: &Database, to: Version) -> String {
-    format!("{}-before-{}-{}", db.name_any(), to.major, db.metadata.generation.unwrap_or_default())
-}
-
-async fn is_backed_up(db: &Database, cx: &Context, to: Version) -> bool {
-    let found = tokio::time::timeout(PULSE, cx.beside::<Backup>(db).get(&backup_name(db, to))).await;
-    let Ok(Ok(backup)) = found else { return false };
-    backup.owner_references().iter().any(|owner| Some(&owner.uid) == db.metadata.uid.as_ref())
-        && backup.status.is_some_and(|status| status.last_success_time.is_some())
-}
-
-async fn request_backup(db: &Database, cx: &Context, to: Version) -> Result<()> {
-    let name = backup_name(db, to);
-    let spec = json!({"database": db.name_any(), "deletionPolicy": db.spec.deletion_policy});
-    let spec = serde_json::from_value(spec).map_err(crdplane_operator::Error::from)?;
-    let status = cx.apply_child(db, Backup::new(&name, spec)).await?.status.unwrap_or_default();
-    match status.conditions.get("Ready").filter(|_| status.last_success_time.is_none()) {
-        Some(failure) => Err(Error::Refused(format!("the upgrade waits for Backup {name}: {}", failure.message))),
-        None => Ok(()),
+fn claim(db: &Database) -> Claim {
+    let status = db.status.as_ref();
+    Claim {
+        uid: db.uid().unwrap_or_default(),
+        has_run: status.is_some_and(|status| status.version.is_some()),
+        data_id: status.and_then(|status| status.data_id.clone()),
+        restores: db.spec.restore_from.is_some(),
     }
+}
+
+fn inspect(db: &Database, folder: &Path) -> Result<(Verdict, Option<Record>)> {
+    let record = Record::load(folder)?;
+    let found = match &record {
+        Some(record) => Found::Recorded(record),
+        None if files::list(&folder.join("data"))?.is_empty() => Found::Nothing,
+        None => Found::Unrecorded,
+    };
+    Ok((volume::judge(&claim(db), found), record))
+}
+
+fn explain(mismatch: Mismatch, folder: &Path) -> Problem {
+    const ADVICE: &str =
+        "mount its volume, or correct --data-dir. To give it up, delete the Database and create it again";
+    let folder = folder.display();
+    let (reason, message) = match mismatch {
+        Mismatch::Missing => {
+            ("DataMissing", format!("this Database has run, but its data is not in {folder}: {ADVICE}"))
+        }
+        Mismatch::OtherData => {
+            ("DataMissing", format!("{folder} holds other data than this Database ran on: {ADVICE}"))
+        }
+        Mismatch::Unrecorded => {
+            ("DataExists", format!("{folder} holds data but no record.json: bring that back, or move the folder away"))
+        }
+        Mismatch::WouldHide => (
+            "DataExists",
+            format!("{folder} holds an earlier database's data: remove restoreFrom, or use another name"),
+        ),
+    };
+    Problem::new(reason, message)
 }

@@ -2,22 +2,21 @@
 //! after the control plane is lost, restored or unreachable.
 
 use std::collections::BTreeSet;
-use std::io::ErrorKind;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Doing, Result};
-use crate::host::files;
+use crate::error::Result;
+use crate::host::{Host, files};
+use crate::settings::Settings;
+use crate::sql::Socket;
 use crate::version::Version;
+use crate::wal::Lsn;
 
 const FILE_NAME: &str = "record.json";
 
 /// An instance's number, below [`PORTS_PER_DATABASE`] - 1.
 pub type Id = u8;
-
-/// A position in the write-ahead log.
-pub type Lsn = u64;
 
 /// One for each instance, and the last for a data folder that is being prepared.
 pub const PORTS_PER_DATABASE: u8 = 10;
@@ -40,7 +39,7 @@ pub struct FailedUpgrade {
 
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Record {
-    /// Random; marks the processes of this database.
+    /// Random; marks the processes and the snapshots of this database. Users see it as `dataId`.
     pub tag: String,
     /// The UID of the Database that last ran on this data.
     pub owner: String,
@@ -59,20 +58,21 @@ pub struct Record {
     /// them has reached it, that one has all commits. Unset whenever this is not known.
     pub safe_from: Option<Lsn>,
     pub failed_upgrade: Option<FailedUpgrade>,
+    /// The last settings that a server was seen to start with.
+    #[serde(default)]
+    pub settings: Settings,
+    /// The spec's extensions that have been created.
+    #[serde(default)]
+    pub extensions: Vec<String>,
 }
 
 impl Record {
     pub fn load(folder: &Path) -> Result<Option<Self>> {
-        let path = folder.join(FILE_NAME);
-        match std::fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            read => serde_json::from_slice(&read.doing("read", &path)?).doing("parse", &path),
-        }
+        files::load(&folder.join(FILE_NAME))
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        let path = folder.join(FILE_NAME);
-        files::replace(&path, &serde_json::to_vec_pretty(self).doing("write", &path)?, 0o600)
+        files::save(&folder.join(FILE_NAME), self)
     }
 
     /// The standbys that may hold acknowledged commits.
@@ -86,6 +86,10 @@ impl Record {
 
     pub fn port(&self, id: Id) -> u16 {
         self.first_port.saturating_add(id.into())
+    }
+
+    pub fn primary_socket<'a>(&self, host: &'a Host) -> Socket<'a> {
+        Socket { host, port: self.port(self.primary) }
     }
 
     /// The instance that `id` streams from. During an election there is none: that fences the old primary, which can

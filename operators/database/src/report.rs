@@ -1,9 +1,10 @@
 //! Tells users: status, events and the Secret. A slow or absent API server must not hold up a failover, so the calls
 //! between steps have a time limit, and their failures are made good by a later pass.
 
+use std::net::Ipv4Addr;
 use std::time::{Duration, Instant};
 
-use crdplane_operator::Context;
+use crdplane_operator::{ConditionStatus, Context};
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::Secret;
 use kube::ResourceExt;
@@ -11,13 +12,14 @@ use kube::api::ObjectMeta;
 use tokio::time::timeout;
 
 use crate::api::{Database, DatabaseStatus, InstanceStatus, Phase};
-use crate::cluster::APPLICATION;
+use crate::cluster::Cluster;
 use crate::error::Result;
 use crate::memory::Memory;
 use crate::plan::{Reason, Seen, Step};
 use crate::record::{Id, Record, Stage};
+use crate::sql::APPLICATION;
 
-const API_PATIENCE: Duration = Duration::from_secs(1);
+pub const API_PATIENCE: Duration = Duration::from_secs(1);
 /// How soon a deleted or edited Secret is repaired.
 const SECRET_CHECK: Duration = Duration::from_secs(15);
 
@@ -33,7 +35,7 @@ impl Problem {
     }
 }
 
-fn instance_name(db: &Database, id: Id) -> String {
+pub fn instance_name(db: &Database, id: Id) -> String {
     format!("{}-{id}", db.name_any())
 }
 
@@ -41,10 +43,18 @@ fn secret_name(db: &Database) -> String {
     format!("{}-credentials", db.name_any())
 }
 
+/// For a Database that has no instances here. Its status goes on saying which data it has run on.
 pub async fn nothing_runs(db: &Database, cx: &Context, problem: &Problem) -> Result<()> {
-    let conditions = db.status.as_ref().map(|status| status.conditions.clone()).unwrap_or_default();
-    let mut status = DatabaseStatus { phase: Phase::Pending, conditions, ..DatabaseStatus::default() };
-    status.conditions.set(db, "Available", false, "NoPrimary", "");
+    let mut status = DatabaseStatus { primary: None, ready_replicas: 0, ..db.status.clone().unwrap_or_default() };
+    status.instances.iter_mut().for_each(|instance| instance.ready = false);
+    if status.version.is_some() {
+        // Its instances may well be running, out of our sight.
+        status.phase = Phase::Blocked;
+        status.conditions.set(db, "Available", ConditionStatus::Unknown, problem.reason, "");
+    } else {
+        status.phase = Phase::Pending;
+        status.conditions.set(db, "Available", false, "NoPrimary", "");
+    }
     write_problem(db, cx, status, problem).await
 }
 
@@ -90,6 +100,7 @@ fn observed(db: &Database, record: &Record, seen: &Seen) -> DatabaseStatus {
     DatabaseStatus {
         phase: Phase::Pending,
         version: exists.then(|| record.version.to_string()),
+        data_id: exists.then(|| record.tag.clone()),
         primary: has_primary.then(|| instance_name(db, record.primary)),
         replicas: instances.iter().map(|_| 1).sum(),
         ready_replicas: instances.iter().map(|instance| i32::from(instance.ready)).sum(),
@@ -102,6 +113,19 @@ fn observed(db: &Database, record: &Record, seen: &Seen) -> DatabaseStatus {
 
 fn impasse(record: &Record, step: Step) -> Option<Problem> {
     match (step, &record.failed_upgrade) {
+        (Step::Wait(Reason::DataMissing), _) => Some(Problem::new(
+            "DataMissing",
+            "the instances' data folders are gone: bring them back, or restore a backup into a new Database",
+        )),
+        (Step::Wait(Reason::RunsElsewhere), _) => Some(Problem::new(
+            "RunsElsewhere",
+            "an instance runs on another copy of --data-dir, or where the operator cannot see its process: \
+             correct --data-dir, or stop that instance",
+        )),
+        (Step::Wait(Reason::Silent), _) => Some(Problem::new(
+            "NotAnswering",
+            "the primary runs but does not answer, and no standby can take over, so it is left to recover",
+        )),
         (Step::Wait(Reason::CommitsAtRisk), _) => Some(Problem::new(
             "CommitsAtRisk",
             "the primary's data is gone and no standby is known to have every acknowledged commit, so none is \
@@ -121,6 +145,8 @@ fn activity(db: &Database, record: &Record, seen: &Seen, step: Step) -> (Phase, 
     let message = match step {
         Step::Start(id) | Step::Wait(Reason::Starting(id)) => format!("{} is starting", name(id)),
         Step::Stop(id) => format!("{} is stopping", name(id)),
+        Step::Restart => format!("{} is restarting", name(record.primary)),
+        Step::UseSettings => "trying the new settings".to_owned(),
         Step::Clone(id) => format!("{} is being copied from the primary", name(id)),
         Step::Wait(Reason::CatchingUp(id)) => format!("{} is catching up", name(id)),
         Step::Wait(Reason::Draining(id)) => format!("{} has yet to say how much of the log it has", name(id)),
@@ -131,7 +157,7 @@ fn activity(db: &Database, record: &Record, seen: &Seen, step: Step) -> (Phase, 
     let is_rolling = record.members.iter().any(|&id| seen.server(id).is_some_and(|up| up.version < record.version));
     let (phase, reason) = match step {
         Step::Rest => (Phase::Running, "Running"),
-        Step::Initialize => (Phase::Creating, "Creating"),
+        _ if record.stage == Stage::Creating => (Phase::Creating, "Creating"),
         Step::BackUp(_) | Step::Upgrade(_) | Step::UseRelease(_) => (Phase::Upgrading, "Upgrading"),
         _ if is_rolling => (Phase::Upgrading, "Upgrading"),
         _ if record.stage == Stage::Electing || matches!(step, Step::Depose | Step::Promote) => {
@@ -148,6 +174,7 @@ pub async fn step_taken(db: &Database, cx: &Context, record: &Record, seen: &See
     let (reason, note) = match step {
         Step::Initialize => ("Created", format!("created the database on PostgreSQL {}", record.version)),
         Step::Start(id) => ("Started", format!("started {} on PostgreSQL {}", name(id), record.version)),
+        Step::Restart => ("Restarted", format!("restarted {primary} on PostgreSQL {}", record.version)),
         Step::Clone(id) => ("Copied", format!("copied {primary} to {}", name(id))),
         Step::Remove(id) => ("Removed", format!("removed {}", name(id))),
         Step::Depose if seen.server(record.primary).is_some() => ("SwitchingOver", format!("stopped {primary}")),
@@ -163,15 +190,33 @@ pub async fn step_taken(db: &Database, cx: &Context, record: &Record, seen: &See
     timeout(API_PATIENCE, emit).await.ok();
 }
 
-pub async fn publish_secret(db: &Database, cx: &Context, record: &Record, memory: &mut Memory) -> Result<(), Problem> {
-    let hosts = record.members.iter().map(|&id| format!("127.0.0.1:{}", record.port(id))).collect::<Vec<_>>().join(",");
-    let password = &record.password;
-    let uri = format!("postgresql://{APPLICATION}:{password}@{hosts}/{APPLICATION}?target_session_attrs=read-write");
+fn uri(record: &Record) -> String {
+    let (name, password) = (&record.settings.hostname, &record.password);
+    let host = if name.contains(':') { format!("[{name}]") } else { name.clone() };
+    let hosts = record.members.iter().map(|&id| format!("{host}:{}", record.port(id))).collect::<Vec<_>>().join(",");
+    let tls = if record.settings.address == Ipv4Addr::LOCALHOST { "" } else { "&sslmode=require" };
+    format!("postgresql://{APPLICATION}:{password}@{hosts}/{APPLICATION}?target_session_attrs=read-write{tls}")
+}
+
+pub async fn publish_secret(
+    db: &Database,
+    cx: &Context,
+    cluster: &Cluster<'_>,
+    memory: &mut Memory,
+) -> Result<(), Problem> {
+    let (password, uri) = (&cluster.record().password, uri(cluster.record()));
     let is_fresh = |(published, at): &(String, Instant)| *published == uri && at.elapsed() < SECRET_CHECK;
-    if record.stage == Stage::Creating || memory.published.as_ref().is_some_and(is_fresh) {
+    if memory.published.as_ref().is_some_and(is_fresh) {
         return Ok(());
     }
-    let entries = [("username", APPLICATION), ("password", password), ("database", APPLICATION), ("uri", &uri)];
+    let authority = cluster.authority().map_err(|error| Problem::new("NoSecret", error))?.certificate;
+    let entries = [
+        ("username", APPLICATION),
+        ("password", password),
+        ("database", APPLICATION),
+        ("uri", &uri),
+        ("ca.crt", &authority),
+    ];
     let secret = Secret {
         metadata: ObjectMeta { name: Some(secret_name(db)), ..ObjectMeta::default() },
         data: Some(entries.map(|(key, value)| (key.to_owned(), ByteString(value.into()))).into()),

@@ -47,8 +47,8 @@ pub fn postgres() -> Result<()> {
     // Not in the tools' cache: under root, PostgreSQL runs as a user who cannot enter our home.
     let releases = tempfile::tempdir()?;
     fs::set_permissions(releases.path(), Permissions::from_mode(0o755))?;
-    for (index, release) in POSTGRES.into_iter().enumerate() {
-        release.install(&releases.path().join(index.to_string()))?;
+    for release in POSTGRES {
+        release.install(&releases.path().join(release.0.trim_start_matches("postgresql=")))?;
     }
     on_both(cargo_test("-p database-operator --test story -- --nocapture").env("POSTGRES_RELEASES", releases.path()))
 }

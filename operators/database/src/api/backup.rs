@@ -46,14 +46,22 @@ pub struct BackupStatus {
     /// When this Backup last began a snapshot that succeeded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_success_time: Option<Time>,
-    /// Ready is true when the last snapshot that was due has been taken.
+    /// Ready is true when the last snapshot that was due has been taken and verified. Archiving is true while
+    /// the log is being archived.
     pub conditions: Conditions,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Snapshot {
     pub name: String,
     /// The release of PostgreSQL that it was taken from.
     pub version: String,
     pub bytes: i64,
+    /// The status.dataId of the Database that it was taken from. Absent if the snapshot is only a dump.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data_id: Option<String>,
+    /// The earliest restoreFrom.time that it can serve.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<String>,
 }

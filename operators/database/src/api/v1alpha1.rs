@@ -2,8 +2,9 @@
 
 use kube::{CustomResource, KubeSchema, ResourceExt};
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-use super::{DatabaseStatus, DeletionPolicy, RestoreFrom, VERSION_PATTERN, no_downgrade, short_name};
+use super::{DatabaseStatus, VERSION_PATTERN, no_downgrade, short_name};
 
 const ANNOTATION: &str = "example.com/v1-spec";
 
@@ -22,20 +23,13 @@ pub struct DatabaseSpec {
     pub version: String,
 }
 
-#[derive(Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
-struct OnlyInV1 {
-    replicas: i32,
-    deletion_policy: DeletionPolicy,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    restore_from: Option<RestoreFrom>,
-}
-
 pub fn from_v1(new: super::Database) -> Database {
-    let super::DatabaseSpec { engine, version, replicas, deletion_policy, restore_from } = new.spec;
-    let mut old = Database { metadata: new.metadata, spec: DatabaseSpec { engine, version }, status: new.status };
-    if let Ok(rest) = serde_json::to_string(&OnlyInV1 { replicas, deletion_policy, restore_from }) {
-        old.annotations_mut().insert(ANNOTATION.to_owned(), rest);
+    let rest = serde_json::to_value(&new.spec);
+    let spec = DatabaseSpec { engine: new.spec.engine, version: new.spec.version };
+    let mut old = Database { metadata: new.metadata, spec, status: new.status };
+    if let Ok(Value::Object(mut rest)) = rest {
+        rest.retain(|field, _| field != "engine" && field != "version");
+        old.annotations_mut().insert(ANNOTATION.to_owned(), Value::Object(rest).to_string());
     }
     old
 }
@@ -43,10 +37,11 @@ pub fn from_v1(new: super::Database) -> Database {
 pub fn to_v1(mut old: Database) -> super::Database {
     let kept = old.annotations_mut().remove(ANNOTATION).and_then(|text| serde_json::from_str(&text).ok());
     old.metadata.annotations.take_if(|annotations| annotations.is_empty());
-    let OnlyInV1 { replicas, deletion_policy, restore_from } =
-        kept.unwrap_or(OnlyInV1 { replicas: 1, deletion_policy: DeletionPolicy::Retain, restore_from: None });
+    let mut fields: Map<_, _> = kept.unwrap_or_default();
+    fields.extend(["engine", "version"].map(|field| (field.to_owned(), "".into())));
+    let rest: super::DatabaseSpec = serde_json::from_value(fields.into()).unwrap_or_default();
     let DatabaseSpec { engine, version } = old.spec;
     // Anybody can edit the annotation, and the result of a conversion is not validated.
-    let spec = super::DatabaseSpec { engine, version, replicas: replicas.clamp(1, 9), deletion_policy, restore_from };
+    let spec = super::DatabaseSpec { engine, version, replicas: rest.replicas.clamp(1, 9), ..rest };
     super::Database { metadata: old.metadata, spec, status: old.status }
 }

@@ -1,16 +1,16 @@
-use std::fs::File;
-use std::path::Path;
-use std::time::Duration;
+//! Everything that begins with a new data folder.
 
-use super::Cluster;
-use super::config::{APPLICATION, SUPERUSER, connect_through_socket};
-use crate::error::{Doing, Result};
+use std::net::TcpListener;
+
+use tokio_postgres::Client;
+
+use super::{Cluster, Origin};
+use crate::error::{Error, Result};
 use crate::host::{Host, Workspace, files};
 use crate::record::{Id, Record, Stage};
+use crate::settings::Settings;
+use crate::sql::{APPLICATION, SUPERUSER};
 use crate::version::Version;
-
-/// For a new data folder, which has no log to recover.
-pub(super) const FIRST_START_PATIENCE: Duration = Duration::from_secs(60);
 
 impl<'a> Cluster<'a> {
     /// Records a database that has no data yet. Its standbys are members from the start, so that even the first commit
@@ -34,16 +34,17 @@ impl<'a> Cluster<'a> {
             stale: (1..replicas).collect(),
             safe_from: None,
             failed_upgrade: None,
+            settings: Settings::default(),
+            extensions: Vec::new(),
         };
         host.register(&mut record, &workspace.folder)?;
         Ok(Self::new(host, workspace, record))
     }
 
     /// Makes the primary's data folder, empty or from a snapshot.
-    pub async fn initialize(&mut self, version: Version, snapshot: Option<&Path>) -> Result<()> {
-        self.host.make_private_folder(&self.data_root())?;
-        self.make_empty_staging(version).await?;
-        let filled = self.fill_staging(version, snapshot).await;
+    pub async fn initialize(&mut self, version: Version, origin: Option<&Origin>) -> Result<()> {
+        self.host.make_data_folder(&self.data_root())?;
+        let filled = self.fill_staging(version, origin).await;
         self.staging().stop().await?;
         filled?;
         let data = self.data(version.major, self.record.primary);
@@ -52,28 +53,49 @@ impl<'a> Cluster<'a> {
         self.amend(|record| (record.stage, record.version) = (Stage::Serving, version))
     }
 
-    pub(super) async fn make_empty_staging(&self, version: Version) -> Result<()> {
+    async fn fill_staging(&self, version: Version, origin: Option<&Origin>) -> Result<()> {
+        match origin {
+            Some(origin) => self.restore(version, origin).await?,
+            None => self.create_empty(version).await?,
+        }
+        // A copy gets a password of its own, so that its Secret does not open the original. It is hexadecimal digits.
+        let statement = format!("ALTER ROLE {APPLICATION} PASSWORD '{}'", self.record.password);
+        let client = self.staging().socket().connect(SUPERUSER).await?;
+        Ok(client.batch_execute(&format!("SET password_encryption = 'scram-sha-256'; {statement}")).await?)
+    }
+
+    pub(super) async fn create_empty(&self, version: Version) -> Result<()> {
+        let client = self.open_empty_staging(version).await?;
+        client.batch_execute(&format!("CREATE ROLE {APPLICATION} LOGIN")).await?;
+        Ok(client.batch_execute(&format!("CREATE DATABASE {APPLICATION} OWNER {APPLICATION}")).await?)
+    }
+
+    pub(super) async fn open_empty_staging(&self, version: Version) -> Result<Client> {
+        self.make_empty_staging(version, &[]).await?;
+        self.staging().open(version, &[]).await
+    }
+
+    pub(super) async fn make_empty_staging(&self, version: Version, options: &[&str]) -> Result<()> {
+        self.host.make_data_folder(&self.data_root())?;
         self.staging().erase().await?;
         let mut command = self.host.program(version, "initdb")?;
-        command.args(["--username", SUPERUSER, "--auth-local=trust", "--auth-host=reject"]);
+        command.args(["--username", SUPERUSER, "--auth-local=trust", "--auth-host=reject"]).args(options);
         command.args(["--encoding=UTF8", "--no-locale", "--data-checksums", "--pgdata"]).arg(self.staging().data);
         self.workspace.run(&mut command).await.map(drop)
     }
 
-    async fn fill_staging(&self, version: Version, snapshot: Option<&Path>) -> Result<()> {
-        let staging = self.staging();
-        staging.start(version).await?;
-        let client = staging.connect_within(FIRST_START_PATIENCE, SUPERUSER).await?;
-        // The password is our own hexadecimal digits.
-        client.batch_execute(&format!("CREATE ROLE {APPLICATION} LOGIN PASSWORD '{}'", self.record.password)).await?;
-        client.batch_execute(&format!("CREATE DATABASE {APPLICATION} OWNER {APPLICATION}")).await?;
-        let Some(snapshot) = snapshot else { return Ok(()) };
-
-        // Not as the superuser: a restore runs whatever functions the snapshot's tables call.
-        let mut command = self.host.program(version, "pg_restore")?;
-        connect_through_socket(&mut command, self.host, staging.port(), APPLICATION);
-        command.args(["--dbname", APPLICATION, "--single-transaction", "--no-owner", "--no-acl"]);
-        self.workspace.run_with(&mut command, Some(File::open(snapshot).doing("open", snapshot)?), None).await?;
-        Ok(staging.connect(APPLICATION).await?.batch_execute("ANALYZE").await?)
+    /// Records new settings once an empty server has started with them, so that a mistake takes no instance down.
+    pub async fn use_settings(&mut self, version: Version, settings: Settings) -> Result<()> {
+        if let Err(error) = TcpListener::bind((settings.address, 0)) {
+            let why = format!("cannot listen on {}: {error}", settings.address);
+            return Err(Error::Rejected(Error::Refused(why).into()));
+        }
+        self.make_empty_staging(version, &["--no-sync"]).await?;
+        let old = std::mem::replace(&mut self.record.settings, settings);
+        let tried = self.staging().open(version, &["--fsync=off".to_owned()]).await.map(drop);
+        let settings = std::mem::replace(&mut self.record.settings, old);
+        self.staging().erase().await?;
+        tried.map_err(|error| Error::Rejected(error.into()))?;
+        self.amend(|record| record.settings = settings)
     }
 }

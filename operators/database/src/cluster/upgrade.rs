@@ -2,11 +2,10 @@
 //! back, or to resume after a crash, is only to drop the copy.
 
 use super::Cluster;
-use super::config::{APPLICATION, SUPERUSER};
-use super::create::FIRST_START_PATIENCE;
 use crate::error::Result;
 use crate::host::files;
 use crate::record::{FailedUpgrade, Stage};
+use crate::sql::{APPLICATION, SUPERUSER};
 use crate::version::Version;
 
 const REPORTS: &str = "pg_upgrade_output.d";
@@ -38,20 +37,23 @@ impl Cluster<'_> {
     /// Leaves the primary's data, converted and tried out, where the new version will look for it.
     async fn convert(&self, to: Version) -> Result<()> {
         let (old, new) = (self.primary(), self.staging());
-        self.make_empty_staging(to).await?;
+        self.make_empty_staging(to, &[]).await?;
         let port = new.port().to_string();
         let mut command = self.host.program(to, "pg_upgrade")?;
         command.current_dir(self.data_root()).args(["--username", SUPERUSER, "--old-port", &port, "--new-port", &port]);
         command.arg("--old-bindir").arg(self.host.programs(self.record.version)?).arg("--old-datadir").arg(&old.data);
         command.arg("--new-bindir").arg(self.host.programs(to)?).arg("--new-datadir").arg(&new.data);
+        // As for the instances: every process of the same user can write to what is in /dev/shm.
+        command
+            .args(["--old-options", "--new-options"].map(|flag| format!("{flag}=--dynamic_shared_memory_type=mmap")));
         let converted = self.workspace.run(command.arg("--socketdir").arg(self.host.sockets())).await;
         // If pg_upgrade was killed, the server that it ran on the old data is still there.
         old.stop().await?;
         converted?;
 
-        new.start(to).await?;
+        new.open(to, &[]).await?;
         // The planner's statistics are not carried over.
-        new.connect_within(FIRST_START_PATIENCE, APPLICATION).await?.batch_execute("ANALYZE").await?;
+        new.socket().connect(APPLICATION).await?.batch_execute("ANALYZE").await?;
         new.stop().await?;
         let data = self.data(to.major, self.record.primary);
         files::remove(&data)?;

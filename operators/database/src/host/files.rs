@@ -1,7 +1,10 @@
 use std::fs::{self, File, OpenOptions, Permissions};
 use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::error::{Doing, Error, Result};
 
@@ -16,6 +19,17 @@ pub fn join_names(root: &Path, names: &[&str]) -> Result<PathBuf> {
 pub fn is_name(text: &str) -> bool {
     let is_alphanumeric = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     text.starts_with(is_alphanumeric) && text.chars().all(|c| is_alphanumeric(c) || c == '-' || c == '.')
+}
+
+/// The last part of a path. Those that we make are all text.
+pub fn name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// Whether two paths lead to one file or folder.
+pub fn is_same(one: &Path, other: &Path) -> bool {
+    let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
+    identity(one).is_some_and(|one| Some(one) == identity(other))
 }
 
 /// Makes the missing folders, durably, and open to PostgreSQL's user whatever the umask.
@@ -43,6 +57,31 @@ pub fn replace(path: &Path, content: &[u8], mode: u32) -> Result<()> {
     rename(&draft, path)
 }
 
+/// Writes JSON that only we can read.
+pub fn save(path: &Path, value: &impl Serialize) -> Result<()> {
+    replace(path, &serde_json::to_vec_pretty(value).doing("write", path)?, 0o600)
+}
+
+/// Reads JSON, if the file is there.
+pub fn load<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => serde_json::from_slice(&read.doing("read", path)?).doing("parse", path),
+    }
+}
+
+/// Makes `link` lead to `target`, with no moment at which it is absent.
+pub fn link(target: &Path, link: &Path) -> Result<()> {
+    if link.read_link().is_ok_and(|old| old == target) {
+        return Ok(());
+    }
+    let draft = link.with_file_name(format!(".{}", name(link)));
+    make_folder(link.parent().unwrap_or(link))?;
+    remove(&draft)?;
+    std::os::unix::fs::symlink(target, &draft).doing("create", &draft)?;
+    rename(&draft, link)
+}
+
 pub fn rename(from: &Path, to: &Path) -> Result<()> {
     fs::rename(from, to).doing("move into place", to)?;
     sync_parent(to)
@@ -53,7 +92,7 @@ fn sync_parent(path: &Path) -> Result<()> {
     File::open(parent).and_then(|folder| folder.sync_all()).doing("sync", parent)
 }
 
-/// Removes a file or a whole folder, if it is there.
+/// Removes a file, a link or a whole folder, if it is there.
 pub fn remove(path: &Path) -> Result<()> {
     let removed =
         if path.is_dir() { tokio::task::block_in_place(|| fs::remove_dir_all(path)) } else { fs::remove_file(path) };
@@ -73,6 +112,11 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = paths.doing("list", folder)?;
     paths.sort();
     Ok(paths)
+}
+
+/// What the folders in `folder` hold.
+pub fn list_two_deep(folder: &Path) -> Result<Vec<PathBuf>> {
+    Ok(list(folder)?.iter().map(|inner| list(inner)).collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// The end of a log as one line, for an error message.

@@ -2,6 +2,8 @@ use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use rustix::process::{Pid, Signal, kill_process_group};
+
 use super::files;
 use crate::error::{Doing, Error, Result};
 
@@ -15,8 +17,8 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    /// The folder must exist: if it has just gone, so may its volume have.
     pub fn lock(folder: PathBuf) -> Result<Self> {
-        files::make_folder(&folder)?;
         let lock = files::create(&folder.join("lock"))?;
         match lock.try_lock() {
             Ok(()) => Ok(Self { folder, lock }),
@@ -32,6 +34,21 @@ impl Workspace {
 
     /// A program that is given `input` does not hold the lock, which travels as standard input.
     pub async fn run_with(&self, command: &mut Command, input: Option<File>, output: Option<File>) -> Result<String> {
+        self.supervise(command, input, output, std::future::pending()).await
+    }
+
+    /// Kills the program, and its children, if `give_up` comes first.
+    pub async fn run_until(&self, command: &mut Command, give_up: impl Future<Output = ()>) -> Result<String> {
+        self.supervise(command, None, None, give_up).await
+    }
+
+    async fn supervise(
+        &self,
+        command: &mut Command,
+        input: Option<File>,
+        output: Option<File>,
+        give_up: impl Future<Output = ()>,
+    ) -> Result<String> {
         let program = PathBuf::from(command.get_program());
         let name = program.file_name().map(Path::new).unwrap_or(&program);
         // A file and not a pipe, so that the program outlives us.
@@ -40,7 +57,16 @@ impl Workspace {
         command.stdin(input.map_or_else(|| self.lock.try_clone(), Ok).doing("share the lock of", &self.folder)?);
         command.stdout(output.map_or_else(|| log.try_clone(), Ok).doing("share", &log_path)?).stderr(log);
         let mut command = tokio::process::Command::from(std::mem::replace(command, Command::new(&program)));
-        let status = command.status().await.doing("run", &program)?;
+        let mut child = command.spawn().doing("run", &program)?;
+        tokio::select! {
+            _ = child.wait() => {}
+            () = give_up => {
+                if let Some(group) = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
+                    kill_process_group(group, Signal::KILL).ok();
+                }
+            }
+        }
+        let status = child.wait().await.doing("run", &program)?;
         if !status.success() {
             let output = format!("{} ({status})", files::tail(&log_path));
             return Err(Error::Program { program: name.display().to_string(), output });

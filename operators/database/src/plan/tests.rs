@@ -1,5 +1,6 @@
 use super::*;
 use crate::record::FailedUpgrade;
+use crate::settings::Settings;
 
 pub const OLD: Version = Version { major: 14, minor: 5 };
 pub const PATCHED: Version = Version { major: 14, minor: 23 };
@@ -26,14 +27,33 @@ impl Case {
             stale: BTreeSet::new(),
             safe_from: (replicas > 1).then_some(0),
             failed_upgrade: None,
+            settings: Settings::default(),
+            extensions: Vec::new(),
         };
-        let server = |id| Server { version: OLD, in_recovery: id > 0, configured: true, drained: false, position: 0 };
+        let server = |id| Server {
+            version: OLD,
+            in_recovery: id > 0,
+            configured: true,
+            drained: false,
+            position: 0,
+            needs_restart: false,
+            oversized: false,
+        };
         let seen = Seen {
             health: (0..replicas).map(|id| (id, Health::Up(server(id)))).collect(),
             links: (1..replicas).map(|id| (id, Link { caught_up: true, lag_seconds: 0 })).collect(),
             broken: BTreeSet::new(),
         };
-        Self { wanted: Wanted { replicas: replicas.into(), version: OLD, backed_up: false }, record, seen }
+        let wanted = Wanted {
+            replicas: replicas.into(),
+            version: OLD,
+            backed_up: false,
+            settings: SettingsAre::Recorded,
+            has_extensions: true,
+            primary: None,
+            claimed: true,
+        };
+        Self { wanted, record, seen }
     }
 
     fn electing(positions: [Lsn; 2]) -> Self {
@@ -73,6 +93,67 @@ fn a_dead_or_hung_primary_is_deposed_but_a_recovering_one_is_not() {
     }
     assert_eq!(Case::healthy(2).with(0, Health::Starting).next(), Step::Wait(Reason::Starting(0)));
     assert_eq!(Case::healthy(1).with(0, Health::Down).next(), Step::Start(0));
+}
+
+#[test]
+fn a_silent_primary_is_left_alone_if_nothing_can_take_over() {
+    assert_eq!(Case::healthy(1).with(0, Health::Hung).next(), Step::Wait(Reason::Silent));
+    assert_eq!(Case::healthy(2).with(1, Health::NoData).with(0, Health::Hung).next(), Step::Wait(Reason::Silent));
+}
+
+#[test]
+fn nothing_is_done_about_data_folders_that_are_all_gone() {
+    let mut case = Case::healthy(2).with(0, Health::NoData).with(1, Health::NoData);
+    assert_eq!(case.next(), Step::Wait(Reason::DataMissing));
+    case.record.stage = Stage::Upgrading(NEXT_MAJOR);
+    assert_eq!(case.next(), Step::Wait(Reason::DataMissing));
+}
+
+#[test]
+fn nothing_is_started_beside_an_instance_that_runs_elsewhere() {
+    assert_eq!(
+        Case::healthy(2).with(0, Health::Down).with(1, Health::Elsewhere).next(),
+        Step::Wait(Reason::RunsElsewhere)
+    );
+}
+
+#[test]
+fn a_database_is_not_ready_until_its_status_says_that_it_has_run() {
+    let mut case = Case::healthy(1);
+    case.wanted.claimed = false;
+    assert_eq!(case.next(), Step::Wait(Reason::Claim));
+}
+
+#[test]
+fn a_switchover_goes_to_the_requested_standby_unless_that_loses_commits() {
+    let to_second = |mut case: Case| {
+        case.wanted.primary = Some(2);
+        case.next()
+    };
+    assert_eq!(to_second(Case::healthy(3)), Step::Depose);
+    assert_eq!(to_second(Case::healthy(3).with(2, Health::Starting)), Step::Wait(Reason::CatchingUp(2)));
+    assert_eq!(to_second(Case::electing([7, 7])), Step::Elect(2));
+    assert_eq!(to_second(Case::electing([8, 7])), Step::Elect(1));
+}
+
+#[test]
+fn a_restart_begins_with_the_standbys_but_a_lower_limit_with_the_primary() {
+    let pending = |server: &mut Server| server.needs_restart = true;
+    assert_eq!(Case::healthy(2).edit(0, pending).edit(1, pending).next(), Step::Stop(1));
+    assert_eq!(Case::healthy(2).edit(0, pending).next(), Step::Depose);
+    assert_eq!(Case::healthy(1).edit(0, pending).next(), Step::Restart);
+    assert_eq!(Case::healthy(2).edit(0, |server| server.oversized = true).next(), Step::Restart);
+}
+
+#[test]
+fn invalid_settings_stop_no_failover_and_new_ones_reach_a_primary_that_cannot_start() {
+    let with = |settings, mut case: Case| {
+        case.wanted.settings = settings;
+        case.next()
+    };
+    assert_eq!(with(SettingsAre::Invalid, Case::healthy(2)), Step::Wait(Reason::InvalidSettings));
+    assert_eq!(with(SettingsAre::Invalid, Case::healthy(2).with(0, Health::Down)), Step::Depose);
+    assert_eq!(with(SettingsAre::New, Case::healthy(1).with(0, Health::Down)), Step::UseSettings);
 }
 
 #[test]

@@ -1,17 +1,22 @@
-//! The operator's binary on real PostgreSQL. `POSTGRES_RELEASES` names a folder with 14.5, 14.23 and a 15, which the
-//! user `nobody` can read if the tests run as root. `cargo xtask interop` installs them and runs this.
+//! The operator's binary on real PostgreSQL. `POSTGRES_RELEASES` names a folder with the folders `14.5`, `14.23`
+//! and `15.N`, which `nobody` can read if the tests run as root. `cargo xtask interop` installs them and runs this.
 #![allow(clippy::unwrap_used, reason = "these are all tests")]
 
+mod backups;
+mod failures;
+mod first_layout;
+mod settings;
 mod site;
+mod volumes;
 mod writer;
 
 use std::time::Instant;
 
 use operator_testbed::{condition, poll, text};
 use rustix::process::Signal;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::site::{BACKUP, DATABASE, Site};
+use crate::site::{BACKUP, DATABASE, Site, snapshots};
 use crate::writer::{Writer, connect, rows};
 
 #[tokio::test(flavor = "multi_thread")]
@@ -59,7 +64,7 @@ async fn create_scale_fail_over_upgrade_back_up_and_restore() {
     operator = site.operator();
     site.running(db).await;
     assert!(operator.log().contains("SwitchingOver") && !operator.log().contains("Copied"));
-    assert_eq!(site.versions(db).await, ["14.23"; 3]);
+    assert_eq!(site.show(db, "server_version").await, ["14.23"; 3]);
     writer.progresses().await;
 
     bed.patch(DATABASE, db, json!({"spec": {"version": "15"}})).await;
@@ -71,7 +76,7 @@ async fn create_scale_fail_over_upgrade_back_up_and_restore() {
     let _operator = site.operator();
     let version = site.running(db).await["version"].clone();
     assert!(text(&version).starts_with("15."));
-    assert_eq!(site.versions(db).await, [text(&version); 3]);
+    assert_eq!(site.show(db, "server_version").await, [text(&version); 3]);
     let [safety_net] = bed.list(BACKUP).await.try_into().unwrap();
     assert_eq!(safety_net["status"]["snapshots"][0]["version"], "14.23");
     writer.progresses().await;
@@ -84,10 +89,7 @@ async fn create_scale_fail_over_upgrade_back_up_and_restore() {
     site.running("copy").await;
     assert!(rows(&site.uri("copy").await).await.is_superset(&before_backup));
 
-    let acknowledged = writer.stop().await;
-    let lost: Vec<_> = acknowledged.difference(&rows(&uri).await).copied().collect();
-    assert_eq!(lost, [0; 0]);
-    println!("all {} acknowledged rows are there", acknowledged.len());
+    writer.lost_nothing(&uri).await;
 
     site.delete(db).await;
     site.delete("copy").await;
@@ -133,7 +135,6 @@ async fn failed_upgrades_and_backups_and_deletion_lose_nothing() {
     site.running("a").await;
 
     bed.create(BACKUP, "often", json!({"database": "a", "schedule": "* * * * * *", "retain": 2})).await;
-    let snapshots = |backup: &Value| backup["status"]["snapshots"].as_array().cloned().unwrap_or_default();
     let first = snapshots(&bed.until_reason(BACKUP, "often", "Ready", "Complete").await).remove(0);
     bed.until(BACKUP, "often", |backup| !snapshots(backup).contains(&first)).await;
     let acknowledged = writer.stop().await;
@@ -156,36 +157,4 @@ async fn failed_upgrades_and_backups_and_deletion_lose_nothing() {
     site.running("a").await;
     site.delete("a").await;
     assert_eq!(site.postmasters(), []);
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn no_standby_is_promoted_while_another_might_have_more() {
-    let site = Site::new().await;
-    let (bed, operator) = (&site.bed, site.operator());
-    bed.create(DATABASE, "a", json!({"engine": "postgresql", "version": "15", "replicas": 3})).await;
-    site.running("a").await;
-    let uri = site.uri("a").await;
-    let writer = Writer::start(&uri).await;
-
-    // While nobody watches, instance 1 falls behind, and then the disks of the other two go.
-    drop(operator);
-    site.signal("a-1", Signal::QUIT);
-    writer.progresses().await;
-    writer.progresses().await;
-    let unplugged = |name| (site.data(name), site.folder("a").join(name));
-    let disks = ["a-0", "a-2"].map(unplugged);
-    for (name, (data, away)) in ["a-0", "a-2"].into_iter().zip(&disks) {
-        site.signal(name, Signal::KILL);
-        std::fs::rename(data, away).unwrap();
-    }
-    let _operator = site.operator();
-    let db = bed.until_reason(DATABASE, "a", "Ready", "CommitsAtRisk").await;
-    assert_eq!((&db["status"]["primary"], &condition(&db, "Available")["status"]), (&Value::Null, &json!("False")));
-
-    std::fs::rename(&disks[1].1, &disks[1].0).unwrap();
-    assert_eq!(site.running("a").await["primary"], "a-2");
-    writer.progresses().await;
-    let acknowledged = writer.stop().await;
-    assert!(rows(&uri).await.is_superset(&acknowledged));
-    site.delete("a").await;
 }

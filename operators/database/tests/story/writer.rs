@@ -18,6 +18,15 @@ pub async fn connect(uri: &str) -> Result<Client, tokio_postgres::Error> {
     Ok(client)
 }
 
+pub async fn execute(uri: &str, statements: &str) {
+    connect(uri).await.unwrap().batch_execute(statements).await.unwrap();
+}
+
+/// The one value that a query returns, as text.
+pub async fn value(uri: &str, query: &str) -> String {
+    connect(uri).await.unwrap().query_one(&format!("SELECT ({query})::text"), &[]).await.unwrap().get(0)
+}
+
 pub async fn rows(uri: &str) -> BTreeSet<i64> {
     let rows = connect(uri).await.unwrap().query("SELECT id FROM ledger", &[]).await.unwrap();
     rows.iter().map(|row| row.get(0)).collect()
@@ -30,7 +39,7 @@ pub struct Writer {
 
 impl Writer {
     pub async fn start(uri: &str) -> Self {
-        connect(uri).await.unwrap().batch_execute("CREATE TABLE ledger (id bigint PRIMARY KEY)").await.unwrap();
+        execute(uri, "CREATE TABLE ledger (id bigint PRIMARY KEY)").await;
         let mut writer = Self { acknowledged: Arc::default(), task: JoinSet::new() };
         writer.task.spawn(write(uri.to_owned(), writer.acknowledged.clone()));
         writer.progresses().await;
@@ -45,6 +54,14 @@ impl Writer {
     pub async fn progresses(&self) {
         let goal = self.acknowledged.lock().len() + 10;
         poll(async || self.acknowledged.lock().len(), |&count| count >= goal).await;
+    }
+
+    /// Stops, and checks that the database has every row that was acknowledged.
+    pub async fn lost_nothing(self, uri: &str) {
+        self.progresses().await;
+        let acknowledged = self.stop().await;
+        assert_eq!(acknowledged.difference(&rows(uri).await).collect::<Vec<_>>(), [&0; 0], "these rows were lost");
+        println!("all {} acknowledged rows are there", acknowledged.len());
     }
 
     pub async fn stop(mut self) -> BTreeSet<i64> {
