@@ -164,15 +164,22 @@ impl Step {
         self.strands_managers || self.dropped_versions().next().is_some()
     }
 
-    /// The new definition, with the dropped versions and their webhook kept for as long as it takes to move the objects.
+    /// The new definition, with the dropped versions and their webhook kept for as long as it takes to move the
+    /// objects.
     fn transitional(&self) -> Crd {
         let mut crd = self.document.clone();
+        let Some(live) = self.live.as_ref().filter(|_| self.dropped_versions().next().is_some()) else { return crd };
+        if live.has_webhook() && !crd.has_webhook() {
+            crd.0.entry("spec").set("conversion", &live["spec"]["conversion"]);
+        }
         for mut version in self.dropped_versions().cloned() {
             version.set("storage", false);
+            if !crd.has_webhook() {
+                // Its objects are only relabelled, and must keep every field that the new release shows.
+                version.set("schema", value!({"openAPIV3Schema": crd.schema(crd.storage_version())}));
+                version.remove("selectableFields");
+            }
             crd.0.entry("spec").entry("versions").make_list().push(version);
-        }
-        if let Some(live) = self.live.as_ref().filter(|_| crd != self.document && !crd.has_webhook()) {
-            crd.0.entry("spec").set("conversion", &live["spec"]["conversion"]);
         }
         crd
     }

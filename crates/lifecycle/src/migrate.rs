@@ -171,10 +171,12 @@ async fn signs_of_downgrade(
     let cure = "Install the newer release of the CRD first";
     Ok(match (hidden.describe(), crd.abandoned_version()) {
         (Some(hidden), _) => Some(format!(
-            "{name}: {hidden}. Rewriting would destroy those fields. {cure} or, to give them up, add --drop-hidden-fields"
+            "{name}: {hidden}. Rewriting would destroy those fields. {cure} or, to give them up, add \
+             --drop-hidden-fields"
         )),
         (None, Some(newer)) if !is_target_chosen => Some(format!(
-            "{name} went back from storing {newer} to {target}, as after a downgrade. {cure} or, to move the objects back, add --to {target}"
+            "{name} went back from storing {newer} to {target}, as after a downgrade. {cure} or, to move the \
+             objects back, add --to {target}"
         )),
         _ => None,
     })

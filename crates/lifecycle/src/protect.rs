@@ -78,6 +78,7 @@ fn rules(name: &str) -> Value {
         let message = format!("{why}; to allow it: crdplane protect --remove {name}");
         value!({"expression": expression, "message": message, "reason": "Forbidden"})
     };
+    let is_this_crd = format!("oldObject.metadata.name == {}", Value::from(name));
     let validations = vec![
         refuse("request.operation != 'DELETE'", format!("deleting {name} would delete all its objects")),
         refuse(
@@ -89,7 +90,7 @@ fn rules(name: &str) -> Value {
         "failurePolicy": "Fail",
         "matchConstraints": {"resourceRules": [rule]},
         // Not `resourceNames`: a request to delete a collection has no name.
-        "matchConditions": [{"name": "this-crd", "expression": format!("oldObject.metadata.name == {}", Value::from(name))}],
+        "matchConditions": [{"name": "this-crd", "expression": is_this_crd}],
         "variables": downgrade::variables(),
         "validations": validations,
     })

@@ -27,7 +27,7 @@ fn no_command_destroys_them_and_the_doctors_cure_brings_them_back() {
     for line in ["migrate CRD", "migrate CRD --to v1beta1", "migrate CRD --dry-run"] {
         site.run(line, 1).says("hides .spec.note");
     }
-    site.file("next.yaml", &[&released("9", site.definition(&[("v1beta1*", SIZE_AND_NOTE)]))]);
+    site.file("next.yaml", &[&released("9", site.definition(&[("v1beta1*", SIZE)]))]);
     site.run("install next.yaml --force", 1).says("would be rewritten, but its schema hides .spec.note");
     site.run("export CRD --to saved", 3).says("hides .spec.note").says("2 objects exported");
     site.run("install new.yaml", 0);
@@ -50,4 +50,17 @@ fn they_can_be_given_up() {
     assert_eq!(Vec::from_iter(site.findings().keys()), ["no-role"]);
     site.run("install new.yaml", 0);
     assert_eq!(site.get(&site.path("v1", "a"))["spec"]["note"], Value::Null);
+}
+
+#[test]
+fn the_newer_release_may_require_them_and_lack_the_version_that_the_older_stores() {
+    let site = downgraded();
+    let mut new = site.definition(&[("v1*", SIZE_AND_NOTE)]);
+    let version = &mut new.entry("spec").entry("versions").items_mut()[0];
+    version.at_mut(&["schema", "openAPIV3Schema", "properties", "spec"]).unwrap().set("required", vec!["note"]);
+    site.file("new.yaml", &[&new]);
+    site.run("install new.yaml", 1).says("Add --force").never_says("invalid").never_says("migrate");
+    site.run("install new.yaml --force", 0);
+    assert_eq!(site.get(&site.path("v1", "a"))["spec"], value!({"size": 1, "note": "precious"}));
+    assert_eq!(Vec::from_iter(site.findings().keys()), ["no-role"]);
 }

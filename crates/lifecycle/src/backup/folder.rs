@@ -93,7 +93,8 @@ impl Writer {
     }
 }
 
-/// An object's document, and its line of [`MANAGERS`]. Neither has a time, so that exports in Git differ only by content.
+/// An object's document, and its line of [`MANAGERS`]. Neither has a time, so that exports in Git differ only by
+/// content.
 fn split(object: Value) -> (Value, Value) {
     let without = |key: &str, list: &[Value]| -> Value {
         let strip = |mut item: Value| {
@@ -107,7 +108,9 @@ fn split(object: Value) -> (Value, Value) {
     entries
         .items_mut()
         .sort_by_cached_key(|it| ["manager", "operation", "subresource"].map(|key| it[key].text().to_owned()));
-    let metadata = value!({"name": object.name(), "namespace": object.namespace(), "managedFields": entries, "ownerReferences": &owners});
+    let metadata = value!({
+        "name": object.name(), "namespace": object.namespace(), "managedFields": entries, "ownerReferences": &owners,
+    });
     let mut record = value!({"apiVersion": object.api_version(), "kind": object.kind(), "metadata": metadata});
     drop_empty(record.metadata_mut());
     let mut document = portable(object);

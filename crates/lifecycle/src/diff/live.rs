@@ -9,7 +9,7 @@ use super::{Change, Check, Severity, compare, defaults};
 use crate::cluster::Detail;
 use crate::crd::schema_of;
 use crate::text::{object_name, some_of};
-use crate::{Cluster, Crd, Result};
+use crate::{Cluster, Crd, Result, hidden};
 
 /// Why `object`, which `resource` has decoded, could not be created today: `(field, message)`.
 pub(crate) fn complaints(resource: &Resource, object: &Value) -> Vec<(String, String)> {
@@ -49,6 +49,8 @@ pub(crate) async fn objects_at_risk(cluster: &Cluster, old: &Crd, new: &Crd, nam
         while let Some(page) = pages.next().await? {
             for object in page {
                 let name = object_name(&object);
+                // With fields that cannot be seen yet, only a loss can be judged.
+                let regains_fields = !hidden::fields(old, &object).is_subset(&hidden::fields(new, &object));
                 let next = after.version(version).filter(|_| may_default);
                 let defaulted = next.map(|next| defaults::changed(&object, old.schema(version), &next.resource));
                 let defaulted = defaulted.filter(|fields| !fields.is_empty()).map(|fields| {
@@ -59,7 +61,8 @@ pub(crate) async fn objects_at_risk(cluster: &Cluster, old: &Crd, new: &Crd, nam
                     )
                 });
                 for change in examine(object, &current.resource, &route).into_iter().chain(defaulted) {
-                    if reported.insert((name.clone(), change.check)) {
+                    let is_known = !regains_fields || change.check == Check::ObjectLosesFields;
+                    if is_known && reported.insert((name.clone(), change.check)) {
                         found.push(Change { object: name.clone(), ..change }.in_version(version).of(old.name()));
                     }
                 }

@@ -18,7 +18,8 @@ pub(super) async fn examine(cluster: &Cluster, crds: &[Crd], namespace: &str) ->
                 let guarded: Vec<_> = types.iter().filter(|api_type| guards(webhook, api_type)).collect();
                 let Some(why) = failure(cluster, webhook, &guarded, namespace).await? else { continue };
                 let message = format!(
-                    "its webhook {} fails writes to {}: {why}. Start it or, if its program is gone for good, delete it:",
+                    "its webhook {} fails writes to {}: {why}. Start it or, if its program is gone for good, \
+                     delete it:",
                     webhook["name"].text(),
                     some_of(guarded.iter().map(|api_type| api_type.name()))
                 );

@@ -52,7 +52,8 @@ pub(super) async fn examine(cluster: &Cluster, crd: &Crd, namespace: &str) -> Re
     }
     if let Some(hidden) = hidden.describe() {
         let message = format!(
-            "{hidden}. The next write to an object destroys them, so stop its controller and put the release back that has them:"
+            "{hidden}. The next write to an object destroys them, so stop its controller and put the release \
+             back that has them:"
         );
         findings.push(Finding::new(HIDDEN, crd.name(), message, definitions::install_newer(cluster)));
     }

@@ -22,7 +22,13 @@ impl Step {
             return Ok(());
         }
         let changes = diff::compare(&live, new);
-        if let Some(why) = downgrade::evidence(&live, new, &changes) {
+        let adds_fields = |change: &Change| matches!(change.check, Check::FieldAdded | Check::UnknownFields);
+        if changes.iter().any(adds_fields) {
+            self.await_hidden_fields(cluster, &live).await?;
+        }
+        // A release that brings hidden fields back is the newer one, even if it has retired others.
+        let retired = if self.awaited.is_empty() { &changes[..] } else { &[] };
+        if let Some(why) = downgrade::evidence(&live, new, retired) {
             let advice =
                 "Keep the installed release: others may rely on it. `crdplane diff cluster PATH` shows what differs.";
             self.object(true, format!("this is a downgrade: {why}"), advice);
@@ -38,9 +44,6 @@ impl Step {
                 );
             }
             Err(error) => return Err(error),
-        }
-        if changes.iter().any(|change| matches!(change.check, Check::FieldAdded | Check::UnknownFields)) {
-            self.await_hidden_fields(cluster, &live).await?;
         }
         self.check_removed_versions(cluster, &live, new).await?;
         self.warnings.extend(changes.iter().filter(|change| change.severity == Severity::Breaking).map(Change::line));
@@ -93,12 +96,14 @@ impl Step {
             return Ok(());
         }
         let dropped: Vec<_> = self.dropped_versions().map(|version| version["name"].text().to_owned()).collect();
-        let mut endangered = Hidden::default();
+        let (mut endangered, transitional) = (Hidden::default(), self.transitional());
         if let Ok(Some(version)) = live.readable_version() {
             let visit = |object: Value| {
                 self.strands_managers |= managers::versions(&object).any(is_removed);
-                // A dropped version keeps its old schema while its objects are moved.
-                if !dropped.is_empty() || !hidden::fields(new, &object).is_empty() {
+                // For a webhook, a dropped version keeps its old schema while its objects are moved.
+                if !dropped.is_empty() && transitional.has_webhook()
+                    || !hidden::fields(&transitional, &object).is_empty()
+                {
                     endangered.note(live, &object);
                 }
                 Ok(())
@@ -108,13 +113,17 @@ impl Step {
         let migrate = cluster.command(format!("crdplane migrate {}", shell_word(live.name())));
         if let Some(hidden) = endangered.describe().filter(|_| self.rewrites()) {
             let advice = format!(
-                "First install a release that has those fields and all of today's versions. To give them up: {migrate} --drop-hidden-fields"
+                "First install a release that has those fields and all of today's versions. To give them up: \
+                 {migrate} --drop-hidden-fields"
             );
             self.object(false, format!("its objects would be rewritten, but {hidden}"), advice);
             return Ok(());
         }
         let storage = new.storage_version();
         let advice = match live.served_versions().find(|&version| new.version(version).is_some()) {
+            _ if !self.awaited.is_empty() => {
+                "Add --force: it moves the objects once their hidden fields are back.".into()
+            }
             _ if live.storage_version() == storage => format!("First run: {migrate}"),
             _ if live.serves(storage) => format!("First run: {migrate} --to {}", shell_word(storage)),
             _ if new.version(live.storage_version()).is_some() && !dropped.is_empty() => {
@@ -126,7 +135,8 @@ impl Step {
         if !dropped.is_empty() {
             self.object(true, format!("objects may be stored in {}, which it removes", dropped.join(" and ")), advice);
         } else if self.strands_managers && new.has_webhook() && live.stored_versions().any(|stored| stored != storage) {
-            let why = "managedFields name a version that it removes, and repairing them would move objects through the webhook unchecked";
+            let why = "managedFields name a version that it removes, and repairing them would move objects \
+                       through the webhook unchecked";
             self.object(true, why.to_owned(), advice);
         }
         Ok(())

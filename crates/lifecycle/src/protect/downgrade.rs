@@ -18,7 +18,8 @@ pub(super) fn variables() -> Value {
         (
             "servesNewest",
             format!(
-                "oldObject.spec.versions.all(old, !old.served || object.spec.versions.exists(new, new.served && {} >= {}))",
+                "oldObject.spec.versions.all(old, !old.served || object.spec.versions.exists(new, new.served \
+                 && {} >= {}))",
                 age("new.name"),
                 age("old.name")
             ),
@@ -42,7 +43,8 @@ fn steps(part: &str) -> String {
     };
     let names_release = format!(
         "(key.endsWith('version') || key in ['helm.sh/chart', 'chart']) && !key.startsWith('controller-gen.') \
-         && !key.contains('generator') && key in {new} && {old}[key].matches({pattern}) && {new}[key].matches({pattern})"
+         && !key.contains('generator') && key in {new} && {old}[key].matches({pattern}) && \
+         {new}[key].matches({pattern})"
     );
     let step =
         "it[0][0] != it[1][0] ? it[1][0] - it[0][0] : it[0][1] != it[1][1] ? it[1][1] - it[0][1] : it[1][2] - it[0][2]";
@@ -74,7 +76,8 @@ fn keeps_fields(old: &str, new: &str, levels: usize) -> String {
     let (before, after, key) = (format!("old{levels}"), format!("new{levels}"), format!("key{levels}"));
     let below = keeps_fields(&format!("{before}.properties[{key}]"), &format!("{after}.properties[{key}]"), levels - 1);
     format!(
-        "({old} == {new} || [{}].all({after}, [{}].all({before}, !has({before}.properties) || {before}.properties.all({key}, \
+        "({old} == {new} || [{}].all({after}, [{}].all({before}, !has({before}.properties) || \
+         {before}.properties.all({key}, \
          has({after}.properties) && {key} in {after}.properties ? {below} \
          : 'x-kubernetes-preserve-unknown-fields' in {after} || has({after}.additionalProperties)))))",
         element(new),

@@ -24,7 +24,8 @@ impl Product {
         Self { group: format!("{id}.test"), is_marked: rng.bool(), starts_in_beta: rng.bool() }
     }
 
-    /// The second release adds fields at the top, in a keyed list, in an atomic list and in the status.
+    /// The second release adds fields at the top, in a keyed list, in an atomic list and in the status. Every object
+    /// sets the one at the top: after a server-side apply, nothing records a field inside an atomic list.
     fn schema(release: u8) -> Value {
         let text = || value!({"type": "string"});
         let (mut port, mut rule) = (value!({"name": text()}), value!({"path": text()}));

@@ -92,7 +92,8 @@ impl Entry {
         }
     }
 
-    /// Kubernetes' own controllers work a status out afresh. That of a custom object may be the only record of something.
+    /// Kubernetes' own controllers work a status out afresh. That of a custom object may be the only record of
+    /// something.
     pub fn has_own_status(&self) -> bool {
         !self.object["status"].is_null() && self.is_custom
     }

@@ -53,7 +53,8 @@ impl Run<'_> {
         if placed.is_ours && entry.has_own_status() {
             (live, warning) = self.defend_status(entry, live).await?;
         }
-        let patch = value!({"metadata": {"managedFields": self.managers(entry, &live, owners), "resourceVersion": live.resource_version()}});
+        let entries = self.managers(entry, &live, owners);
+        let patch = value!({"metadata": {"managedFields": entries, "resourceVersion": live.resource_version()}});
         let written = self.cluster.merge(&path, &patch).await?;
         if is_unfinished(&written) {
             return Err(Error::State(
