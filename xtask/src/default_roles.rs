@@ -1,4 +1,4 @@
-//! Records kube-apiserver's default roles and bindings, which the server starts with.
+//! Records kube-apiserver's default roles, bindings, flow schemas and priority levels, which the server starts with.
 
 use std::fmt::Write;
 use std::time::Duration;
@@ -8,8 +8,10 @@ use crdplane_object::Value;
 
 use crate::{project, reference};
 
-const TABLE: &str = "crates/controllers/src/default_roles.tsv";
+const TABLE: &str = "crates/controllers/src/default_objects.tsv";
 const LABEL: &str = "kubernetes.io/bootstrapping";
+const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
+const FLOW_CONTROL: &str = "flowcontrol.apiserver.k8s.io";
 const RBAC: &str = "/apis/rbac.authorization.k8s.io/v1";
 
 fn table() -> Result<String> {
@@ -26,21 +28,23 @@ fn table() -> Result<String> {
         std::thread::sleep(Duration::from_millis(200));
     }
     let mut table = String::new();
-    for (plural, kind) in [
-        ("clusterroles", "ClusterRole"),
-        ("clusterrolebindings", "ClusterRoleBinding"),
-        ("roles", "Role"),
-        ("rolebindings", "RoleBinding"),
+    for (group, plural, kind) in [
+        (RBAC_GROUP, "clusterroles", "ClusterRole"),
+        (RBAC_GROUP, "clusterrolebindings", "ClusterRoleBinding"),
+        (RBAC_GROUP, "roles", "Role"),
+        (RBAC_GROUP, "rolebindings", "RoleBinding"),
+        (FLOW_CONTROL, "prioritylevelconfigurations", "PriorityLevelConfiguration"),
+        (FLOW_CONTROL, "flowschemas", "FlowSchema"),
     ] {
-        for listed in client.get(&format!("{RBAC}/{plural}?labelSelector={LABEL}")).body()["items"].items() {
-            let (mut object, mut labels): (Value, Value) = (listed.clone(), listed.labels().clone());
-            labels.remove(LABEL);
-            object.remove("metadata");
-            if labels.entries().next().is_some() {
-                object.metadata_mut().set("labels", labels);
-            }
+        let selector = if group == RBAC_GROUP { LABEL } else { "" };
+        for listed in client.get(&format!("/apis/{group}/v1/{plural}?labelSelector={selector}")).body()["items"].items()
+        {
+            let mut object: Value = listed.clone();
+            object.metadata_mut().make_map().retain(|key, _| matches!(key, "labels" | "annotations" | "generation"));
+            object.get_mut("status").into_iter().for_each(|status| status.make_map().retain(|_, _| false));
+            object.set("apiVersion", format!("{group}/v1"));
             object.set("kind", kind);
-            writeln!(table, "{plural}\t{}\t{}\t{object}", listed.namespace(), listed.name())?;
+            writeln!(table, "{plural}.{group}\t{}\t{}\t{object}", listed.namespace(), listed.name())?;
         }
     }
     Ok(table)

@@ -37,6 +37,8 @@ const CHECKS: &[Check] = &[
     ("kubectl", Tier::Quick, || clients::script("kubectl")),
     ("helm", Tier::Quick, || clients::script("helm")),
     ("python", Tier::Quick, || clients::script("python")),
+    ("java", Tier::Quick, || clients::script("java")),
+    ("node", Tier::Quick, || clients::script("node")),
     ("validate-on-reference", Tier::Full, validate::on_reference),
     ("validate-pre-commit", Tier::Full, validate::pre_commit),
     ("controller-manager", Tier::Quick, access::controller_manager),

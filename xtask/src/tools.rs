@@ -19,6 +19,8 @@ pub const KUBERNETES: Tool = Tool("kubernetes-server=1.34.3");
 pub const HELM: Tool = Tool("kubernetes-helm=4.2.0");
 pub const ETCD: Tool = Tool("etcd=3.4.16");
 pub const GO: Tool = Tool("go-nocgo=1.26.3");
+pub const MAVEN: Tool = Tool("maven=3.9");
+pub const NODE: Tool = Tool("nodejs=22");
 pub const RUFF: Tool = Tool("ruff=0.16.9");
 
 /// Where tools are kept between runs.
@@ -68,6 +70,11 @@ pub fn command(program: impl AsRef<OsStr>, tools: &[Tool]) -> Result<Command> {
     let mut command = Command::new(program);
     command.env("PATH", env::join_paths(folders)?);
     Ok(command)
+}
+
+/// `tool`, unless the machine has a `program` of its own.
+pub fn unless_installed(tool: Tool, program: &str) -> Option<Tool> {
+    Command::new(program).arg("--version").output().is_err().then_some(tool)
 }
 
 /// The machine's own Go is preferred: it fetches the toolchain that a module asks for.

@@ -13,6 +13,7 @@ use hyper::client::conn::http2;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, RootCertStore};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
@@ -54,7 +55,10 @@ impl Dialer {
             None => anonymous.clone(),
             Some(key) => {
                 let key = PrivateKeyDer::from_pem_slice(&BASE64_STANDARD.decode(key)?)?;
-                builder.with_client_auth_cert(certificates(&user["client-certificate-data"])?, key)?.into()
+                // Unchecked, since rustls cannot read every certificate that a server must take.
+                let key = crate::pki::provider().key_provider.load_private_key(key)?;
+                let certified = CertifiedKey::new(certificates(&user["client-certificate-data"])?, key);
+                builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(certified))).into()
             }
         };
         let authority = server.authority().map(ToString::to_string).unwrap_or_default();

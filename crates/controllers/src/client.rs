@@ -1,12 +1,13 @@
-//! What controllers do to objects of any type. Each goes through the version that the object is stored in, so a
-//! conversion webhook that is down does not stand in the way.
+//! What controllers do to objects of any type. Each write goes through the version that the object is stored in, and
+//! so needs no conversion.
 
 use std::sync::Arc;
 
 use crdplane_cluster::access::{MASTERS, SYSTEM, User};
 use crdplane_cluster::registry::Endpoint;
+use crdplane_cluster::served::served_all;
 use crdplane_cluster::{Call, Cluster, Edit, Notes, Origin, PatchType, Pipeline, store_failure};
-use crdplane_object::{ApiError, Value, json, value};
+use crdplane_object::{ApiError, Value, compare_versions, json, value};
 use crdplane_resource::deletion::{DeleteOptions, Propagation};
 use crdplane_store::{Key, Object, Store};
 use futures_util::{StreamExt, stream};
@@ -57,6 +58,26 @@ impl Client {
         let resource = &object.key().resource;
         let endpoint = self.cluster().registry.find_stored(resource, stored_as.as_str());
         endpoint.ok_or_else(|| ApiError::unavailable(format!("no CRD serves the stored objects of {resource}")))
+    }
+
+    /// A type's objects, as a cluster's controller gets them: only if they can be read in the version that is stored
+    /// now and in the preferred one. So a conversion webhook that is down holds up whatever would delete them.
+    pub async fn list_readable(&self, resource: &str, namespace: Option<&str>) -> Result<Vec<Arc<Object>>, ApiError> {
+        let (cluster, registry) = (self.cluster(), &self.cluster().registry);
+        let objects: Vec<_> =
+            cluster.store.list(resource, namespace, None, None).await.map_err(store_failure)?.collect();
+        let Some(storage) = registry.find_stored(resource, None).filter(|it| it.conversion_webhook().is_some()) else {
+            return Ok(objects);
+        };
+        served_all(cluster, &storage, &objects).await?;
+        // Only the deletion of a namespace goes by discovery.
+        let served = storage.versions().filter(|version| version.served && namespace.is_some());
+        let preferred = served.max_by(|left, right| compare_versions(&left.version, &right.version));
+        if let Some(endpoint) = preferred.and_then(|version| registry.find_stored(resource, Some(&version.api_version)))
+        {
+            served_all(cluster, &endpoint, &objects).await?;
+        }
+        Ok(objects)
     }
 
     /// Creates a built-in object, unless one has its name.

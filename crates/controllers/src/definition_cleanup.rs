@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use crdplane_cluster::Pipeline;
 use crdplane_cluster::resources::DEFINITIONS;
-use crdplane_cluster::{Pipeline, store_failure};
 use crdplane_object::{ApiError, Str};
 use crdplane_resource::definition::{CLEANUP_FINALIZER, finish_deletion, mark_deleting_instances};
 use crdplane_store::{Change, ChangeKind, Key, Object, Write};
@@ -74,9 +74,9 @@ impl Controller for DefinitionCleanup {
 
         // A CRD that is named like a built-in resource was never served, and those objects are not its own.
         if cluster.registry.find_stored(&name, None).is_some_and(|endpoint| endpoint.resource.custom) {
-            let objects = cluster.store.list(&name, None, None, None).await.map_err(store_failure)?;
-            if objects.len() > 0 {
-                return self.client.delete_all(objects, None).await.map(|()| Next::OnChange);
+            let objects = self.client.list_readable(&name, None).await?;
+            if !objects.is_empty() {
+                return self.client.delete_all(objects.into_iter(), None).await.map(|()| Next::OnChange);
             }
         }
 

@@ -6,7 +6,7 @@
 mod api_services;
 mod client;
 mod collector;
-mod default_roles;
+mod default_objects;
 mod definition_cleanup;
 mod definitions;
 mod event_expiry;

@@ -8,7 +8,7 @@ use crdplane_cluster::kinds::service::AddressRange;
 use crdplane_object::ApiError;
 
 use crate::collector::Collector;
-use crate::default_roles;
+use crate::default_objects;
 use crate::definition_cleanup::DefinitionCleanup;
 use crate::definitions::Definitions;
 use crate::event_expiry::EventExpiry;
@@ -59,7 +59,7 @@ pub async fn start(
     }
 
     let system = SystemObjects::new(cluster, settings.service_addresses, settings.port);
-    tokio::try_join!(namespaces::create_system_ones(pipeline), default_roles::restore(cluster), system.create_all())?;
+    tokio::try_join!(namespaces::create_system_ones(pipeline), default_objects::restore(cluster), system.create_all())?;
     runner.start(system);
     // Any sooner, it would see half of the default roles, and take rules from those that aggregate them.
     runner.start(RoleAggregation::new(pipeline));

@@ -1,4 +1,4 @@
-//! Garbage collection and namespace deletion: switched off, resumed, at size, in races, and past a dead webhook.
+//! Garbage collection and namespace deletion: switched off, resumed, at size, in races, and beside a dead webhook.
 
 use crdplane_conformance::Webhooks;
 use crdplane_object::{Value, value};
@@ -153,7 +153,7 @@ fn nothing_slips_in_behind_the_deletion_of_a_namespace_or_a_definition() {
 }
 
 #[test]
-fn a_dead_conversion_webhook_fails_only_the_requests_that_need_it() {
+fn a_dead_conversion_webhook_holds_up_only_what_needs_it() {
     let (server, webhooks) = (serve(&[]), Webhooks::start().unwrap());
     webhooks.script("convert", value!({}));
     let (url, in_v2) = (format!("{}/convert", webhooks.url), WIDGETS.replace("v1", "v2"));
@@ -181,8 +181,24 @@ fn a_dead_conversion_webhook_fails_only_the_requests_that_need_it() {
         while next_event(&mut events).await.0 != "ERROR" {}
         until_only_orphans_remain(api, 2).await;
         api.delete(SHOP).await;
+        let failure = async || api.get(SHOP).await.condition("NamespaceDeletionContentFailure").cloned();
+        eventually("the namespace says why it stays", async || {
+            failure().await.is_some_and(|it| it["status"] == "True")
+        })
+        .await;
+    });
+    webhooks.script("convert", value!({}));
+    talk(&server, async |api| {
         api.until_gone(SHOP).await;
+        api.patch(WIDGET_CRD, value!({"spec": {"versions": [version("v1", false), version("v2", true)]}})).await;
+    });
+    webhooks.script("convert", value!({"http": 503}));
+    webhooks.take_calls("convert");
+    talk(&server, async |api| {
         api.delete(WIDGET_CRD).await;
+        eventually("the webhook is asked", async || !webhooks.take_calls("convert").is_empty()).await;
+        assert_eq!(api.names(WIDGETS).await.len(), 2);
+        webhooks.script("convert", value!({}));
         api.until_gone(WIDGET_CRD).await;
     });
 }

@@ -7,6 +7,7 @@ mod admission;
 mod aggregation;
 mod bad_input;
 mod builtins;
+mod certificates;
 mod collection;
 mod envtest;
 mod leaks;
@@ -18,6 +19,7 @@ mod serve;
 mod storage;
 mod validate;
 mod watches;
+mod websockets;
 mod widgets;
 
 use std::path::{Path, PathBuf};

@@ -49,7 +49,7 @@ pub(crate) fn bytes(bytes: &[u8]) -> Value {
     STANDARD.encode(bytes).into()
 }
 
-fn decode_base64(text: &str) -> Result<Vec<u8>, TypeError> {
+pub(crate) fn decode_base64(text: &str) -> Result<Vec<u8>, TypeError> {
     const LIKE_GO: GeneralPurpose =
         GeneralPurpose::new(&alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
     let symbols = || text.bytes().enumerate().filter(|(_, byte)| !matches!(byte, b'\r' | b'\n'));

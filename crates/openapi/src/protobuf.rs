@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crdplane_facts::wire;
 use crdplane_object::Value;
 
 /// How a JSON value travels.
@@ -141,22 +142,16 @@ fn field(out: &mut Vec<u8>, number: u32, wire: Wire, value: &Value) {
     match wire {
         Chosen(choose) => field(out, number, choose(value), value),
         Repeated(item) => value.items().iter().for_each(|value| field(out, number, *item, value)),
-        Varint => {
-            varint(out, u64::from(number) << 3);
-            varint(out, value.as_i64().unwrap_or(value.is_true().into()).cast_unsigned());
-        }
-        Double => {
-            varint(out, u64::from(number) << 3 | 1);
-            out.extend(value.as_f64().unwrap_or_default().to_le_bytes());
-        }
-        _ => delimited(out, number, |out| contents(out, wire, value)),
+        Varint => wire::integer(number, value.as_i64().unwrap_or(value.is_true().into()), out),
+        Double => wire::double(number, value.as_f64().unwrap_or_default(), out),
+        _ => wire::nested(number, out, |out| contents(out, wire, value)),
     }
 }
 
 /// Writes what follows the length of a delimited field.
 fn contents(out: &mut Vec<u8>, wire: Wire, value: &Value) {
     match wire {
-        Yaml => delimited(out, 2, |out| out.extend(yaml(value).bytes())),
+        Yaml => wire::nested(2, out, |out| out.extend(yaml(value).bytes())),
         Inside(number, inner) => field(out, number, *inner, value),
         Named(number, inner) => value.entries().for_each(|(name, value)| pair(out, number, name, *inner, value)),
         Message(fields, extensions) => {
@@ -173,28 +168,10 @@ fn contents(out: &mut Vec<u8>, wire: Wire, value: &Value) {
 }
 
 fn pair(out: &mut Vec<u8>, number: u32, name: &str, wire: Wire, value: &Value) {
-    delimited(out, number, |out| {
-        delimited(out, 1, |out| out.extend(name.as_bytes()));
+    wire::nested(number, out, |out| {
+        wire::nested(1, out, |out| out.extend(name.as_bytes()));
         field(out, 2, wire, value);
     });
-}
-
-fn delimited(out: &mut Vec<u8>, number: u32, write: impl FnOnce(&mut Vec<u8>)) {
-    varint(out, u64::from(number) << 3 | 2);
-    let start = out.len();
-    write(out);
-    let length = out.len() - start;
-    varint(out, length as u64);
-    let prefix = out.len() - start - length;
-    out[start..].rotate_right(prefix);
-}
-
-fn varint(out: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    out.push(number as u8);
 }
 
 /// JSON is YAML, once the characters that YAML refuses or folds are escaped.

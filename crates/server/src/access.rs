@@ -16,6 +16,7 @@ use impersonation::impersonate;
 use crate::http::request::Request;
 use crate::http::route::Route;
 use crate::http::tls::ClientCertificate;
+use crate::http::websocket::{self, BadToken};
 use crate::recording;
 use crate::tokens::Tokens;
 
@@ -68,7 +69,8 @@ impl Gate {
         {
             return Ok(user.clone());
         }
-        match bearer_token(request.header(AUTHORIZATION)) {
+        let offered = websocket::token(request).transpose().map_err(|BadToken| ApiError::unauthorized())?;
+        match bearer_token(request.header(AUTHORIZATION)).or(offered.as_deref()) {
             Some(token) => match self.tokens.authenticate(token, &[]) {
                 Ok(holder) => Ok(holder.user.clone()),
                 Err(problem) => {

@@ -7,8 +7,8 @@ use crdplane_cluster::access::User;
 use crdplane_cluster::journal::OpenEntry;
 use crdplane_cluster::{Notes, contain_panic};
 use crdplane_object::ApiError;
-use http::HeaderValue;
 use http::header::{ACCEPT_ENCODING, CACHE_CONTROL};
+use http::{HeaderValue, Method, StatusCode};
 use hyper::body::Incoming;
 use percent_encoding::percent_decode_str;
 
@@ -17,10 +17,12 @@ use crate::aggregation::{Aggregator, proxy};
 use crate::discovery::Discovery;
 use crate::health::{self, Health};
 use crate::http::listen::Handler;
+use crate::http::media::Content;
 use crate::http::query::Query;
-use crate::http::reply::{self, Reply};
+use crate::http::reply::{self, JSON, Reply};
 use crate::http::request::{Peer, Request, RequestBody};
 use crate::http::route::Route;
+use crate::http::websocket;
 use crate::limits::Seats;
 use crate::metrics::Metrics;
 use crate::openapi::OpenApi;
@@ -51,11 +53,16 @@ impl Handler for Api {
         let (route, mut entry) = (Route::parse(&head.method, &path, &request.query), None);
 
         let outcome = contain_panic(self.handle(&request, route, &mut body, &mut entry)).await;
-        let mut reply = outcome.unwrap_or_else(|error| reply::failure(&error, request.media().unwrap_or_default()));
+        let mut reply =
+            outcome.unwrap_or_else(|error| reply::failure(&error, request.media(Content::Builtin).unwrap_or_default()));
         if let Some(entry) = entry {
             reply = recording::finish(entry, &request, body.read.as_ref(), reply).await;
         }
         body.discard();
+        let is_local_watch = route.is_some_and(|route| route.verb == "watch") && reply.status() == StatusCode::OK;
+        if is_local_watch && websocket::is_asked_for(&request) {
+            reply = websocket::serve(&request, reply, self.seats.limits.slow_client_time);
+        }
 
         let code = reply.status().as_u16();
         tracing::debug!(method = %head.method, uri = ?head.uri, code, peer = %peer.address, "request");
@@ -76,7 +83,7 @@ impl Api {
         let user = self.gate.admit(request, route.as_ref(), entry)?;
         // This takes no seat: the other server will need one to ask who may do what.
         if let Some(remote) = self.aggregator.serving(request.path) {
-            return Box::pin(proxy::forward(request, &user, &remote, body, self.seats.request_time())).await;
+            return Box::pin(proxy::forward(request, &user, &remote, body, self.seats.limits.request_time)).await;
         }
         self.seats.apply(request, route.as_ref(), pin!(self.serve(request, &user, route, body))).await
     }
@@ -95,13 +102,25 @@ impl Api {
         match segments.as_slice() {
             ["healthz" | "livez" | "readyz", ..] => Ok(self.health.check(request, &segments).await),
             ["metrics"] => self.metrics.page(),
-            ["version"] => Ok(health::version()),
+            ["version"] => fixed(request, JSON).map(|()| health::version()),
+            ["version", ..] => Err(reply::no_such_resource()),
             ["api" | "apis", ..] | [""] => self.discovery.handle(request, &segments),
             ["openapi", rest @ ..] => self.openapi.handle(request, rest).await,
             ["crdplane", "tokens"] => self.tokens.issue_for_user(request, user, body).await,
-            [".well-known", "openid-configuration"] => Ok(self.tokens.openid_configuration()),
-            ["openid", "v1", "jwks"] => Ok(self.tokens.key_set()),
+            [".well-known", "openid-configuration"] => {
+                fixed(request, JSON).map(|()| self.tokens.openid_configuration())
+            }
+            ["openid", "v1", "jwks"] => fixed(request, "application/jwk-set+json").map(|()| self.tokens.key_set()),
             _ => Ok(reply::page_not_found()),
         }
+    }
+}
+
+/// For a document that has one form, and can only be read.
+fn fixed(request: &Request<'_>, media_type: &str) -> Result<(), ApiError> {
+    if request.head.method == Method::GET {
+        request.check_accepts(&[media_type])
+    } else {
+        Err(reply::method_not_allowed())
     }
 }

@@ -14,7 +14,8 @@ use http::header::{ACCEPT, CACHE_CONTROL, ETAG, IF_NONE_MATCH, VARY};
 use http::{HeaderValue, Method};
 
 use crate::aggregation::{Aggregator, Remote};
-use crate::http::media::{AGGREGATED_DISCOVERY, Encoding, Wish};
+use crate::health;
+use crate::http::media::{AGGREGATED_DISCOVERY, Content, Encoding, Media, SERIALIZERS, Wish};
 use crate::http::reply::{self, Reply};
 use crate::http::request::Request;
 
@@ -105,6 +106,7 @@ impl Discovery {
             ["api"] if wants_aggregated(request) => return Ok(aggregated(request, Group::find(self, "").as_slice())),
             ["apis"] if wants_aggregated(request) => return Ok(aggregated(request, &Group::named(self))),
             ["api"] => {
+                request.check_accepts(&[SERIALIZERS])?;
                 let addresses = value!([{"clientCIDR": "0.0.0.0/0", "serverAddress": self.address.to_string()}]);
                 return answer(
                     request,
@@ -118,7 +120,7 @@ impl Discovery {
             ["api", version] => ("", Some(version)),
             ["apis", group] => (group, None),
             ["apis", group, version] => (group, Some(version)),
-            [""] => return answer(request, &root(self)),
+            [""] => return Ok(reply::encoded(200, &root(self), Media { pretty: true, ..Media::default() })),
             _ => return Ok(reply::page_not_found()),
         };
         let document = Group::find(self, group).and_then(|group| match version {
@@ -132,6 +134,10 @@ impl Discovery {
         });
         match (document, self.registry.is_builtin_group(group)) {
             (Some(_), true) if request.head.method != Method::GET => Err(reply::method_not_allowed()),
+            (Some(document), true) if version.is_some() => {
+                request.check_accepts(&[SERIALIZERS])?;
+                answer(request, &document)
+            }
             (Some(document), _) => answer(request, &document),
             (None, true) => Err(reply::no_such_resource()),
             (None, false) => Ok(reply::page_not_found()),
@@ -140,23 +146,24 @@ impl Discovery {
 }
 
 fn answer(request: &Request<'_>, document: &Value) -> Result<Reply, ApiError> {
-    Ok(reply::encoded(200, document, request.media()?))
+    Ok(reply::encoded(200, document, request.media(Content::Builtin)?))
 }
 
 fn root(served: &Discovery) -> Value {
     let fixed = [
+        "/.well-known/openid-configuration",
         "/api",
         "/api/v1",
         "/apis",
-        "/healthz",
-        "/livez",
+        "/apis/",
         "/metrics",
         "/openapi/v2",
         "/openapi/v3",
-        "/readyz",
+        "/openapi/v3/",
+        "/openid/v1/jwks",
         "/version",
     ];
-    let mut paths = fixed.map(String::from).to_vec();
+    let mut paths: Vec<_> = fixed.map(String::from).into_iter().chain(health::paths()).collect();
     for group in Group::named(served) {
         paths.push(format!("/apis/{}", group.name));
         paths.extend(group.versions.iter().map(|version| format!("/apis/{}/{version}", group.name)));

@@ -1,8 +1,9 @@
 //! `/healthz`, `/livez`, `/readyz` and `/version`.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use crdplane_object::value;
+use crdplane_object::{go, value};
 use crdplane_store::Store;
 use tokio_util::sync::CancellationToken;
 
@@ -18,36 +19,90 @@ pub struct Health {
     pub stopping: CancellationToken,
 }
 
+/// What one of kube-apiserver's named checks stands for here.
+#[derive(Clone, Copy)]
+enum Check {
+    /// Something that is done before this server takes its first request.
+    Started,
+    Store,
+    NotStopping,
+}
+
+/// Probes and scripts name these, so they are kube-apiserver's.
+const START_HOOKS: &str = "start-apiserver-admission-initializer generic-apiserver-start-informers \
+    priority-and-fairness-config-consumer priority-and-fairness-filter storage-object-count-tracker-hook \
+    start-apiextensions-informers start-apiextensions-controllers crd-informer-synced \
+    start-system-namespaces-controller start-cluster-authentication-info-controller \
+    start-kube-apiserver-identity-lease-controller start-kube-apiserver-identity-lease-garbage-collector \
+    start-legacy-token-tracking-controller start-service-ip-repair-controllers rbac/bootstrap-roles \
+    scheduling/bootstrap-system-priority-classes priority-and-fairness-config-producer bootstrap-controller \
+    start-kubernetes-service-cidr-controller start-kube-aggregator-informers \
+    apiservice-status-local-available-controller apiservice-status-remote-available-controller \
+    apiservice-registration-controller apiservice-discovery-controller kube-apiserver-autoregistration";
+const LATE_START_HOOKS: &str = "apiservice-openapi-controller apiservice-openapiv3-controller";
+
+fn checks(probe: &str) -> Vec<(String, Check)> {
+    let hooks = |names: &'static str| names.split(' ').map(|name| (format!("poststarthook/{name}"), Check::Started));
+    let for_readiness = |name: &str, check| (probe == "readyz").then(|| (name.to_owned(), check));
+    // A restart mends no store, so a store that fails leaves the server alive.
+    let store = if probe == "livez" { Check::Started } else { Check::Store };
+    let first = [("ping", Check::Started), ("log", Check::Started), ("etcd", store)]
+        .map(|(name, check)| (name.to_owned(), check));
+    first
+        .into_iter()
+        .chain(for_readiness("etcd-readiness", Check::Store))
+        .chain(for_readiness("informer-sync", Check::Started))
+        .chain(hooks(START_HOOKS))
+        .chain([("autoregister-completion".to_owned(), Check::Started)])
+        .chain(hooks(LATE_START_HOOKS))
+        .chain(for_readiness("shutdown", Check::NotStopping))
+        .collect()
+}
+
+/// Those of the probes and of their checks.
+pub fn paths() -> impl Iterator<Item = String> {
+    ["healthz", "livez", "readyz"].into_iter().flat_map(|probe| {
+        checks(probe).into_iter().map(move |(name, _)| format!("/{probe}/{name}")).chain([format!("/{probe}")])
+    })
+}
+
 impl Health {
     pub async fn check(&self, request: &Request<'_>, segments: &[&str]) -> Reply {
-        let mut checks = vec![("ping", true)];
-        if segments[0] != "livez" {
-            checks.push(("storage", self.store.ready().await.is_ok()));
+        let (probe, only, mut checks) = (segments[0], segments[1..].join("/"), checks(segments[0]));
+        checks.retain(|(name, _)| only.is_empty() || *name == only && !request.path.ends_with('/'));
+        let is_store_ready = probe == "livez" || self.store.ready().await.is_ok();
+        let passes = |check: Check| match check {
+            Check::Started => true,
+            Check::Store => is_store_ready,
+            Check::NotStopping => !self.stopping.is_cancelled(),
+        };
+        match checks[..] {
+            [] => return reply::page_not_found(),
+            [(_, check)] if passes(check) => return reply::text(200, "ok"),
+            [(ref name, _)] => return reply::text(500, format!("internal server error: {name} failed\n")),
+            _ => {}
         }
-        if segments[0] == "readyz" {
-            checks.push(("shutdown", !self.stopping.is_cancelled()));
+        let mut unknown: BTreeSet<_> =
+            request.query.all("exclude").flat_map(|names| names.split(',')).map(str::trim).collect();
+        let (mut report, mut is_healthy) = (String::new(), true);
+        for (name, check) in checks {
+            let (sign, verdict) = match unknown.remove(name.as_str()) {
+                true => ('+', "excluded: ok"),
+                false if passes(check) => ('+', "ok"),
+                false => ('-', "failed: reason withheld"),
+            };
+            is_healthy &= sign == '+';
+            let _ = writeln!(report, "[{sign}]{name} {verdict}");
         }
-        checks.retain(|(name, _)| match segments {
-            [_] => request.query.all("exclude").all(|excluded| excluded != *name),
-            _ => segments[1..] == [*name],
-        });
-        if segments.len() > 1 && checks.is_empty() {
-            return reply::page_not_found();
-        }
-        let healthy = checks.iter().all(|(_, passed)| *passed);
-        if healthy && request.query.get("verbose").is_none() {
+        if is_healthy && request.query.get("verbose").is_none() {
             return reply::text(200, "ok");
         }
-        let mut report = String::new();
-        for (name, passed) in checks {
-            let _ = if passed {
-                writeln!(report, "[+]{name} ok")
-            } else {
-                writeln!(report, "[-]{name} failed: reason withheld")
-            };
+        if !unknown.is_empty() {
+            let names: Vec<_> = unknown.into_iter().map(go::quote).collect();
+            let _ = writeln!(report, "warn: some health checks cannot be excluded: no matches for {}", names.join(","));
         }
-        let _ = writeln!(report, "{} check {}", segments[0], if healthy { "passed" } else { "failed" });
-        reply::text(if healthy { 200 } else { 500 }, report)
+        let _ = writeln!(report, "{probe} check {}", if is_healthy { "passed" } else { "failed" });
+        reply::text(if is_healthy { 200 } else { 500 }, report)
     }
 }
 

@@ -9,3 +9,4 @@ pub mod request;
 pub mod route;
 mod stall;
 pub mod tls;
+pub mod websocket;

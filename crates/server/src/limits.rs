@@ -24,7 +24,7 @@ const LONGEST_WAIT: Duration = Duration::from_secs(1);
 pub struct Seats {
     reads: Option<Pool>,
     writes: Option<Pool>,
-    request_time: Duration,
+    pub limits: Limits,
 }
 
 struct Pool {
@@ -55,11 +55,7 @@ impl Pool {
 
 impl Seats {
     pub fn new(limits: &Limits) -> Self {
-        Self { reads: Pool::new(limits.reads), writes: Pool::new(limits.writes), request_time: limits.request_time }
-    }
-
-    pub const fn request_time(&self) -> Duration {
-        self.request_time
+        Self { reads: Pool::new(limits.reads), writes: Pool::new(limits.writes), limits: *limits }
     }
 
     /// Probes and metrics are wanted most when the server is full.
@@ -81,7 +77,7 @@ impl Seats {
         if route.is_some_and(|route| route.verb == "watch") {
             return work.await;
         }
-        let time = time_for(request, self.request_time)?;
+        let time = time_for(request, self.limits.request_time)?;
         let seat = match self.pool_for(request) {
             Some(pool) => Some(pool.take().await?),
             None => None,

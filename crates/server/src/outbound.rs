@@ -1,5 +1,6 @@
 //! Calls that the server makes: to webhooks and aggregated APIs.
 
+pub mod failure;
 mod resolve;
 pub mod trust;
 
@@ -137,7 +138,7 @@ impl Webhooks for WebhookClient {
         let outcome = tokio::time::timeout(timeout, exchange)
             .await
             .map_err(|_| failed("context deadline exceeded".to_owned()))?;
-        let (head, body) = outcome.map_err(|error| failed(root_cause(&*error)))?;
+        let (head, body) = outcome.map_err(|error| failed(failure::describe(&*error, &destination.address)))?;
         let answer = json::parse(&body);
         if !head.status.is_success() {
             let is_text = head.headers.get(CONTENT_TYPE).is_none_or(|value| value.as_bytes().starts_with(b"text/"));
@@ -163,10 +164,6 @@ fn shortest_path(path: &str) -> String {
         }
     }
     format!("/{}", segments.join("/"))
-}
-
-pub fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error).to_string()
 }
 
 /// client-go's words for an HTTP error.

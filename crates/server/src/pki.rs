@@ -1,5 +1,7 @@
 //! The server's certificate authority, and the kubeconfigs that trust it.
 
+mod p521;
+
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
@@ -30,12 +32,16 @@ const AUTHORITY_NAME: &str = "crdplane-ca";
 const AUTHORITY_FILE: &str = "ca.pem";
 
 /// The one source of cryptography.
-#[allow(deprecated, reason = "the alternative, aws-lc, makes start-up ten times slower")]
 pub fn crypto() -> Arc<CryptoProvider> {
+    p521::add_to(ring_provider()).into()
+}
+
+#[allow(deprecated, reason = "the alternative, aws-lc, makes start-up ten times slower")]
+fn ring_provider() -> CryptoProvider {
     use rustls::crypto::ring::{default_provider, kx_group};
     // As a client, rustls would prefer P-384, which is by far the slowest.
     let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
-    Arc::new(CryptoProvider { kx_groups, ..default_provider() })
+    CryptoProvider { kx_groups, ..default_provider() }
 }
 
 /// rcgen's own choice, P-384, would cost the start and every handshake several milliseconds.
@@ -64,8 +70,22 @@ impl Credential {
     pub fn to_kubeconfig_user(&self) -> Value {
         value!({
             "client-certificate-data": STANDARD.encode(self.certificate.pem()),
-            "client-key-data": STANDARD.encode(self.key.serialize_pem()),
+            "client-key-data": STANDARD.encode(self.sec1_key_pem()),
         })
+    }
+
+    /// Java's client takes any key in PKCS #8 for an RSA key.
+    fn sec1_key_pem(&self) -> String {
+        /// The fixed DER around the 32 secret bytes of a P-256 key, and before its public point.
+        const BEFORE_SECRET: &[u8] = b"\x02\x01\x01\x04\x20";
+        const BEFORE_POINT: &[u8] = b"\xa0\x0a\x06\x08\x2a\x86\x48\xce\x3d\x03\x01\x07\xa1\x44\x03\x42\x00";
+        let pkcs8 = self.key.serialized_der();
+        let secret =
+            memchr::memmem::find(pkcs8, BEFORE_SECRET).and_then(|at| pkcs8.get(at..at + BEFORE_SECRET.len() + 32));
+        pem(
+            "EC PRIVATE KEY",
+            &[b"\x30\x77", secret.unwrap_or_default(), BEFORE_POINT, self.key.public_key_raw()].concat(),
+        )
     }
 }
 
@@ -198,9 +218,9 @@ pub fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Er
     if found.is_empty() { Err(Error::content(path, "holds no certificate")) } else { Ok(found) }
 }
 
-pub fn to_pem(certificate: &CertificateDer<'_>) -> String {
-    let lines: String = certificate.chunks(48).map(|line| STANDARD.encode(line) + "\n").collect();
-    format!("-----BEGIN CERTIFICATE-----\n{lines}-----END CERTIFICATE-----\n")
+pub fn pem(label: &str, der: &[u8]) -> String {
+    let lines: String = der.chunks(48).map(|line| STANDARD.encode(line) + "\n").collect();
+    format!("-----BEGIN {label}-----\n{lines}-----END {label}-----\n")
 }
 
 pub fn read_key(path: &Path) -> Result<PrivateKeyDer<'static>, Error> {

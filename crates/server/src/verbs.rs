@@ -16,8 +16,10 @@ use crdplane_cluster::access::User;
 use crdplane_cluster::{Call, Origin, Pipeline};
 use crdplane_object::{ApiError, go, names};
 use crdplane_resource::{Resource, Verb};
+use http::Method;
 use tokio_util::sync::CancellationToken;
 
+use crate::http::media::{SERIALIZERS, STREAMS};
 use crate::http::reply::{self, Reply};
 use crate::http::request::{Request, RequestBody};
 use crate::http::route::Route;
@@ -50,8 +52,9 @@ impl Verbs {
         if resource.custom && !fits_scope(resource, &route) {
             return Ok(reply::page_not_found());
         }
+        let verb =
+            if resource.custom { custom_verb(resource, &route)? } else { builtin_verb(resource, &route, request)? };
         request.notes.warn_all(resource.deprecation.iter().cloned().collect());
-        let verb = if resource.custom { custom_verb(resource, &route)? } else { builtin_verb(resource, &route)? };
         check_names(&route, verb)?;
 
         let call = Call {
@@ -107,18 +110,26 @@ fn custom_verb(resource: &Resource, route: &Route<'_>) -> Result<Verb, ApiError>
 }
 
 /// Built-in types have a fixed set of paths, each with its methods, and so other errors than custom ones.
-fn builtin_verb(resource: &Resource, route: &Route<'_>) -> Result<Verb, ApiError> {
+fn builtin_verb(resource: &Resource, route: &Route<'_>, request: &Request<'_>) -> Result<Verb, ApiError> {
     let lacks_namespace = resource.namespaced && route.namespace.is_empty();
     let has_stray_namespace = !resource.namespaced && !route.namespace.is_empty() && !resource.is_namespace();
     let is_path = !(route.has_tail || has_stray_namespace || lacks_namespace && !route.name.is_empty());
-    let verbs = verbs_of(resource, route.subresource).filter(|_| is_path).ok_or_else(reply::no_such_resource)?;
+    let has_path = |verbs: &&[Verb]| is_path && (!route.watch_in_path || verbs.contains(&Verb::Watch));
+    let verbs = verbs_of(resource, route.subresource).filter(has_path).ok_or_else(reply::no_such_resource)?;
     let fits_path = |verb: &Verb| match verb {
-        Verb::List | Verb::Watch => true,
+        Verb::List => true,
+        Verb::Watch => request.head.method == Method::GET,
         Verb::Create => !lacks_namespace && (route.name.is_empty() || !route.subresource.is_empty()),
         Verb::DeleteCollection => !lacks_namespace,
         Verb::Get | Verb::Update | Verb::Patch | Verb::Delete => !route.name.is_empty(),
     };
-    among(verbs, route).filter(fits_path).ok_or_else(reply::method_not_allowed)
+    let verb = among(verbs, route).filter(fits_path).ok_or_else(reply::method_not_allowed)?;
+    request.check_accepts(if matches!(verb, Verb::List | Verb::Watch) {
+        &[SERIALIZERS, STREAMS]
+    } else {
+        &[SERIALIZERS]
+    })?;
+    Ok(verb)
 }
 
 fn check_names(route: &Route<'_>, verb: Verb) -> Result<(), ApiError> {

@@ -1,4 +1,4 @@
-//! k8s.io/api ships each kind with every field set, as protobuf and as JSON. The first must decode to the second.
+//! k8s.io/api ships each kind with every field set, as protobuf and as JSON. Each must convert to the other.
 
 use std::fs;
 use std::path::Path;
@@ -34,11 +34,14 @@ pub fn examples() -> Result<()> {
         let decoded = crdplane_facts::decode_protobuf(&read("pb")?).with_context(|| name.clone())?;
         if decoded != json::parse(&read("json")?)? {
             println!("{name} decodes to {decoded}");
-            different.push(name);
+            different.push(format!("{name} decoded"));
+        }
+        if crdplane_facts::encode_protobuf(&json::parse(&read("json")?)?) != Some(read("pb")?) {
+            different.push(format!("{name} encoded"));
         }
         total += 1;
     }
-    println!("{} of {total} kinds decode to their JSON", total - different.len());
+    println!("{} differences in {total} kinds", different.len());
     ensure!(different.is_empty(), "different: {}", different.join(", "));
     Ok(())
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crdplane_cluster::store_failure;
 use crdplane_object::time::Timestamp;
 use crdplane_object::{ApiError, Str, Value, value};
 use crdplane_resource::deletion::Propagation;
@@ -25,8 +24,10 @@ impl Remains {
         if client.cluster().registry.find_stored(&resource, None).is_none() {
             return Ok(());
         }
-        let objects = client.store().list(&resource, Some(namespace), None, None).await.map_err(store_failure)?;
-        let outcome = client.delete_all(objects, Some(Propagation::Background)).await;
+        let outcome = match client.list_readable(&resource, Some(namespace)).await {
+            Ok(objects) => client.delete_all(objects.into_iter(), Some(Propagation::Background)).await,
+            Err(error) => Err(error),
+        };
         if let Err(error) = outcome {
             if error.is_conflict() {
                 return Err(error);

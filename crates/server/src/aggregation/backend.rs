@@ -14,7 +14,7 @@ use hyper::body::Incoming;
 
 use super::identity::{FrontProxy, vouch_for};
 use crate::http::body::Body;
-use crate::outbound::{self, Pool, Resolver, root_cause, trust};
+use crate::outbound::{self, Pool, Resolver, failure, trust};
 
 /// For the requests that this server makes by itself.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -84,7 +84,7 @@ impl Backend {
         let host =
             HeaderValue::try_from(format!("{}:{}", self.host(), self.port())).map_err(|error| error.to_string())?;
         request.headers_mut().insert(HOST, host);
-        pool.request(request).await.map_err(|error| root_cause(&error))
+        pool.request(request).await.map_err(|error| failure::describe(&error, address))
     }
 
     /// A request of this server's own, with its whole reply.
@@ -101,7 +101,10 @@ impl Backend {
             let mut request = request.body(Body::from("")).map_err(|error| error.to_string())?;
             vouch_for(&AGGREGATOR, request.headers_mut()).map_err(|error| error.to_string())?;
             let (head, body) = self.send(address, request).await?.into_parts();
-            let body = Limited::new(body, MAX_DOCUMENT_BYTES).collect().await.map_err(|error| root_cause(&*error))?;
+            let body = Limited::new(body, MAX_DOCUMENT_BYTES)
+                .collect()
+                .await
+                .map_err(|error| failure::describe(&*error, address))?;
             Ok(http::Response::from_parts(head, body.to_bytes()))
         };
         let outcome = tokio::time::timeout(PATIENCE, exchange)

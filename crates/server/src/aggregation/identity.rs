@@ -29,7 +29,8 @@ impl FrontProxy {
         let mut client_authorities = own.certificate_pem().to_owned();
         if let Some(path) = &config.client_ca_file {
             // The file may hold keys too.
-            client_authorities.extend(crate::pki::read_certificates(path)?.iter().map(|der| crate::pki::to_pem(der)));
+            client_authorities
+                .extend(crate::pki::read_certificates(path)?.iter().map(|der| crate::pki::pem("CERTIFICATE", der)));
         }
         Ok(Self { authority: own.derive("crdplane-front-proxy-ca")?, client_authorities })
     }

@@ -4,14 +4,15 @@ use crdplane_object::{ApiError, Value, json, yaml};
 use crdplane_resource::FieldValidation;
 
 pub const AGGREGATED_DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
-const SERIALIZERS: &str = "application/json, application/yaml, application/vnd.kubernetes.protobuf";
+pub const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
+pub const SERIALIZERS: &str = "application/json, application/yaml, application/vnd.kubernetes.protobuf";
+pub const STREAMS: &str = "application/json;stream=watch, application/vnd.kubernetes.protobuf;stream=watch";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Encoding {
     #[default]
     Json,
     Yaml,
-    /// Read, but never written.
     Protobuf,
 }
 
@@ -21,7 +22,7 @@ impl Encoding {
         match essence(content_type).to_ascii_lowercase().as_str() {
             "" | "application/json" => Ok(Self::Json),
             "application/yaml" => Ok(Self::Yaml),
-            "application/vnd.kubernetes.protobuf" => Ok(Self::Protobuf),
+            PROTOBUF => Ok(Self::Protobuf),
             _ => Err(unsupported(SERIALIZERS)),
         }
     }
@@ -65,6 +66,26 @@ pub fn not_acceptable(message: impl std::fmt::Display) -> ApiError {
     ApiError::new(406, "NotAcceptable", message)
 }
 
+/// The first check on one of Kubernetes' fixed paths, which looks only at the types' names. `produced` lists those.
+pub fn check_produced(accept: &str, produced: &[&str]) -> Result<(), ApiError> {
+    let is_produced =
+        |wanted: &str| wanted == "*/*" || produced.iter().flat_map(|list| list.split(", ")).any(|it| it == wanted);
+    if accept.is_empty() || accept.split(',').map(essence).any(is_produced) {
+        return Ok(());
+    }
+    let mut error =
+        not_acceptable(format!("406: Not Acceptable\n\nAvailable representations: {}", produced.join(", ")));
+    error.details_mut();
+    Err(error)
+}
+
+/// What a reply holds. A custom resource has no protobuf form, though its metadata has one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    Builtin,
+    Custom,
+}
+
 /// One entry of an `Accept` header.
 pub struct Wish<'a>(&'a str);
 
@@ -92,6 +113,7 @@ impl<'a> Wish<'a> {
         match self.essence() {
             "application/json" | "application/*" | "*/*" | "*" => Some(Encoding::Json),
             "application/yaml" => Some(Encoding::Yaml),
+            PROTOBUF => Some(Encoding::Protobuf),
             _ => None,
         }
     }
@@ -120,15 +142,15 @@ pub struct Media {
 }
 
 impl Media {
-    pub fn negotiate(accept: &str) -> Result<Self, ApiError> {
+    pub fn negotiate(accept: &str, content: Content) -> Result<Self, ApiError> {
         if matches!(accept, "" | "application/json") {
             return Ok(Self::default());
         }
-        let granted = Wish::ranked(accept).iter().find_map(Self::grant);
+        let granted = Wish::ranked(accept).iter().find_map(|wish| Self::grant(wish, content));
         granted.ok_or_else(|| not_acceptable(format!("only the following media types are accepted: {SERIALIZERS}")))
     }
 
-    fn grant(wish: &Wish<'_>) -> Option<Self> {
+    fn grant(wish: &Wish<'_>, content: Content) -> Option<Self> {
         let form = match wish.target() {
             ["", "", ""] => Form::Whole,
             ["meta.k8s.io", version @ ("v1" | "v1beta1"), kind] => {
@@ -142,6 +164,17 @@ impl Media {
             }
             _ => return None,
         };
-        Some(Self { encoding: wish.encoding()?, form, pretty: wish.parameter("pretty") == Some("1") })
+        let encoding = wish.encoding()?;
+        let has_protobuf = match form {
+            Form::Whole => content == Content::Builtin,
+            Form::Table(_) => false,
+            Form::Metadata(_) | Form::MetadataList(_) => true,
+        };
+        let is_known_stream = matches!(wish.parameter("stream"), None | Some("watch"));
+        (is_known_stream && (has_protobuf || encoding != Encoding::Protobuf)).then(|| Self {
+            encoding,
+            form,
+            pretty: wish.parameter("pretty") == Some("1"),
+        })
     }
 }

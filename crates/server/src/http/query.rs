@@ -7,8 +7,12 @@ use crdplane_object::{ApiError, go};
 pub struct Query<'a>(Vec<(Cow<'a, str>, Cow<'a, str>)>);
 
 impl<'a> Query<'a> {
+    /// As in Go, a pair with a semicolon or a faulty escape counts as absent.
     pub fn parse(query: &'a str) -> Self {
-        Self(form_urlencoded::parse(query.as_bytes()).collect())
+        let is_escape =
+            |rest: &str| rest.get(..2).is_some_and(|digits| digits.bytes().all(|it| it.is_ascii_hexdigit()));
+        let sound = query.split('&').filter(|pair| !pair.contains(';') && pair.split('%').skip(1).all(is_escape));
+        Self(sound.flat_map(|pair| form_urlencoded::parse(pair.as_bytes())).collect())
     }
 
     pub fn all(&self, name: &'static str) -> impl Iterator<Item = &str> {

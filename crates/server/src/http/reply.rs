@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use bytes::Bytes;
+use crdplane_facts::encode_protobuf;
 use crdplane_object::{ApiError, Value, json, yaml};
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -13,7 +14,7 @@ use http_body::Body as _;
 use http_body_util::BodyDataStream;
 
 use super::body::Body;
-use super::media::{Encoding, Media};
+use super::media::{Encoding, Media, PROTOBUF};
 
 pub type Reply = http::Response<Body>;
 
@@ -57,6 +58,9 @@ pub fn method_not_allowed() -> ApiError {
 pub fn encoded(code: u16, value: &Value, media: Media) -> Reply {
     if media.encoding == Encoding::Yaml {
         return reply(code, "application/yaml", yaml::to_string(value));
+    }
+    if let Some(body) = (media.encoding == Encoding::Protobuf).then(|| encode_protobuf(value)).flatten() {
+        return reply(code, PROTOBUF, body);
     }
     let mut body = if media.pretty { json::to_pretty_vec(value) } else { json::to_vec(value) };
     body.push(b'\n');

@@ -11,7 +11,7 @@ use http_body::Body;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Incoming;
 
-use super::media::Media;
+use super::media::{Content, Media, check_produced};
 use super::query::Query;
 use super::tls::ClientCertificate;
 
@@ -37,8 +37,13 @@ impl Request<'_> {
         self.head.headers.get(name).and_then(|value| std::str::from_utf8(value.as_bytes()).ok()).unwrap_or_default()
     }
 
-    pub fn media(&self) -> Result<Media, ApiError> {
-        let mut media = Media::negotiate(self.header(ACCEPT))?;
+    /// See [`check_produced`].
+    pub fn check_accepts(&self, produced: &[&str]) -> Result<(), ApiError> {
+        check_produced(self.header(ACCEPT), produced)
+    }
+
+    pub fn media(&self, content: Content) -> Result<Media, ApiError> {
+        let mut media = Media::negotiate(self.header(ACCEPT), content)?;
         media.pretty |= match self.query.get("pretty").filter(|pretty| !pretty.is_empty()) {
             Some(pretty) => matches!(pretty, "1" | "t" | "T" | "true" | "True" | "TRUE"),
             // A person reads what these fetch.

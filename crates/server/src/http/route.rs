@@ -17,6 +17,8 @@ pub struct Route<'a> {
     pub subresource: &'a str,
     /// Whether the path goes on after the subresource.
     pub has_tail: bool,
+    /// Whether it is one of the old paths with `/watch/` in them.
+    pub watch_in_path: bool,
 }
 
 impl<'a> Route<'a> {
@@ -29,8 +31,8 @@ impl<'a> Route<'a> {
             _ => return None,
         };
         let mut route = Self { group, version: parts.next()?, resource: parts.next()?, ..Self::default() };
-        let watch_in_path = route.resource == "watch";
-        if watch_in_path {
+        route.watch_in_path = route.resource == "watch";
+        if route.watch_in_path {
             route.resource = parts.next()?;
         }
         let mut next = || parts.next().unwrap_or_default();
@@ -44,7 +46,7 @@ impl<'a> Route<'a> {
         route.has_tail = parts.next().is_some();
         let on_collection = route.name.is_empty();
         route.verb = match *method {
-            _ if watch_in_path => "watch",
+            _ if route.watch_in_path => "watch",
             Method::GET | Method::HEAD if !on_collection => "get",
             Method::GET | Method::HEAD if query.flag("watch") == Some(true) => "watch",
             Method::GET | Method::HEAD => "list",

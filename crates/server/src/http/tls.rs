@@ -1,5 +1,7 @@
 //! The TLS handshake, and what it proves about the client.
 
+mod first_version;
+
 use std::io;
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -34,6 +36,7 @@ pub struct Tls {
     /// The same without the key exchange on P-384.
     quick_server: Arc<ServerConfig>,
     clients: Arc<dyn ClientCertVerifier>,
+    client_authorities: Vec<CertificateDer<'static>>,
 }
 
 impl Tls {
@@ -57,16 +60,18 @@ impl Tls {
         let (server, quick_server) = (configure(provider.clone())?, configure(quick.into())?);
 
         let mut roots = RootCertStore::empty();
+        let mut client_authorities = vec![authority.certificate().clone()];
         roots.add(authority.certificate().clone())?;
         if let Some(path) = &config.client_ca_file {
             for certificate in read_certificates(path)? {
-                roots.add(certificate).map_err(|error| Error::content(path, error))?;
+                roots.add(certificate.clone()).map_err(|error| Error::content(path, error))?;
+                client_authorities.push(certificate);
             }
         }
         let clients = WebPkiClientVerifier::builder_with_provider(roots.into(), provider)
             .build()
             .map_err(|error| rustls::Error::General(error.to_string()))?;
-        Ok(Self { server, quick_server, clients })
+        Ok(Self { server, quick_server, clients, client_authorities })
     }
 
     /// The client chooses the key exchange, and kube-rs chooses P-384, which takes milliseconds. On loopback it is
@@ -81,10 +86,17 @@ impl Tls {
 
     pub fn identify(&self, chain: &[CertificateDer<'_>]) -> ClientCertificate {
         let Some((leaf, intermediates)) = chain.split_first() else { return ClientCertificate::Absent };
-        let verified = self.clients.verify_client_cert(leaf, intermediates, UnixTime::now());
-        let (Ok(_), Ok((_, certificate))) = (verified, x509_parser::parse_x509_certificate(leaf)) else {
+        let Ok((_, certificate)) = x509_parser::parse_x509_certificate(leaf) else {
             return ClientCertificate::Untrusted;
         };
+        let is_trusted = if first_version::is(&certificate) {
+            first_version::is_issued_by_one_of(&certificate, &self.client_authorities)
+        } else {
+            self.clients.verify_client_cert(leaf, intermediates, UnixTime::now()).is_ok()
+        };
+        if !is_trusted {
+            return ClientCertificate::Untrusted;
+        }
         let subject = certificate.subject();
         let text = |part: &AttributeTypeAndValue<'_>| part.as_str().ok().map(Into::into);
         let Some(name) = subject.iter_common_name().filter_map(text).last() else { return ClientCertificate::Absent };
@@ -133,7 +145,9 @@ impl ClientCertVerifier for ProofOfKey {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls12_signature(message, certificate, signature, &self.0.signature_verification_algorithms)
+        let algorithms = &self.0.signature_verification_algorithms;
+        first_version::verify_handshake(message, certificate, signature, algorithms)
+            .unwrap_or_else(|| verify_tls12_signature(message, certificate, signature, algorithms))
     }
 
     fn verify_tls13_signature(
@@ -142,7 +156,9 @@ impl ClientCertVerifier for ProofOfKey {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        verify_tls13_signature(message, certificate, signature, &self.0.signature_verification_algorithms)
+        let algorithms = &self.0.signature_verification_algorithms;
+        first_version::verify_handshake(message, certificate, signature, algorithms)
+            .unwrap_or_else(|| verify_tls13_signature(message, certificate, signature, algorithms))
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

@@ -17,7 +17,7 @@ pub const COMPONENT_STATUSES: &str = "componentstatuses";
 const STORE: &str = "etcd-0";
 
 pub async fn read(request: &Request<'_>, call: Call<'_>) -> Result<Reply, ApiError> {
-    let renderer = Renderer::new(request)?;
+    let renderer = Renderer::new(request, &call)?;
     let (status, message) =
         call.cluster.store.ready().await.map_or_else(|error| ("False", error.to_string()), |()| ("True", "ok".into()));
     let conditions = value!([{"type": "Healthy", "status": status, "message": message}]);

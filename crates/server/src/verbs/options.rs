@@ -106,7 +106,7 @@ pub enum Listing {
 
 impl<'a> ListOptions<'a> {
     pub fn read(query: &'a Query<'_>, call: &Call<'_>, listing: Listing) -> Result<Self, ApiError> {
-        let options = Self {
+        let mut options = Self {
             limit: query.integer("limit")?.and_then(|limit| limit.try_into().ok()).filter(|&limit| limit > 0),
             timeout_seconds: query.integer("timeoutSeconds")?,
             selection: Selection {
@@ -118,6 +118,15 @@ impl<'a> ListOptions<'a> {
             continue_token: query.text("continue"),
             send_initial_events: query.flag("sendInitialEvents"),
         };
+        // A watch that starts with the present state is one that asks for initial events.
+        if listing == Listing::Watching
+            && matches!(
+                (options.resource_version, options.version_match, options.send_initial_events),
+                ("" | "0", "", None)
+            )
+        {
+            (options.version_match, options.send_initial_events) = ("NotOlderThan", Some(true));
+        }
         verdict("ListOptions", options.errors(listing))?;
         options.selection.check_fields(call.resource())?;
         Ok(options)

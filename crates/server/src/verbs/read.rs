@@ -11,7 +11,10 @@ use crate::http::reply::Reply;
 use crate::http::request::Request;
 
 pub async fn get(request: &Request<'_>, call: Call<'_>) -> Result<Reply, ApiError> {
-    let renderer = Renderer::new(request)?;
+    let renderer = Renderer::new(request, &call)?;
+    if request.query.flag("export") == Some(true) {
+        return Err(ApiError::bad_request("the export parameter, deprecated since v1.14, is no longer supported"));
+    }
     ensure_reached(&call, revision(request.query.text("resourceVersion")).map_err(ApiError::unclassified)?).await?;
     let stored = call.get().await?;
     let json = match call.scale() {
@@ -22,7 +25,7 @@ pub async fn get(request: &Request<'_>, call: Call<'_>) -> Result<Reply, ApiErro
 }
 
 pub async fn list(request: &Request<'_>, call: Call<'_>) -> Result<Reply, ApiError> {
-    let renderer = Renderer::new(request)?;
+    let renderer = Renderer::new(request, &call)?;
     let options = ListOptions::read(&request.query, &call, Listing::Once)?;
     renderer.list(call.resource(), page(&call, &options).await?)
 }

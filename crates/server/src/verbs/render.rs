@@ -1,6 +1,7 @@
 //! Served objects in the form that the client asked for: whole, as a Table, or their metadata only.
 
 use bytes::Bytes;
+use crdplane_cluster::Call;
 use crdplane_cluster::list::Page;
 use crdplane_cluster::served::parse;
 use crdplane_object::{ApiError, FieldError, Value, json, value};
@@ -8,7 +9,7 @@ use crdplane_resource::Resource;
 use futures_util::stream;
 
 use crate::http::body::Body;
-use crate::http::media::{Encoding, Form, Media, not_acceptable};
+use crate::http::media::{Content, Encoding, Form, Media, not_acceptable};
 use crate::http::reply::{self, JSON, Reply, reply};
 use crate::http::request::Request;
 
@@ -36,8 +37,8 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    pub fn new(request: &Request<'_>) -> Result<Self, ApiError> {
-        let media = request.media()?;
+    pub fn new(request: &Request<'_>, call: &Call<'_>) -> Result<Self, ApiError> {
+        let media = request.media(if call.body_resource().custom { Content::Custom } else { Content::Builtin })?;
         let row_object = match request.query.text("includeObject") {
             "None" => RowObject::None,
             "Object" => RowObject::Whole,

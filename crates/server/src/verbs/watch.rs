@@ -1,5 +1,7 @@
 //! Watch: the present state if it is asked for, then every change.
 
+mod framing;
+
 use std::collections::VecDeque;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -18,13 +20,14 @@ use futures_util::{FutureExt, stream};
 use tokio::time::{Instant, Sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
+use self::framing::Framing;
 use super::options::{ListOptions, Listing, revision};
 use super::read::ensure_reached;
 use super::render::{Columns, Renderer};
 use crate::http::body::Body;
-use crate::http::media::{Encoding, not_acceptable};
-use crate::http::reply::{JSON, Reply, reply};
+use crate::http::reply::{Reply, reply};
 use crate::http::request::Request;
+use crate::http::websocket;
 
 const BOOKMARK_EVERY: Duration = Duration::from_secs(60);
 /// A watch that names no timeout gets one from this range, so that clients do not all come back at once.
@@ -46,6 +49,7 @@ struct Watch {
     endpoint: Arc<Endpoint>,
     selection: Selection,
     renderer: Renderer,
+    framing: Framing,
     columns: Columns,
     pending: VecDeque<Pending>,
     /// `None` once the watch only has to send what is pending.
@@ -64,15 +68,15 @@ pub async fn watch(
     endpoint: Arc<Endpoint>,
     stopping: &CancellationToken,
 ) -> Result<Reply, ApiError> {
-    let renderer = Renderer::new(request)?;
+    let renderer = Renderer::new(request, &call)?;
     let mut options = ListOptions::read(&request.query, &call, Listing::Watching)?;
-    if renderer.media.encoding != Encoding::Json {
-        return Err(not_acceptable(
-            "only the following media types are accepted: application/json, application/json;stream=watch, \
-             application/vnd.kubernetes.protobuf, application/vnd.kubernetes.protobuf;stream=watch",
-        ));
-    }
+    let framing = Framing::new(renderer.media.encoding, websocket::is_asked_for(request))?;
     if !call.name.is_empty() {
+        if !options.selection.fields.terms.is_empty()
+            && options.selection.fields.exact("metadata.name") != Some(call.name)
+        {
+            return Err(ApiError::bad_request("fieldSelector metadata.name doesn't match requested name"));
+        }
         options.selection.fields = FieldSelector {
             terms: vec![FieldTerm { field: "metadata.name".into(), value: call.name.into(), negated: false }],
         };
@@ -82,11 +86,11 @@ pub async fn watch(
 
     let mut pending = VecDeque::new();
     let start = async {
-        let from = if options.send_initial_events.unwrap_or(named.is_none()) {
+        let from = if options.send_initial_events == Some(true) {
             ensure_reached(&call, named).await?;
             let page = call.list(&options.selection, &Position::default(), None).await?;
             pending.extend(page.items.into_iter().map(Pending::Initial));
-            if wants_bookmarks && options.send_initial_events.is_some() {
+            if wants_bookmarks {
                 pending.push_back(Pending::InitialEnd(page.revision));
             }
             page.revision
@@ -114,6 +118,7 @@ pub async fn watch(
         endpoint,
         selection: options.selection,
         renderer,
+        framing,
         columns: Columns::Described,
         pending,
         watcher,
@@ -123,18 +128,18 @@ pub async fn watch(
         interrupted,
     };
     let chunks = stream::unfold(Box::new(watch), |mut watch| async { Some((watch.next_chunk().await?, watch)) });
-    Ok(reply(200, JSON, Body::stream(chunks, None)))
+    Ok(reply(200, framing.content_type(), Body::stream(chunks, None)))
 }
 
 impl Watch {
     async fn next_chunk(&mut self) -> Option<Bytes> {
         let mut chunk = Vec::new();
-        while chunk.len() < CHUNK_BYTES {
+        while chunk.is_empty() || self.framing.joins_events() && chunk.len() < CHUNK_BYTES {
             match self.pending.pop_front() {
                 Some(next) => {
                     if let Err(error) = self.write(next, &mut chunk).await {
                         // Skipping the event would hide a change, so the watch ends here.
-                        write_event("ERROR", &json::to_vec(&error.to_status()), &mut chunk);
+                        self.framing.write("ERROR", &json::to_vec(&error.to_status()), &mut chunk);
                         self.pending.clear();
                         self.watcher = None;
                     }
@@ -195,7 +200,7 @@ impl Watch {
             // The events that wait are mostly of this size too.
             out.reserve((self.pending.len() * shaped.len()).min(CHUNK_BYTES) + shaped.len() + shaped.len() / 4);
         }
-        write_event(event_type, &shaped, out);
+        self.framing.write(event_type, &shaped, out);
         self.columns = Columns::Omitted;
         Ok(())
     }
@@ -238,13 +243,11 @@ impl Watch {
         let resource = &self.endpoint.resource;
         let mut metadata = value!({"resourceVersion": revision.to_string()});
         metadata.set_or_remove("annotations", Some(annotations).filter(|annotations| !annotations.is_null()));
-        json::to_vec(&value!({"apiVersion": &resource.api_version, "kind": &resource.kind, "metadata": metadata}))
-            .into()
+        let mut object = value!({"apiVersion": &resource.api_version, "kind": &resource.kind, "metadata": metadata});
+        if !resource.custom {
+            // This adds the fields that its type always has, and cannot fail on so little.
+            let _ = resource.rules.prune(&mut object);
+        }
+        json::to_vec(&object).into()
     }
-}
-
-fn write_event(event_type: &str, object: &[u8], out: &mut Vec<u8>) {
-    let parts = [br#"{"type":""#, event_type.as_bytes(), br#"","object":"#, object, b"}\n"];
-    out.reserve(parts.iter().map(|part| part.len()).sum());
-    parts.into_iter().for_each(|part| out.extend_from_slice(part));
 }

@@ -28,7 +28,7 @@ pub async fn create(
     call: Call<'_>,
     body: &mut RequestBody,
 ) -> Result<Reply, ApiError> {
-    let renderer = Renderer::new(request)?;
+    let renderer = Renderer::new(request, &call)?;
     let encoding = Encoding::of_body(request.header(CONTENT_TYPE))?;
     let body = body.read().await?;
     let options = options::for_write(request, "CreateOptions", FieldErrors::new())?;
@@ -48,7 +48,7 @@ pub async fn update(
     call: Call<'_>,
     body: &mut RequestBody,
 ) -> Result<Reply, ApiError> {
-    let renderer = Renderer::new(request)?;
+    let renderer = Renderer::new(request, &call)?;
     let body = body.read().await?;
     let options = options::for_write(request, "UpdateOptions", FieldErrors::new())?;
     let call = configure(call, request, &options);
@@ -75,7 +75,7 @@ pub async fn patch(
         (_, true) => return Err(media::unsupported(&[JSON, MERGE, APPLY].join(", "))),
         (_, false) => return Err(media::unsupported(&[JSON, MERGE, STRATEGIC, APPLY].join(", "))),
     };
-    let renderer = Renderer::new(request)?;
+    let renderer = Renderer::new(request, &call)?;
     let body = body.read().await?;
     let force = request.query.flag("force");
     let (edit, error) = match patch_type {
@@ -100,7 +100,7 @@ pub async fn delete(
     call: Call<'_>,
     body: &mut RequestBody,
 ) -> Result<Reply, ApiError> {
-    let renderer = Renderer::new(request)?;
+    let renderer = Renderer::new(request, &call)?;
     let options = options::for_delete(request, &body.read().await?)?;
     let (call, resource) = (configure(call, request, &options), call.resource());
     let deleted = pipeline.delete(&call, &read_delete(&options)?).await?;
@@ -126,7 +126,7 @@ pub async fn delete_collection(
     call: Call<'_>,
     body: &mut RequestBody,
 ) -> Result<Reply, ApiError> {
-    let renderer = Renderer::new(request)?;
+    let renderer = Renderer::new(request, &call)?;
     let list_options = ListOptions::read(&request.query, &call, Listing::Once)?;
     let options = options::for_delete(request, &body.read().await?)?;
     let (call, delete_options) = (configure(call, request, &options), read_delete(&options)?);
