@@ -17,6 +17,8 @@ pub enum Error {
     Io { path: PathBuf, error: std::io::Error },
     #[error(transparent)]
     Load(#[from] manifests::LoadError),
+    #[error(transparent)]
+    Repository(#[from] crdplane_repository::Error),
     /// The arguments, or the files that they name, make no sense.
     #[error("{0}")]
     Input(String),

@@ -8,7 +8,7 @@ mod secrets;
 mod split;
 
 pub use chunk::{Chunk, Document, Error};
-pub use files::{LoadError, Manifest, is_manifest_file, load, walk};
+pub use files::{KUSTOMIZATION_FILES, LoadError, Manifest, is_manifest_file, load, walk, walk_where};
 pub use secrets::{may_be_secret, may_hold_secret, without_values};
 pub use split::Chunks;
 

@@ -26,7 +26,7 @@ pub enum Error {
     #[error("cannot create the server's own objects: {0}")]
     Bootstrap(#[from] ApiError),
     #[error(transparent)]
-    Manifests(#[from] crdplane_object::manifests::LoadError),
+    Manifests(#[from] crdplane_repository::Error),
     #[error("cannot apply {place}: {source}")]
     Manifest { place: String, source: ApiError },
 }

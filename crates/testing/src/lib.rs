@@ -168,5 +168,5 @@ impl std::fmt::Debug for TestServer {
 }
 
 fn load(path: &Path) -> Result<Vec<Manifest>, Error> {
-    manifests::load(&[path]).map_err(Error::read)
+    crdplane_repository::load(&[path]).map(|loaded| loaded.manifests).map_err(Error::read)
 }

@@ -44,7 +44,7 @@ impl Judge {
         let documents = match chunk.documents() {
             Ok(documents) => documents,
             Err(error) => {
-                let hint = hints::for_syntax(chunk.text(), error.offset);
+                let hint = crdplane_repository::syntax_hint(chunk.text(), error.offset);
                 let mut finding = Finding::new(Code::Syntax, "", error.to_string()).hinting(hint);
                 Locator::new(chunk, may_hold_secret(chunk.text())).mark(&mut finding, error.offset..error.offset);
                 return reports.push(failed(finding));

@@ -20,6 +20,7 @@ const ORDER: &[&str] = &[
     "crdplane-resource",
     "crdplane-builtins",
     "crdplane-openapi",
+    "crdplane-repository",
     "crdplane-store",
     "crdplane-cluster",
     "crdplane-admission",

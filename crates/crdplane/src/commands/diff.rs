@@ -69,5 +69,6 @@ impl Diff {
 
 /// Nothing, for the cluster.
 fn load(source: &Path) -> Result<Option<Vec<Crd>>, Error> {
-    (source.as_os_str() != CLUSTER).then(|| Bundle::load_side(source)?.crds()).transpose()
+    let read = || Bundle::load_side(source).inspect(|bundle| warn(&bundle.warnings))?.crds();
+    (source.as_os_str() != CLUSTER).then(read).transpose()
 }

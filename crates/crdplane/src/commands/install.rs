@@ -39,6 +39,7 @@ impl Install {
     pub fn run(self) -> Outcome {
         crate::runtime::block_on(async {
             let bundle = Bundle::load(&self.paths)?;
+            warn(&bundle.warnings);
             if bundle.others > 0 {
                 warn([format!("leaving out {} of other kinds", counted(bundle.others, "document"))]);
             }

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use crdplane_object::manifests::{self, Manifest};
+use crdplane_object::manifests::Manifest;
 use crdplane_object::split_api_version;
+use crdplane_repository::Loaded;
 
 use super::{Diagnosis, Finding, definitions};
 use crate::crd::is_crd;
@@ -16,11 +17,12 @@ const MAX_TYPOS: usize = 2;
 
 /// One finding for each type that the manifests use and the cluster does not serve.
 pub async fn explain(cluster: &Cluster, paths: &[PathBuf]) -> Result<Diagnosis> {
-    let manifests = manifests::load(paths)?;
+    let Loaded { manifests, warnings } = crdplane_repository::load(paths)?;
     if manifests.is_empty() {
         return Err(Error::Input("there is no manifest to explain".to_owned()));
     }
     let (discovery, mut diagnosis) = (cluster.discover().await?, Diagnosis::default());
+    diagnosis.gaps.extend(warnings);
     let mut seen: HashSet<_> = discovery.types.iter().map(|known| (&*known.api_version, &*known.kind)).collect();
     let unmatched: Vec<_> =
         manifests.iter().filter(|it| seen.insert((it.value.api_version(), it.value.kind()))).collect();

@@ -25,6 +25,8 @@ pub struct Manifest {
     pub value: Value,
 }
 
+pub const KUSTOMIZATION_FILES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
 /// Whether a file in a folder is read, by its extension.
 pub fn is_manifest_file(path: &Path) -> bool {
     path.extension().is_some_and(|found| ["yaml", "yml", "json"].iter().any(|known| found.eq_ignore_ascii_case(known)))
@@ -34,6 +36,14 @@ pub fn is_manifest_file(path: &Path) -> bool {
 ///
 /// Hidden folders are passed over, and a folder that links lead to twice is read once.
 pub fn walk(root: &Path) -> impl Iterator<Item = Result<PathBuf, LoadError>> + use<> {
+    walk_where(root, |_, _| true)
+}
+
+/// [`walk`], without what `is_wanted` refuses. It gets each path below the root, and whether that is a folder.
+pub fn walk_where<F: FnMut(&Path, bool) -> bool>(
+    root: &Path,
+    mut is_wanted: F,
+) -> impl Iterator<Item = Result<PathBuf, LoadError>> + use<F> {
     // Each open folder with the names that are left in it, last first. Whole paths would take twice the memory.
     let mut open: Vec<(PathBuf, Vec<Child>)> =
         vec![(PathBuf::new(), vec![(root.as_os_str().into(), root != "-" && root.is_dir())])];
@@ -46,6 +56,9 @@ pub fn walk(root: &Path) -> impl Iterator<Item = Result<PathBuf, LoadError>> + u
                 continue;
             };
             let path = folder.join(&*name);
+            if open.len() > 1 && !is_wanted(&path, is_folder) {
+                continue;
+            }
             if !is_folder {
                 return Some(Ok(path));
             }
@@ -71,7 +84,7 @@ fn children(folder: &Path) -> io::Result<Vec<Child>> {
         let is_wanted = if is_folder {
             !entry.file_name().as_encoded_bytes().starts_with(b".")
         } else {
-            (kind.is_file() || kind.is_symlink()) && is_manifest_file(&path)
+            (kind.is_file() || kind.is_symlink()) && (is_manifest_file(&path) || path.ends_with("Kustomization"))
         };
         children.extend(is_wanted.then(|| (entry.file_name().into_boxed_os_str(), is_folder)));
     }

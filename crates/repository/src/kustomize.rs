@@ -1,0 +1,135 @@
+//! Building with kustomize, or with the copy of it in kubectl.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crdplane_object::{Value, manifests, value, yaml};
+
+use crate::kustomization::Tree;
+use crate::listing::{folder_of, real, relative};
+use crate::source::{Build, Builder, Options, Problem, Rendered};
+use crate::tool::{self, Failure};
+use crate::variables::Variables;
+
+const ORIGIN: &str = "config.kubernetes.io/origin";
+
+/// One run of kustomize.
+pub struct Job {
+    pub builder: Builder,
+    pub recipe: PathBuf,
+    /// A kustomization around the user's files, which it names by their real paths.
+    wrapper: Value,
+    pub tree: Tree,
+    pub variables: Option<Variables>,
+}
+
+impl Job {
+    pub fn of_kustomization(file: &Path) -> Self {
+        Self::new(Builder::Kustomize, file, value!({"resources": [&*folder_of(file).to_string_lossy()]}))
+    }
+
+    pub fn new(builder: Builder, recipe: &Path, wrapper: Value) -> Self {
+        let mut tree = Tree::of(Path::new("/"), &wrapper);
+        if builder == Builder::Flux {
+            tree.layers.insert(0, recipe.to_owned());
+        }
+        Self { builder, recipe: recipe.to_owned(), wrapper, tree, variables: None }
+    }
+
+    /// Equal for jobs that give the same result.
+    pub fn identity(&self) -> String {
+        format!("{} {:?}", self.wrapper, self.variables)
+    }
+
+    pub fn run(&self, options: &Options) -> Result<Build, Problem> {
+        if let Some(remote) = self.tree.remote.as_ref().filter(|_| !options.may_fetch) {
+            let message = format!("not built, because it needs {remote} from the network");
+            return Err(Problem::gap(&self.recipe, message, "validate downloads it with --fetch"));
+        }
+        let documents = self.render(options).map_err(|failure| self.explain(failure))?;
+        Ok(Build { builder: self.builder, recipe: self.recipe.clone(), documents, layers: self.tree.layers.clone() })
+    }
+
+    fn render(&self, options: &Options) -> Result<Vec<Rendered>, Failure> {
+        let scratch = tempfile::tempdir()?;
+        let folder = real(scratch.path());
+        let mut wrapper = self.wrapper.clone();
+        wrapper.set("buildMetadata", value!(["originAnnotations"]));
+        for key in ["resources", "components"] {
+            // kustomize takes no absolute path of a folder.
+            for entry in wrapper.get_mut(key).map(Value::items_mut).unwrap_or_default() {
+                *entry = (*relative(&folder, Path::new(entry.text())).to_string_lossy()).into();
+            }
+        }
+        fs::write(folder.join("kustomization.yaml"), yaml::to_string(&wrapper))?;
+        let run = |program: &str, verb: &str| {
+            let mut command = Command::new(program);
+            // Flux and many an Argo CD allow files outside the kustomization's folder.
+            command.arg(verb).arg(&folder).args(["--load-restrictor", "LoadRestrictionsNone"]);
+            command.args((!self.tree.chart_homes.is_empty()).then_some("--enable-helm"));
+            command.envs((!options.may_fetch).then_some(("GIT_ALLOW_PROTOCOL", "none")));
+            tool::output(command.env("KUBECONFIG", "/dev/null"))
+        };
+        let output = match run("kustomize", "build") {
+            Err(Failure::NotInstalled) => run("kubectl", "kustomize"),
+            outcome => outcome,
+        };
+        let way_up = relative(&folder, Path::new("/"));
+        let output = output.map_err(|failure| match failure {
+            Failure::Refused(said) => Failure::Refused(said.replace(&*way_up.to_string_lossy(), "")),
+            other => other,
+        })?;
+        let objects = manifests::parse(&output).map_err(|error| Failure::Refused(error.to_string()))?;
+        Ok(objects.into_iter().map(|object| self.finish(object, &folder)).collect())
+    }
+
+    fn finish(&self, mut object: Value, folder: &Path) -> Rendered {
+        let note = object.at_mut(&["metadata", "annotations"]).and_then(|annotations| annotations.remove(ORIGIN));
+        if note.is_some() && object.annotations().entries().next().is_none() {
+            object.metadata_mut().remove("annotations");
+        }
+        let note = note.and_then(|note| yaml::parse(note.text().as_bytes()).ok()).unwrap_or_default();
+        let origin = note["path"].as_str().or(note["configuredIn"].as_str()).map(|path| real(&folder.join(path)));
+        let text = match &self.variables {
+            Some(variables) => variables.fill(&object),
+            None => yaml::to_string(&object),
+        };
+        Rendered { text, origin: origin.filter(|path| path.is_file()) }
+    }
+
+    fn explain(&self, failure: Failure) -> Problem {
+        let gap = |message: &str, hint| Problem::gap(&self.recipe, format!("not built, because {message}"), hint);
+        let said = match failure {
+            Failure::NotInstalled => return gap("neither kustomize nor kubectl is on the PATH", "install one of them"),
+            Failure::Refused(said) => said,
+        };
+        if said.contains("external plugins disabled") || said.contains("unable to find plugin root") {
+            return gap("it needs a plugin, and crdplane runs none", "build it yourself, and pass the output");
+        }
+        if said.contains("is 'helm' installed") || said.contains("requires helm V3") {
+            return gap("kustomize finds no helm that it can use", "install Helm 3");
+        }
+        // Each level of the tree wraps the cause in its own words.
+        let cause = said.rsplit("accumulating resources").next().unwrap_or(&said);
+        let cause = cause.rsplit("recursed accumulation of path").next().unwrap_or(cause);
+        let (path, line) = self.entry_named_in(cause).unwrap_or((&self.recipe, 1));
+        let cause = cause.trim_start_matches([':', ' ']).trim_start_matches("from ");
+        Problem::fault(path, line, format!("kustomize cannot build this: {cause}"))
+    }
+
+    /// The line of a kustomization that lists a path which the message quotes.
+    fn entry_named_in(&self, message: &str) -> Option<(&PathBuf, usize)> {
+        let words = Vec::from_iter(message.split(['\'', '"', ' ']).filter(|word| word.contains(['.', '/'])));
+        let search = |layer: &PathBuf| {
+            let is_named = |line: &str| {
+                let entry = line.trim_start_matches([' ', '-']).trim_start_matches("path:").trim();
+                let whole = folder_of(layer).join(entry);
+                !entry.is_empty() && words.iter().any(|word| Path::new(word.trim_end_matches(':')) == whole)
+                    || words.contains(&entry) && whole.exists()
+            };
+            fs::read_to_string(layer).ok()?.lines().position(is_named)
+        };
+        self.tree.layers.iter().rev().find_map(|layer| Some((layer, search(layer)? + 1)))
+    }
+}
