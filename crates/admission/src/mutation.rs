@@ -165,8 +165,7 @@ fn complete(body: &Resource, object: &mut Value) -> Result<(), String> {
         return Err(format!("Object 'Kind' is missing in '{object}'"));
     }
     drop_malformed_metadata(object);
-    body.rules.fill_defaults(object);
-    Ok(())
+    body.rules.fill_defaults(object).map(drop).map_err(|error| error.0)
 }
 
 fn drop_malformed_metadata(object: &mut Value) {

@@ -18,6 +18,7 @@ pub mod options;
 mod pipeline;
 pub mod registry;
 pub mod resources;
+mod selection;
 pub mod served;
 mod webhooks;
 
@@ -28,4 +29,5 @@ pub use failure::{contain_panic, store_failure};
 pub use hook::{Committed, Hook};
 pub use notes::{Annotation, Notes};
 pub use pipeline::{DEFAULT_MAX_OBJECT_BYTES, Deleted, MAX_REQUEST_BYTES, Pipeline, Written, too_large};
+pub use selection::Selection;
 pub use webhooks::{CallError, NoWebhooks, Webhooks};

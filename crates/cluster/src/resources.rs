@@ -1,6 +1,7 @@
 //! The names under which the built-in types that the server itself acts on are stored.
 
 pub const API_SERVICES: &str = "apiservices.apiregistration.k8s.io";
+pub const ATTRIBUTES_CLASSES: &str = "volumeattributesclasses.storage.k8s.io";
 pub const CLAIMS: &str = "persistentvolumeclaims";
 pub const CLUSTER_ROLES: &str = "clusterroles.rbac.authorization.k8s.io";
 pub const DEFINITIONS: &str = "customresourcedefinitions.apiextensions.k8s.io";
@@ -14,7 +15,7 @@ pub const VOLUMES: &str = "persistentvolumes";
 pub const PROTECTED: [(&str, &str); 3] = [
     (CLAIMS, "kubernetes.io/pvc-protection"),
     (VOLUMES, "kubernetes.io/pv-protection"),
-    ("volumeattributesclasses.storage.k8s.io", "kubernetes.io/vac-protection"),
+    (ATTRIBUTES_CLASSES, "kubernetes.io/vac-protection"),
 ];
 
 pub fn protection_finalizer(resource: &str) -> Option<&'static str> {

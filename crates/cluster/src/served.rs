@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use crdplane_object::{ApiError, Value, json};
+use crdplane_object::{ApiError, Value, deadline, json};
 use crdplane_store::Object;
 
 use crate::cluster::Cluster;
@@ -22,6 +22,23 @@ fn known(endpoint: &Endpoint, object: &Object) -> Option<Bytes> {
     }
     let converted = || object.served(endpoint.converted_form()).filter(|_| endpoint.conversion_webhook().is_none());
     object.served(endpoint.form()).or_else(converted)
+}
+
+/// In the version that it is stored in.
+fn decoded(endpoint: &Endpoint, object: &Object) -> Result<Value, ApiError> {
+    let mut value = parse(object.as_json())?;
+    if let Some(stored_as) = endpoint.version(value.api_version()) {
+        stored_as.rules.decode(&mut value).map_err(ApiError::unclassified)?;
+    }
+    Ok(value)
+}
+
+/// [`served`], unless that needs a conversion or fails.
+pub(crate) fn served_unconverted(endpoint: &Endpoint, object: &Object) -> Option<Bytes> {
+    known(endpoint, object).or_else(|| {
+        let value = decoded(endpoint, object).ok()?;
+        (value.api_version() == endpoint.resource.api_version).then(|| remember(object, endpoint.form(), &value))
+    })
 }
 
 /// [`served`] for a watch event, where one conversion serves every watcher.
@@ -56,10 +73,8 @@ pub async fn served_all(
             forms.push(json);
             continue;
         }
-        let mut value = parse(object.as_json())?;
-        if let Some(stored_as) = endpoint.version(value.api_version()) {
-            stored_as.rules.decode(&mut value).map_err(ApiError::unclassified)?;
-        }
+        deadline::check()?;
+        let value = decoded(endpoint, object)?;
         if value.api_version() == api_version {
             forms.push(remember(object, endpoint.form(), &value));
         } else {

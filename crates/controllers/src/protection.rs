@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use crdplane_cluster::Pipeline;
-use crdplane_cluster::resources::{CLAIMS, PODS, PROTECTED, VOLUMES, protection_finalizer};
+use crdplane_cluster::resources::{ATTRIBUTES_CLASSES, CLAIMS, PODS, PROTECTED, VOLUMES, protection_finalizer};
 use crdplane_object::{ApiError, Value};
 use crdplane_store::{Change, ChangeKind, Key, Object};
 use foldhash::HashSet;
+use memchr::memmem;
 use parking_lot::Mutex;
 
 use crate::client::Client;
@@ -48,12 +49,12 @@ impl Controller for Protection {
             waiting.remove(key);
             queue.forget(key);
         }
-        let may_be_freed = |other: &&Key| match &*other.resource {
-            CLAIMS => key.resource == PODS && key.namespace == other.namespace,
-            VOLUMES => false,
-            _ => key.resource != PODS,
-        };
-        waiting.iter().filter(may_be_freed).for_each(|other| queue.add(other.clone()));
+        if let Some(previous) = change.previous.as_ref().filter(|_| !waiting.is_empty()) {
+            let still_used = if change.kind == ChangeKind::Deleted { Vec::new() } else { used_by(&change.object) };
+            let freed =
+                used_by(previous).into_iter().filter(|used| waiting.contains(used) && !still_used.contains(used));
+            freed.for_each(|freed| queue.add(freed));
+        }
     }
 
     async fn load(&self, queue: &Queue<Key>) -> Result<(), ApiError> {
@@ -69,11 +70,16 @@ impl Controller for Protection {
     async fn reconcile(&self, key: Key) -> Result<Next, ApiError> {
         let Some(object) = self.client.get(&key).await? else { return Ok(Next::OnChange) };
         let (Some(finalizer), store) = (holder(&object), self.client.store()) else { return Ok(Next::OnChange) };
+        // Only an object that holds the name, or makes one up, is worth parsing.
+        let finders = [format!("\"{}\"", key.name), "\"ephemeral\"".to_owned()];
+        let finders = finders.each_ref().map(memmem::Finder::new);
+        let uses_it = |user: Arc<Object>| {
+            finders.iter().any(|finder| finder.find(user.as_json()).is_some()) && used_by(&user).contains(&key)
+        };
         let is_in_use = match &*key.resource {
-            CLAIMS => store.cached_list(PODS, Some(&key.namespace)).any(|pod| mounts(&pod.value(), &key.name)),
+            CLAIMS => store.cached_list(PODS, Some(&key.namespace)).any(uses_it),
             VOLUMES => object.value()["status"]["phase"] == "Bound",
-            _ => ([CLAIMS, VOLUMES].into_iter().flat_map(|resource| store.cached_list(resource, None)))
-                .any(|user| user.value()["spec"]["volumeAttributesClassName"] == *key.name),
+            _ => [CLAIMS, VOLUMES].into_iter().flat_map(|resource| store.cached_list(resource, None)).any(uses_it),
         };
         if !is_in_use {
             self.client.remove_finalizer(&object, finalizer).await?;
@@ -82,11 +88,17 @@ impl Controller for Protection {
     }
 }
 
-/// A Pod that is on no node has mounted nothing.
-fn mounts(pod: &Value, claim: &str) -> bool {
-    let is_it = |volume: &Value| match volume.get("ephemeral") {
-        Some(_) => format!("{}-{}", pod.name(), volume["name"].text()) == claim,
-        None => volume["persistentVolumeClaim"]["claimName"] == claim,
+/// The claims that a Pod mounts, or the class of a claim or volume. A Pod that is on no node has mounted nothing.
+fn used_by(user: &Object) -> Vec<Key> {
+    let (Key { resource, namespace, name }, value) = (user.key(), user.value());
+    if resource != PODS {
+        let class = value["spec"]["volumeAttributesClassName"].as_str();
+        return class.map(|class| Key::new(ATTRIBUTES_CLASSES, "", class)).into_iter().collect();
+    }
+    let claim = |volume: &Value| match volume.get("ephemeral") {
+        Some(_) => Some(format!("{name}-{}", volume["name"].text())),
+        None => volume["persistentVolumeClaim"]["claimName"].as_str().map(str::to_owned),
     };
-    !pod["spec"]["nodeName"].is_null() && pod["spec"]["volumes"].items().iter().any(is_it)
+    let volumes = if value["spec"]["nodeName"].is_null() { &[] } else { value["spec"]["volumes"].items() };
+    volumes.iter().filter_map(claim).map(|claim| Key::new(CLAIMS, namespace.as_str(), claim.as_str())).collect()
 }

@@ -8,10 +8,10 @@ use crdplane_server::Limits;
 #[derive(Args)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitFlags {
-    /// How many reads are served at once, not counting watches; 0 for any number
+    /// With the next flag, how many requests are served at once, not counting watches; 0 for any number
     #[arg(long, value_name = "COUNT", default_value_t = Limits::default().reads)]
     max_requests_inflight: usize,
-    /// How many writes are served at once; 0 for any number
+    /// Is added to --max-requests-inflight: the priority levels share the sum; 0 for any number
     #[arg(long, value_name = "COUNT", default_value_t = Limits::default().writes)]
     max_mutating_requests_inflight: usize,
     /// How long a request other than a watch may take, sending its body included [default: 1m]

@@ -113,7 +113,7 @@ fn a_certificate_for_another_name_is_refused() {
     let server = serve(&[]);
     let (_back, mut front) = (extend(&server, "other.default.svc"), server.client().unwrap());
     let why = await_condition(&mut front, "FailedDiscoveryCheck");
-    assert!(why.contains("certificate not valid for name"), "{why}");
+    assert!(why.contains("::1, localhost, other.default.svc, not api.default.svc"), "{why}");
     assert_eq!(front.get(WIDGETS).status, 503);
 }
 

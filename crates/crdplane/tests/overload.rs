@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use crdplane_conformance::{Request, Server};
-use crdplane_object::value;
+use crdplane_facts::encode_protobuf;
+use crdplane_object::{Value, json, value, yaml};
 use futures_util::future::{join, join_all};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
@@ -35,17 +36,34 @@ async fn until_closed(mut connection: impl AsyncRead + Unpin) {
 }
 
 /// The head of a create, which asks to be told when the server waits for the body.
-fn create_head(query: &str, length: usize) -> String {
+fn create_head(user: &str, query: &str, length: usize) -> String {
     let headers =
         format!("host: a\r\ncontent-type: application/json\r\ncontent-length: {length}\r\nexpect: 100-continue");
-    format!("POST {NAMESPACES}?{query} HTTP/1.1\r\n{headers}\r\n\r\n")
+    format!("POST {NAMESPACES}?{query} HTTP/1.1\r\nimpersonate-user: {user}\r\n{headers}\r\n\r\n")
 }
 
-async fn assert_turned_away(api: &Api, method: &str) {
-    let refusal = api.http.call(method, NAMESPACES, Some(&namespace("late"))).await.unwrap();
-    assert_eq!((refusal.status, refusal.headers["retry-after"].as_bytes()), (429, &b"1"[..]));
-    for probe in ["/healthz", "/livez", "/readyz"] {
-        assert_eq!(api.status(probe).await, 200);
+/// Two seats, of which the level of ordinary users has one and can borrow none.
+fn cramped(flags: &[&str]) -> Server {
+    let limits =
+        ["--max-requests-inflight=1", "--max-mutating-requests-inflight=1", "--authorization-mode=AlwaysAllow"];
+    serve(&[&limits, flags].concat())
+}
+
+async fn forbid_borrowing(api: &Api) -> Value {
+    let level = "/apis/flowcontrol.apiserver.k8s.io/v1/prioritylevelconfigurations/global-default";
+    api.patch(level, value!({"spec": {"limited": {"borrowingLimitPercent": 0}}})).await
+}
+
+async fn get_as(api: &Api, user: &str, path: &str) -> BufReader<impl AsyncRead + AsyncWrite + Unpin + use<>> {
+    send(api, &format!("GET {path} HTTP/1.1\r\nhost: a\r\nimpersonate-user: {user}\r\n\r\n")).await
+}
+
+async fn create_as(api: &Api, user: &str, query: &str, name: &str) -> u16 {
+    let body = namespace(name).to_string();
+    let mut connection = send(api, &(create_head(user, query, body.len()) + &body)).await;
+    match status(&mut connection).await {
+        100 => status(&mut connection).await,
+        code => code,
     }
 }
 
@@ -55,44 +73,120 @@ fn impatient() -> Server {
 }
 
 #[test]
-fn writes_past_the_limit_are_told_to_retry_while_reads_go_on() {
-    talk(&serve(&["--max-mutating-requests-inflight", "1"]), async |api| {
+fn a_user_who_fills_a_level_holds_up_only_their_own_writes() {
+    talk(&cramped(&[]), async |api| {
+        forbid_borrowing(api).await;
         let body = namespace("slow").to_string();
-        let mut slow = send(api, &create_head("", body.len())).await;
+        let mut slow = send(api, &create_head("flood", "", body.len())).await;
         assert_eq!(status(&mut slow).await, 100);
-        // More than may wait for a seat.
-        join_all((0..8).map(|_| assert_turned_away(api, "POST"))).await;
-        assert_eq!(api.status("/api/v1/namespaces/late").await, 404);
-        slow.write_all(body.as_bytes()).await.unwrap();
-        assert_eq!(status(&mut slow).await, 201);
-        api.create(NAMESPACES, namespace("late")).await;
+        assert_eq!(create_as(api, "flood", "timeout=1s", "late").await, 429);
+        assert_eq!(status(&mut get_as(api, "flood", "/api/v1/namespaces/late").await).await, 404);
+        assert_eq!(create_as(api, "other", "", "other").await, 201);
+        api.create(NAMESPACES, namespace("administrator")).await;
+
+        let finish = async {
+            slow.write_all(body.as_bytes()).await.unwrap();
+            status(&mut slow).await
+        };
+        assert_eq!(join(create_as(api, "flood", "", "late"), finish).await, (201, 201));
     });
 }
 
 #[test]
-fn a_long_reply_keeps_its_seat_and_a_watch_takes_none() {
-    talk(&serve(&["--max-requests-inflight", "1"]), async |api| {
+fn a_reply_names_its_flow_schema_and_priority_level() {
+    talk(&serve(&[]), async |api| {
+        let headers = api.http.call("GET", NAMESPACES, None).await.unwrap().headers;
+        for (header, resource) in [("flowschema", "flowschemas"), ("prioritylevel", "prioritylevelconfigurations")] {
+            let exempt = api.get(&format!("/apis/flowcontrol.apiserver.k8s.io/v1/{resource}/exempt")).await;
+            assert_eq!(headers[format!("x-kubernetes-pf-{header}-uid")], exempt.metadata()["uid"].text());
+        }
+    });
+}
+
+#[test]
+fn a_long_reply_keeps_its_seat_and_watches_and_probes_take_none() {
+    talk(&cramped(&[]), async |api| {
+        forbid_borrowing(api).await;
         api.create(CRDS, widget_crd()).await;
-        api.create_all(WIDGETS, (0..10).map(|index| heavy_widget(&format!("w{index}"), 100 << 10))).await;
-        let _watching = api.watch(NAMESPACES, "").await;
-        let unread = api.http.begin("GET", WIDGETS, None).await.unwrap();
-        assert_eq!(unread.status(), 200);
-        assert_turned_away(api, "GET").await;
-        api.create(WIDGETS, widget("b")).await;
-        assert_eq!(next_event(&mut api.watch(NAMESPACES, "").await).await.0, "ADDED");
+        // More than the kernel's buffers hold.
+        api.create_all(WIDGETS, (0..14).map(|index| heavy_widget(&format!("w{index}"), 1 << 20))).await;
+        let mut watching = get_as(api, "reader", &format!("{NAMESPACES}?watch=true")).await;
+        assert_eq!(status(&mut watching).await, 200);
+        let mut unread = get_as(api, "reader", WIDGETS).await;
+        assert_eq!(status(&mut unread).await, 200);
+        assert_eq!(status(&mut get_as(api, "reader", &format!("{NAMESPACES}?timeout=1s")).await).await, 429);
+        assert_eq!(status(&mut get_as(api, "reader", "/livez").await).await, 200);
         drop(unread);
-        eventually("the seat is free", async || api.status(NAMESPACES).await == 200).await;
+        assert_eq!(status(&mut get_as(api, "reader", NAMESPACES).await).await, 200);
     });
 }
 
 #[test]
 fn a_slow_sender_runs_out_of_time_and_loses_its_seat() {
     for (flag, query) in [("--request-timeout=3s", "timeout=1h"), ("--request-timeout=1h", "timeout=100ms")] {
-        talk(&serve(&["--max-mutating-requests-inflight=1", flag]), async |api| {
-            let mut slow = send(api, &(create_head(query, 100) + "{")).await;
+        talk(&cramped(&[flag]), async |api| {
+            forbid_borrowing(api).await;
+            let mut slow = send(api, &(create_head("slow", query, 100) + "{")).await;
             while status(&mut slow).await != 504 {}
-            api.create(NAMESPACES, namespace("next")).await;
+            assert_eq!(create_as(api, "slow", "", "next").await, 201);
         });
+    }
+}
+
+#[test]
+fn a_write_that_runs_out_of_time_while_it_computes_is_not_stored() {
+    talk(&serve(&[]), async |api| {
+        api.create(CRDS, widget_crd()).await;
+        let before = api.create(WIDGETS, widget("a")).await;
+        let late = api.http.call("PATCH", &format!("{WIDGETS}/a?timeout=1ns"), Some(&value!({"spec": 1}))).await;
+        assert_eq!(late.unwrap().status, 504);
+        assert_eq!(api.get(&format!("{WIDGETS}/a")).await, before);
+    });
+}
+
+#[test]
+fn faults_and_defaults_have_a_limit() {
+    let choices: Value = (0..500).map(|index| format!("region-{index}")).collect();
+    let padded = value!({"type": "object", "properties": {"pad": {"type": "string", "default": "x".repeat(10_000)}}});
+    let list = |items: Value| value!({"type": "array", "items": items});
+    let properties = value!({"regions": list(value!({"type": "string", "enum": choices})), "padded": list(padded)});
+    let mut crd = widget_crd();
+    crd.entry("spec").entry("versions").items_mut()[0]
+        .set("schema", value!({"openAPIV3Schema": {"type": "object", "properties": properties}}));
+    talk(&serve(&[]), async |api| {
+        api.create(CRDS, crd).await;
+        for (field, item, code, cause) in
+            [("regions", value!("a"), 422, "Unsupported value"), ("padded", value!({}), 400, "defaults would add more")]
+        {
+            let mut object = widget("a");
+            object.set(field, vec![item; 5000]);
+            let refusal = api.http.call("POST", WIDGETS, Some(&object)).await.unwrap();
+            let message = refusal.body()["message"].text().to_owned();
+            assert_eq!((refusal.status, message.contains(cause), message.len() < 2 << 20), (code, true, true));
+        }
+    });
+}
+
+#[test]
+fn a_long_list_reads_the_same_in_every_encoding() {
+    let server = serve(&[]);
+    let path = "/api/v1/namespaces/default/configmaps";
+    let data = value!({"lines": "0\n1\n\n".repeat(10_000)});
+    let maps = (0..8).map(|index| value!({"metadata": {"name": format!("m{index}")}, "data": &data}));
+    let expected = talk(&server, async |api| {
+        api.create_all(path, maps).await;
+        api.get(path).await
+    });
+    let read = |query: &str, accept: &str| {
+        let headers = [("accept".to_owned(), accept.to_owned())].into_iter().collect();
+        let request = Request { method: "GET".into(), path: format!("{path}?{query}"), headers, ..Request::default() };
+        server.client().unwrap().send(&request).bytes
+    };
+    assert_eq!(read("pretty=true", "application/json"), [json::to_pretty_vec(&expected), b"\n".into()].concat());
+    assert_eq!(read("", "application/yaml"), yaml::to_string(&expected).as_bytes());
+    // The second time, the objects hold their encoded form.
+    for _ in 0..2 {
+        assert_eq!(read("", "application/vnd.kubernetes.protobuf"), encode_protobuf(&expected).unwrap());
     }
 }
 

@@ -98,6 +98,9 @@ impl FieldErrorKind {
 
 pub type FieldErrors = Vec<FieldError>;
 
+/// Once the faults of one object hold this much text, further ones are left out.
+pub const MAX_REPORT_BYTES: usize = 1 << 20;
+
 /// One fault in an object. Constructors take a [`Path`] or a string as the field.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FieldError {
@@ -119,6 +122,11 @@ impl FieldError {
             value: None,
             detail: detail.into(),
         }
+    }
+
+    /// What it adds towards [`MAX_REPORT_BYTES`].
+    pub fn text_len(&self) -> usize {
+        self.field.len() + self.value.as_ref().map_or(0, String::len) + self.detail.len()
     }
 
     /// Shows `value` in the message.

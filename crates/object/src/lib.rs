@@ -2,6 +2,7 @@
 //!
 //! Internal to crdplane: no stability is promised.
 
+pub mod deadline;
 mod encoding;
 mod field;
 pub mod formats;
@@ -23,7 +24,7 @@ mod value;
 mod version;
 pub mod yaml;
 
-pub use field::{FieldError, FieldErrorKind, FieldErrors, Path};
+pub use field::{FieldError, FieldErrorKind, FieldErrors, MAX_REPORT_BYTES, Path};
 pub use ids::{Ids, new_uid};
 pub use map::{Map, compare_keys};
 pub use meta::{api_version, split_api_version};

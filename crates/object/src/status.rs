@@ -143,7 +143,13 @@ impl ApiError {
         Self::new(413, "RequestEntityTooLarge", format!("Request entity too large: {why}"))
     }
 
-    pub fn invalid(kind: Qualified<'_>, name: &str, errors: FieldErrors) -> Self {
+    pub fn invalid(kind: Qualified<'_>, name: &str, mut errors: FieldErrors) -> Self {
+        let mut reported = 0;
+        errors.retain(|error| {
+            let fits = reported < crate::MAX_REPORT_BYTES;
+            reported += error.text_len();
+            fits
+        });
         let mut message = format!("{kind} {} is invalid", quote(name));
         if !errors.is_empty() {
             message = format!("{message}: {}", aggregate(&errors));

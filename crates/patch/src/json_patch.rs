@@ -3,7 +3,7 @@
 
 use std::borrow::Cow;
 
-use crdplane_object::{ApiError, Value, go, json};
+use crdplane_object::{ApiError, Value, deadline, go, json};
 
 use crate::body::{self, Patched, misfit, rejected, undecodable};
 
@@ -32,6 +32,7 @@ pub fn json_patch(object: Value, body: &[u8], strict: bool) -> Result<Patched, A
 
     let mut document = Document { depth_bound: object.depth(), root: object, copied_bytes: 0 };
     for operation in operations {
+        deadline::check()?;
         document.perform(operation).ok_or_else(rejected)?;
         document.limit_depth(4 * json::MAX_DEPTH)?;
     }

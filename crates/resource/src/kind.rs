@@ -69,8 +69,8 @@ pub trait Kind: Send + Sync {
     fn prune(&self, object: &mut Value) -> Result<(), DecodeError>;
 
     /// The other half of `decode`, for a custom kind. Says whether anything was missing.
-    fn fill_defaults(&self, _object: &mut Value) -> bool {
-        false
+    fn fill_defaults(&self, _object: &mut Value) -> Result<bool, DecodeError> {
+        Ok(false)
     }
 
     /// Changes when `decode` might; equal for two versions that decode alike. Built-in kinds never change.

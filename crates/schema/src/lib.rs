@@ -19,5 +19,6 @@ mod validate;
 
 pub use constraints::Constraints;
 pub use correlate::OldItems;
+pub use defaults::TooManyDefaults;
 pub use formats::is_known_format;
 pub use schema::{Additional, ListType, Rule, Schema, Type, Uses};

@@ -37,7 +37,7 @@ proptest! {
     #[test]
     fn each_pass_reports_its_changes_and_settles_at_once(mut value in values()) {
         let passes: [fn(&Schema, &mut Value) -> bool; 3] =
-            [|schema, value| schema.prune(value, true, None), Schema::prune_nulls, Schema::apply_defaults];
+            [|schema, value| schema.prune(value, true, None), Schema::prune_nulls, |schema, value| schema.apply_defaults(value).unwrap()];
         for pass in passes {
             let before = value.clone();
             prop_assert_eq!(pass(&schema(), &mut value), value != before);

@@ -8,7 +8,7 @@ mod scalar;
 
 use std::fmt::Display;
 
-use crdplane_object::{FieldError, FieldErrorKind, FieldErrors, Map, Path, Value, go};
+use crdplane_object::{FieldError, FieldErrorKind, FieldErrors, MAX_REPORT_BYTES, Map, Path, Value, go};
 use foldhash::HashSet;
 
 use crate::fields::Properties;
@@ -46,15 +46,16 @@ struct Walk<'p> {
     explain: bool,
     of_default: bool,
     faults: usize,
-    /// One for each fault, when explaining.
+    /// One for each fault, when explaining, until they are too long.
     errors: FieldErrors,
+    reported_bytes: usize,
     /// How many checks ran or passed, counted as Kubernetes does: it explains the alternative that scores highest.
     score: usize,
 }
 
 impl<'p> Walk<'p> {
     fn new(prefix: &'p Path<'p>) -> Self {
-        Self { prefix, explain: false, of_default: false, faults: 0, errors: Vec::new(), score: 0 }
+        Self { prefix, explain: false, of_default: false, faults: 0, errors: Vec::new(), reported_bytes: 0, score: 0 }
     }
 
     /// A walk of the same kind that has found nothing yet.
@@ -70,13 +71,15 @@ impl<'p> Walk<'p> {
     #[cold]
     fn fail(&mut self, path: &Path, error: impl FnOnce(&str) -> FieldError) {
         self.faults += 1;
-        if self.explain {
+        if self.explain && self.reported_bytes < MAX_REPORT_BYTES {
             let name = path.to_string();
             let field = match name.strip_prefix('.').unwrap_or(&name) {
                 "" => self.prefix.to_string(),
                 name => self.prefix.field(name).to_string(),
             };
-            self.errors.push(error(&field));
+            let error = error(&field);
+            self.reported_bytes += error.text_len();
+            self.errors.push(error);
         }
     }
 
@@ -92,7 +95,7 @@ impl<'p> Walk<'p> {
     }
 
     fn visit(&mut self, schema: &Schema, value: &Value, old: Option<&Value>, path: &Path) {
-        let before = self.faults;
+        let (before, explained, reported_bytes) = (self.faults, self.errors.len(), self.reported_bytes);
         self.check_type(schema, value, path);
         if !value.is_null() {
             self.score += 4;
@@ -111,8 +114,8 @@ impl<'p> Walk<'p> {
             self.check_object(schema, map, old, path);
         }
         if self.faults > before && old.is_some_and(|old| schema.unchanged(value, old)) {
-            self.faults = before;
-            self.errors.truncate(before);
+            (self.faults, self.reported_bytes) = (before, reported_bytes);
+            self.errors.truncate(explained);
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod impersonation;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use crdplane_cluster::Cluster;
@@ -26,39 +27,36 @@ pub struct Gate {
     pub admits_anonymous: bool,
 }
 
+/// The name that a request is for. A list or watch that selects one name counts as a request for it.
+pub fn name_in<'a>(request: &Request<'_>, route: &Route<'a>) -> Cow<'a, str> {
+    let text =
+        request.query.get("fieldSelector").filter(|_| route.name.is_empty() && matches!(route.verb, "list" | "watch"));
+    let selected = text.and_then(|text| Some(FieldSelector::parse(text).ok()?.exact("metadata.name")?.to_owned()));
+    selected.map_or(route.name.into(), Cow::Owned)
+}
+
 impl Gate {
     /// The user that a request acts as, if that user may make it. This opens the request's `entry` in the journal.
     pub fn admit(
         &self,
         request: &Request<'_>,
-        route: Option<&Route<'_>>,
+        action: &Action<'_>,
+        version: &str,
         entry: &mut Option<Box<OpenEntry>>,
     ) -> Result<Arc<User>, ApiError> {
-        let (method, selector);
-        let action = if let Some(&Route { verb, group, namespace, resource, name, subresource, .. }) = route {
-            // A list or watch that selects one name counts as a request for that name.
-            let text =
-                request.query.get("fieldSelector").filter(|_| name.is_empty() && matches!(verb, "list" | "watch"));
-            selector = text.and_then(|text| FieldSelector::parse(text).ok());
-            let name = selector.as_ref().and_then(|selector| selector.exact("metadata.name")).unwrap_or(name);
-            Action { verb, group, resource, subresource, namespace, name, path: None }
-        } else {
-            method = request.head.method.as_str().to_ascii_lowercase();
-            Action { verb: &method, path: Some(request.path), ..Action::default() }
-        };
         let (cluster, caller) = (&self.cluster, self.authenticate(request));
-        let (version, user) = (route.map_or("", |route| route.version), caller.as_ref().ok());
-        *entry = cluster.journal.open(|| recording::describe(request, &action, version, user, cluster.clock.now()));
+        let user = caller.as_ref().ok();
+        *entry = cluster.journal.open(|| recording::describe(request, action, version, user, cluster.clock.now()));
         let mut user = caller?;
         if let Some(impersonated) = impersonate(&cluster.authorizer, request, &user)? {
             user = Arc::new(impersonated);
             entry.iter_mut().for_each(|open| open.entry.impersonated = Some(user.clone()));
         }
         let Some(open) = entry.as_mut().filter(|open| open.detail >= Detail::Request) else {
-            return cluster.authorizer.require(&user, &action).map(|()| user);
+            return cluster.authorizer.require(&user, action).map(|()| user);
         };
-        let decision = open.entry.decision.insert(cluster.authorizer.decide(&user, &action));
-        if decision.allowed { Ok(user) } else { Err(refusal(&user, &action, &decision.reason)) }
+        let decision = open.entry.decision.insert(cluster.authorizer.decide(&user, action));
+        if decision.allowed { Ok(user) } else { Err(refusal(&user, action, &decision.reason)) }
     }
 
     /// The first credential that holds names the user. One that fails never falls back to anonymous.

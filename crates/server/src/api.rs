@@ -3,7 +3,7 @@
 use std::pin::pin;
 use std::sync::Arc;
 
-use crdplane_cluster::access::User;
+use crdplane_cluster::access::{Action, User};
 use crdplane_cluster::journal::OpenEntry;
 use crdplane_cluster::{Notes, contain_panic};
 use crdplane_object::ApiError;
@@ -12,7 +12,7 @@ use http::{HeaderValue, Method, StatusCode};
 use hyper::body::Incoming;
 use percent_encoding::percent_decode_str;
 
-use crate::access::Gate;
+use crate::access::{self, Gate};
 use crate::aggregation::{Aggregator, proxy};
 use crate::discovery::Discovery;
 use crate::health::{self, Health};
@@ -23,7 +23,7 @@ use crate::http::reply::{self, JSON, Reply};
 use crate::http::request::{Peer, Request, RequestBody};
 use crate::http::route::Route;
 use crate::http::websocket;
-use crate::limits::Seats;
+use crate::limits::{Limiter, Schema};
 use crate::metrics::Metrics;
 use crate::openapi::OpenApi;
 use crate::recording;
@@ -33,7 +33,7 @@ use crate::verbs::Verbs;
 /// The handlers. None of them knows of this struct.
 pub struct Api {
     pub gate: Gate,
-    pub seats: Seats,
+    pub limiter: Limiter,
     pub verbs: Verbs,
     pub aggregator: Arc<Aggregator>,
     pub discovery: Discovery,
@@ -50,9 +50,9 @@ impl Handler for Api {
         let path = percent_decode_str(head.uri.path()).decode_utf8_lossy();
         let query = Query::parse(head.uri.query().unwrap_or_default());
         let request = Request { peer, head: &head, path: &path, query, notes: Notes::default() };
-        let (route, mut entry) = (Route::parse(&head.method, &path, &request.query), None);
+        let (route, mut entry, mut schema) = (Route::parse(&head.method, &path, &request.query), None, None);
 
-        let outcome = contain_panic(self.handle(&request, route, &mut body, &mut entry)).await;
+        let outcome = contain_panic(self.handle(&request, route, &mut body, &mut entry, &mut schema)).await;
         let mut reply =
             outcome.unwrap_or_else(|error| reply::failure(&error, request.media(Content::Builtin).unwrap_or_default()));
         if let Some(entry) = entry {
@@ -61,12 +61,13 @@ impl Handler for Api {
         body.discard();
         let is_local_watch = route.is_some_and(|route| route.verb == "watch") && reply.status() == StatusCode::OK;
         if is_local_watch && websocket::is_asked_for(&request) {
-            reply = websocket::serve(&request, reply, self.seats.limits.slow_client_time);
+            reply = websocket::serve(&request, reply, self.limiter.limits.slow_client_time);
         }
 
         let code = reply.status().as_u16();
         tracing::debug!(method = %head.method, uri = ?head.uri, code, peer = %peer.address, "request");
         reply.headers_mut().entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-cache, private"));
+        schema.inspect(|schema| schema.add_headers(reply.headers_mut()));
         reply::add_warnings(&mut reply, request.notes.take_warnings());
         reply::compress(reply, request.header(ACCEPT_ENCODING))
     }
@@ -79,13 +80,21 @@ impl Api {
         route: Option<Route<'_>>,
         body: &mut RequestBody,
         entry: &mut Option<Box<OpenEntry>>,
+        schema: &mut Option<Arc<Schema>>,
     ) -> Result<Reply, ApiError> {
-        let user = self.gate.admit(request, route.as_ref(), entry)?;
-        // This takes no seat: the other server will need one to ask who may do what.
-        if let Some(remote) = self.aggregator.serving(request.path) {
-            return Box::pin(proxy::forward(request, &user, &remote, body, self.seats.limits.request_time)).await;
-        }
-        self.seats.apply(request, route.as_ref(), pin!(self.serve(request, &user, route, body))).await
+        let (method, name);
+        let action = if let Some(route @ Route { verb, group, namespace, resource, subresource, .. }) = route {
+            name = access::name_in(request, &route);
+            Action { verb, group, resource, subresource, namespace, name: &name, path: None }
+        } else {
+            method = request.head.method.as_str().to_ascii_lowercase();
+            Action { verb: &method, path: Some(request.path), ..Action::default() }
+        };
+        let user = self.gate.admit(request, &action, route.map_or("", |route| route.version), entry)?;
+        *schema = self.limiter.classify(&user, &action);
+        self.limiter
+            .apply(request, &user, &action, schema.as_deref(), pin!(self.serve(request, &user, route, body)))
+            .await
     }
 
     async fn serve(
@@ -95,6 +104,9 @@ impl Api {
         route: Option<Route<'_>>,
         body: &mut RequestBody,
     ) -> Result<Reply, ApiError> {
+        if let Some(remote) = self.aggregator.serving(request.path) {
+            return Box::pin(proxy::forward(request, user, &remote, body, self.limiter.limits.request_time)).await;
+        }
         if let Some(route) = route {
             return self.verbs.handle(request, user, route, body).await;
         }

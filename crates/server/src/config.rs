@@ -91,9 +91,8 @@ pub struct AuditLog {
 /// What clients may take of a server.
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
-    /// Reads in flight, not counting watches. Zero for no limit.
+    /// The priority levels share the sum of these two. If one is zero, there is no limit.
     pub reads: usize,
-    /// Writes in flight. Zero for no limit.
     pub writes: usize,
     /// From a request's head to the start of its reply.
     pub request_time: Duration,

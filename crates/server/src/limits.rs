@@ -1,98 +1,84 @@
-//! What one request may cost the others: a seat, and time. `docs/limits.md` lists every limit.
+//! What one request may cost the others: a seat, a thread, and time. `docs/limits.md` lists every limit.
 
-use std::pin::Pin;
+mod computing;
+mod flows;
+mod seats;
+
+use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use crdplane_object::ApiError;
+use crdplane_cluster::access::{Action, User};
 use crdplane_object::formats::read_go_duration;
+use crdplane_object::{ApiError, deadline};
+use crdplane_store::Store;
 use futures_util::future::poll_immediate;
-use http::Method;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::timeout;
+use tokio::time::timeout_at;
 
+use self::computing::Computing;
+use self::flows::Flows;
+pub use self::flows::Schema;
+use self::seats::Seats;
 use crate::config::Limits;
-use crate::http::reply::Reply;
+use crate::http::reply::{self, Reply};
 use crate::http::request::Request;
-use crate::http::route::Route;
 
-/// A burst is absorbed: this many requests for each seat may wait for one, for this long.
-const WAITING_PER_SEAT: usize = 4;
-const LONGEST_WAIT: Duration = Duration::from_secs(1);
-
-/// Reads and writes have seats of their own, so a write that waits for a webhook cannot starve that webhook's reads.
-pub struct Seats {
-    reads: Option<Pool>,
-    writes: Option<Pool>,
+pub struct Limiter {
+    flows: Flows,
+    seats: Seats,
+    computing: Computing,
     pub limits: Limits,
 }
 
-struct Pool {
-    seats: Arc<Semaphore>,
-    queue: Semaphore,
-}
-
-impl Pool {
-    fn new(size: usize) -> Option<Self> {
-        let size = size.min(Semaphore::MAX_PERMITS / WAITING_PER_SEAT);
-        (size > 0).then(|| Self { seats: Semaphore::new(size).into(), queue: Semaphore::new(size * WAITING_PER_SEAT) })
+impl Limiter {
+    pub fn new(store: &Store, limits: Limits) -> Self {
+        let seats = (limits.reads > 0 && limits.writes > 0).then(|| limits.reads.saturating_add(limits.writes));
+        Self { flows: Flows::follow(store, seats), seats: Seats::default(), computing: Computing::new(), limits }
     }
 
-    async fn wait(&self) -> Option<OwnedSemaphorePermit> {
-        let _place = self.queue.try_acquire().ok()?;
-        timeout(LONGEST_WAIT, self.seats.clone().acquire_owned()).await.ok()?.ok()
+    pub fn classify(&self, user: &User, action: &Action<'_>) -> Option<Arc<Schema>> {
+        self.flows.classify(user, action)
     }
 
-    async fn take(&self) -> Result<OwnedSemaphorePermit, ApiError> {
-        match self.seats.clone().try_acquire_owned() {
-            Ok(seat) => Ok(seat),
-            Err(_) => Box::pin(self.wait()).await.ok_or_else(|| {
-                ApiError::new(429, "TooManyRequests", "Too many requests, please try again later.").retry_after(1)
-            }),
-        }
-    }
-}
-
-impl Seats {
-    pub fn new(limits: &Limits) -> Self {
-        Self { reads: Pool::new(limits.reads), writes: Pool::new(limits.writes), limits: *limits }
-    }
-
-    /// Probes and metrics are wanted most when the server is full.
-    fn pool_for(&self, request: &Request<'_>) -> Option<&Pool> {
-        match request.path.split('/').nth(1) {
-            Some("healthz" | "livez" | "readyz" | "metrics" | "version") => None,
-            _ if matches!(request.head.method, Method::GET | Method::HEAD) => self.reads.as_ref(),
-            _ => self.writes.as_ref(),
-        }
-    }
-
-    /// Runs an authorized request's `work` in a seat, which a long reply keeps, and within its time. Watches need neither.
+    /// Runs an authorized request's `work` in a seat, which a long reply keeps, and within its time.
     pub async fn apply(
         &self,
         request: &Request<'_>,
-        route: Option<&Route<'_>>,
-        mut work: Pin<&mut impl Future<Output = Result<Reply, ApiError>>>,
+        user: &User,
+        action: &Action<'_>,
+        schema: Option<&Schema>,
+        work: Pin<&mut impl Future<Output = Result<Reply, ApiError>>>,
     ) -> Result<Reply, ApiError> {
-        if route.is_some_and(|route| route.verb == "watch") {
-            return work.await;
+        let lane = self.computing.lane((&user.name, action.verb, action.resource, action.path));
+        if is_long_running(action) {
+            return lane.run(None, work).await;
         }
         let time = time_for(request, self.limits.request_time)?;
-        let seat = match self.pool_for(request) {
-            Some(pool) => Some(pool.take().await?),
+        let deadline = Instant::now() + time;
+        let seat = match self.flows.ticket(schema, user, action).filter(|_| !is_probe(action)) {
+            Some(ticket) => Some(self.seats.take(ticket, time / 4).await?),
             None => None,
         };
-        // Most reads never wait, and so pay for no clock.
-        let reply = match poll_immediate(work.as_mut()).await {
-            Some(reply) => reply,
-            None => timeout(time, work).await.unwrap_or_else(|_| Err(timed_out())),
+        let mut work = pin!(lane.run(Some(deadline), work));
+        // Most reads never wait, and so pay for no timer.
+        let outcome = match poll_immediate(work.as_mut()).await {
+            Some(outcome) => outcome,
+            None => timeout_at(deadline.into(), work).await.unwrap_or_else(|_| Err(deadline::missed())),
         };
-        Ok(reply?.map(|body| body.holding(seat)))
+        // Work that was cut short fails in the words of whatever noticed.
+        let reply = outcome.map_err(|error| if Instant::now() >= deadline { deadline::missed() } else { error })?;
+        Ok(if reply::is_endless(&reply) { reply } else { reply.map(|body| body.holding(seat)) })
     }
 }
 
-fn timed_out() -> ApiError {
-    ApiError::timeout("request did not complete within the allotted timeout", 0)
+fn is_long_running(action: &Action<'_>) -> bool {
+    action.verb == "watch" || matches!(action.subresource, "attach" | "exec" | "log" | "portforward" | "proxy")
+}
+
+/// These are wanted most when the server is full.
+fn is_probe(action: &Action<'_>) -> bool {
+    let first = action.path.and_then(|path| path.split('/').nth(1));
+    matches!(first, Some("healthz" | "livez" | "readyz" | "metrics" | "version"))
 }
 
 /// A client may ask for less time than the server allows.
@@ -104,23 +90,4 @@ fn time_for(request: &Request<'_>, longest: Duration) -> Result<Duration, ApiErr
     let nanoseconds = read_go_duration(text)
         .map_err(|why| ApiError::bad_request(format!("invalid timeout specified in the request URL - {why}")))?;
     Ok(if nanoseconds > 0 { longest.min(Duration::from_nanos(nanoseconds.unsigned_abs())) } else { longest })
-}
-
-#[cfg(test)]
-mod tests {
-    use crdplane_cluster::contain_panic;
-
-    use super::*;
-
-    #[tokio::test]
-    async fn a_panic_becomes_an_error_and_frees_its_seat() {
-        let pool = Pool::new(1).unwrap();
-        let failed = contain_panic::<()>(async {
-            let _seat = pool.take().await?;
-            tokio::task::yield_now().await;
-            panic!("planted")
-        });
-        assert_eq!(failed.await.unwrap_err().code, 500);
-        assert!(pool.take().await.is_ok());
-    }
 }

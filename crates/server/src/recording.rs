@@ -16,7 +16,7 @@ use http_body_util::BodyDataStream;
 
 use crate::http::body::Body;
 use crate::http::media::Encoding;
-use crate::http::reply::Reply;
+use crate::http::reply::{self, Reply};
 use crate::http::request::Request;
 
 /// A longer list is recorded without its body, so that an entry never holds a whole store.
@@ -55,7 +55,7 @@ pub async fn finish(mut open: Box<OpenEntry>, request: &Request<'_>, sent: Optio
     if open.detail >= Detail::Request {
         Box::pin(note_bodies(&mut open, request, sent, &mut reply)).await;
     }
-    if reply.body().size_hint().exact().is_some() {
+    if !reply::is_endless(&reply) {
         return reply;
     }
     open.begin_stream();

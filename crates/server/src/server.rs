@@ -27,7 +27,7 @@ use crate::health::Health;
 use crate::http::listen::{self, Shutdown, Site};
 use crate::http::tls::Tls;
 use crate::kubeconfig::{self, Place};
-use crate::limits::Seats;
+use crate::limits::Limiter;
 use crate::manifests;
 use crate::metrics::Metrics;
 use crate::openapi::OpenApi;
@@ -91,7 +91,7 @@ impl Server {
                 tokens: tokens.clone(),
                 admits_anonymous: config.access.admits_anonymous(),
             },
-            seats: Seats::new(&config.limits),
+            limiter: Limiter::new(&cluster.store, config.limits),
             verbs: Verbs { pipeline: pipeline.clone(), tokens: tokens.clone(), stopping: shutdown.stopping.clone() },
             aggregator: aggregator.clone(),
             discovery: Discovery { registry: cluster.registry.clone(), aggregator: aggregator.clone(), address },

@@ -236,7 +236,7 @@ impl Cache {
                 None => state.index.remove(change.object.key()),
             }
             let others = self.history_bytes().saturating_sub(state.history.bytes());
-            signals.extend(state.history.push(change, now).into_iter().flatten());
+            state.history.push(change, now, &mut signals);
             state.history.trim(limits, others, now);
             self.history_bytes.store(others + state.history.bytes(), Ordering::Relaxed);
             exceeds_limits |= state.history.bytes() > limits.bytes;

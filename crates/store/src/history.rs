@@ -9,6 +9,7 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+use crate::topic::Topics;
 use crate::{Error, Object, Record, Revision};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -156,6 +157,7 @@ pub(crate) struct History {
     backlog_read: Mutex<Option<Instant>>,
     /// A watched namespace has a log of its own, so other namespaces neither wake its watchers nor expire them.
     namespaces: HashMap<Str, Log>,
+    pub topics: Topics,
 }
 
 impl History {
@@ -166,6 +168,7 @@ impl History {
             bytes: 0,
             backlog_read: Mutex::default(),
             namespaces: HashMap::default(),
+            topics: Topics::default(),
         }
     }
 
@@ -189,15 +192,15 @@ impl History {
         self.all.watchers > 0 || self.namespaces.contains_key(namespace)
     }
 
-    /// Returns the signals of the watchers that have to hear of it.
-    pub fn push(&mut self, change: &Arc<Change>, now: Instant) -> [Option<Arc<Notify>>; 2] {
+    /// Adds to `signals` those of the watchers that have to hear of it.
+    pub fn push(&mut self, change: &Arc<Change>, now: Instant, signals: &mut Vec<Arc<Notify>>) {
         self.times.push_back(now);
         self.bytes += change.weight();
-        [Some(&mut self.all), self.namespaces.get_mut(&change.object.key().namespace)].map(|log| {
-            let log = log?;
+        for log in self.namespaces.get_mut(&change.object.key().namespace).into_iter().chain([&mut self.all]) {
             log.changes.push_back(change.clone());
-            (log.watchers > 0).then(|| log.grown.clone())
-        })
+            signals.extend((log.watchers > 0).then(|| log.grown.clone()));
+        }
+        self.topics.note(change, self.all.floor, signals);
     }
 
     pub fn note_backlog_read(&self) {
@@ -240,11 +243,13 @@ impl History {
         for log in self.namespaces.values_mut().chain([&mut self.all]) {
             log.floor = revision.max(log.floor);
         }
+        self.topics.restart(revision);
         self.wake_all();
     }
 
     pub fn wake_all(&self) {
         self.namespaces.values().chain([&self.all]).for_each(|log| log.grown.notify_waiters());
+        self.topics.wake_all();
     }
 
     /// Returns the signal that the watcher waits on.

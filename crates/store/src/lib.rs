@@ -20,6 +20,7 @@ mod pace;
 mod record;
 mod sqlite;
 mod store;
+mod topic;
 mod watch;
 mod write;
 
@@ -34,6 +35,7 @@ pub use object::Object;
 pub use record::Record;
 pub use sqlite::Durability;
 pub use store::Store;
+pub use topic::{ReadProperty, Topic};
 pub use watch::Watcher;
 pub use write::{Expect, Guard, Op, Write};
 

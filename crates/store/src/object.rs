@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytes::Bytes;
-use crdplane_object::{Value, json};
+use crdplane_object::{Str, Value, json};
 use parking_lot::Mutex;
 
 use crate::meta::Places;
@@ -12,6 +12,27 @@ use crate::{Key, Meta, Record, Revision};
 
 /// How many served forms an object keeps: enough for the versions that clients use side by side.
 const SERVED_FORMS: usize = 3;
+/// How many values of selectable fields it keeps.
+const SELECTED_FIELDS: usize = 8;
+
+/// What was worked out from an object, latest first, each under the hash of the question.
+struct Memo<T, const KEPT: usize>(Mutex<Box<[(u64, T)]>>);
+
+impl<T: Clone, const KEPT: usize> Memo<T, KEPT> {
+    fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    fn get(&self, hash: u64) -> Option<T> {
+        self.0.lock().iter().find(|(held, _)| *held == hash).map(|(_, answer)| answer.clone())
+    }
+
+    fn put(&self, hash: u64, answer: T) {
+        let mut answers = self.0.lock();
+        let others = std::mem::take(&mut *answers).into_iter().filter(|(held, _)| *held != hash);
+        *answers = std::iter::once((hash, answer)).chain(others).take(KEPT).collect();
+    }
+}
 
 /// One revision of a stored object. Its content never changes.
 pub struct Object {
@@ -22,7 +43,8 @@ pub struct Object {
     spliced: Range<u32>,
     stable: AtomicU64,
     places: OnceLock<Places>,
-    served: Mutex<Vec<(u64, Bytes)>>,
+    served: Memo<Bytes, SERVED_FORMS>,
+    fields: Memo<Str, SELECTED_FIELDS>,
 }
 
 impl Object {
@@ -49,7 +71,8 @@ impl Object {
             spliced,
             stable: stable.into(),
             places: OnceLock::new(),
-            served: Mutex::default(),
+            served: Memo::new(),
+            fields: Memo::new(),
         }
     }
 
@@ -91,15 +114,20 @@ impl Object {
 
     /// What reading this object under the schema `hash` gave before.
     pub fn served(&self, hash: u64) -> Option<Bytes> {
-        self.served.lock().iter().find(|(held, _)| *held == hash).map(|(_, form)| form.clone())
+        self.served.get(hash)
     }
 
     pub fn cache_served(&self, hash: u64, form: Bytes) {
-        let mut served = self.served.lock();
-        served.retain(|(held, _)| *held != hash);
-        served.truncate(SERVED_FORMS - 1);
-        served.reserve_exact(1);
-        served.insert(0, (hash, form));
+        self.served.put(hash, form);
+    }
+
+    /// The value that a field selector found here before. `hash` names the field, and the way of reading it.
+    pub fn field(&self, hash: u64) -> Option<Str> {
+        self.fields.get(hash)
+    }
+
+    pub fn cache_field(&self, hash: u64, value: Str) {
+        self.fields.put(hash, value);
     }
 
     pub(crate) fn stable(&self) -> u64 {

@@ -2,10 +2,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use crdplane_object::Str;
+use either::Either;
 use tokio::sync::Notify;
 
 use crate::cache::{Cache, Table};
-use crate::{Change, Error, Revision};
+use crate::history::History;
+use crate::topic::{Interest, Subscription};
+use crate::{Change, Error, Revision, Topic};
 
 /// A batch ends with the change that takes it past this many bytes, which bounds what a stalled watcher holds.
 const BATCH_BYTES: usize = 256 << 10;
@@ -15,6 +18,7 @@ pub struct Watcher {
     cache: Arc<Cache>,
     table: Arc<Table>,
     namespace: Option<Str>,
+    subscription: Option<Subscription>,
     grown: Arc<Notify>,
     /// Every change up to here has been returned.
     position: Revision,
@@ -33,7 +37,18 @@ impl Watcher {
         state.history.log(namespace).since(from).map(drop)?;
         let grown = state.history.subscribe(namespace);
         drop(state);
-        Ok(Self { cache, table, namespace: namespace.map(Str::from), grown, position: from })
+        Ok(Self { cache, table, namespace: namespace.map(Str::from), subscription: None, grown, position: from })
+    }
+
+    /// From now on, changes that do not concern `topic` may be left out, and cost this watcher nothing.
+    pub fn narrowed_to(mut self, topic: Option<Topic>) -> Self {
+        if let Some(topic) = topic.filter(|_| self.subscription.is_none()) {
+            let mut state = self.table.state.write();
+            let (subscription, grown) = state.history.topics.subscribe(topic, self.cache.revision());
+            drop(state);
+            (self.subscription, self.grown) = (Some(subscription), grown);
+        }
+        self
     }
 
     /// Waits for at least one change. Nothing is lost if the future is dropped.
@@ -41,9 +56,9 @@ impl Watcher {
         loop {
             let grown = self.grown.notified();
             let following = self.cache.following();
-            let batch = self.waiting()?;
-            if let Some(last) = batch.last() {
-                self.position = last.revision;
+            let batch;
+            (batch, self.position) = self.waiting()?;
+            if !batch.is_empty() {
                 return Ok(batch);
             }
             following?;
@@ -51,35 +66,48 @@ impl Watcher {
         }
     }
 
-    /// How many others a change wakes along with this watcher.
-    pub fn peers(&self) -> usize {
-        // The history holds one reference, and this watcher another.
-        Arc::strong_count(&self.grown).saturating_sub(2)
+    fn interest<'a>(&self, history: &'a History) -> Option<&'a Interest> {
+        history.topics.interest(self.subscription.as_ref()?)
     }
 
-    pub fn has_caught_up(&self) -> bool {
-        let state = self.table.state.read();
-        state.history.log(self.namespace.as_deref()).since(self.position).is_ok_and(|mut rest| rest.next().is_none())
+    /// The changes after the position, if the history still has them all.
+    fn unread<'a>(&self, history: &'a History) -> Result<impl Iterator<Item = &'a Arc<Change>>, Error> {
+        let (log, position) = (history.log(self.namespace.as_deref()), self.position);
+        let Some(interest) = self.interest(history).filter(|interest| interest.from <= position) else {
+            return log.since(position).map(Either::Left);
+        };
+        let revisions = interest.revisions.range(interest.revisions.partition_point(|&seen| seen <= position)..);
+        if let Some(first) = revisions.clone().next() {
+            log.since(first - 1).map(drop)?;
+        }
+        let at = |&revision: &Revision| {
+            log.since(revision - 1).into_iter().flatten().take_while(move |change| change.revision == revision)
+        };
+        Ok(Either::Right(revisions.flat_map(at)))
     }
 
-    fn waiting(&self) -> Result<Vec<Arc<Change>>, Error> {
+    /// The next batch, and the position behind it.
+    fn waiting(&self) -> Result<(Vec<Arc<Change>>, Revision), Error> {
         let state = self.table.state.read();
-        let mut rest = state.history.log(self.namespace.as_deref()).since(self.position)?.peekable();
-        let (mut batch, mut bytes) = (Vec::new(), 0);
+        let mut rest = self.unread(&state.history)?.peekable();
+        let (mut batch, mut bytes) = (Vec::<Arc<Change>>::new(), 0);
         while let Some(change) = rest.next_if(|_| bytes < BATCH_BYTES) {
             bytes += change.object.as_json().len();
             batch.push(change.clone());
         }
+        let mut position = batch.last().map_or(self.position, |last| last.revision);
         if rest.peek().is_some() {
             state.history.note_backlog_read();
+        } else if let Some(interest) = self.interest(&state.history) {
+            position = position.max(interest.from).max(interest.revisions.back().copied().unwrap_or(0));
         }
-        Ok(batch)
+        Ok((batch, position))
     }
 
     /// The latest revision up to which `next` has returned every change.
     pub fn bookmark(&self) -> Revision {
         let state = self.table.state.read();
-        match state.history.log(self.namespace.as_deref()).since(self.position).map(|mut waiting| waiting.next()) {
+        match self.unread(&state.history).map(|mut unread| unread.next()) {
             Ok(None) => self.position.max(self.cache.revision()),
             _ => self.position,
         }
@@ -88,7 +116,9 @@ impl Watcher {
 
 impl Drop for Watcher {
     fn drop(&mut self) {
-        self.table.state.write().history.unsubscribe(self.namespace.as_deref());
+        let history = &mut self.table.state.write().history;
+        history.unsubscribe(self.namespace.as_deref());
+        self.subscription.iter().for_each(|subscription| history.topics.unsubscribe(subscription));
     }
 }
 

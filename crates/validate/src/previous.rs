@@ -75,7 +75,8 @@ impl Old {
             if has_status && !is_crd(&object) {
                 object.set("status", &sent["status"]);
             }
-            resource.rules.fill_defaults(&mut object);
+            // An object with too many defaults is refused when it is written.
+            let _ = resource.rules.fill_defaults(&mut object);
         }
         if is_crd(&object) {
             settle_status(&mut object, []);

@@ -6,6 +6,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use crdplane_object::deadline;
+
 use crate::value::Bulk;
 use crate::{EvalError, Outcome, Text, Val, Value};
 
@@ -59,7 +61,7 @@ impl Meter {
     pub fn turn(&mut self) -> Result<(), EvalError> {
         self.turns = self.turns.wrapping_add(1);
         if self.turns.is_multiple_of(TURNS_BETWEEN_CLOCK_READS)
-            && self.started.get_or_insert_with(Instant::now).elapsed() > MAX_TIME
+            && (self.started.get_or_insert_with(Instant::now).elapsed() > MAX_TIME || deadline::has_passed())
         {
             self.exhaust();
         }

@@ -120,8 +120,7 @@ impl Call<'_> {
     fn complete(&self, object: &mut Value) -> Result<(), String> {
         let resource = self.body_resource();
         if resource.custom {
-            resource.rules.fill_defaults(object);
-            return Ok(());
+            return resource.rules.fill_defaults(object).map(drop).map_err(|error| error.0);
         }
         resource.rules.decode(object).map(drop).map_err(|error| {
             let (group, version) = split_api_version(&resource.api_version);

@@ -1,67 +1,20 @@
-//! Selecting and paging.
+//! Lists, and their pages.
 
 use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use bytes::Bytes;
-use crdplane_object::selector::{FieldSelector, LabelSelector};
-use crdplane_object::{ApiError, Str, Value, json, value};
-use crdplane_resource::Resource;
+use crdplane_object::{ApiError, Str, Value, deadline, json, value};
 use crdplane_store::{Error, Key, Object, Revision};
 
 use super::Call;
 use crate::failure::store_failure;
-use crate::served::{parse, served_all};
+use crate::selection::Selection;
+use crate::served::served_all;
 
 /// How many objects are read at a time while a field selector thins them out.
-const MIN_BATCH: usize = 500;
-
-#[derive(Default)]
-pub struct Selection {
-    pub labels: LabelSelector,
-    pub fields: FieldSelector,
-}
-
-fn is_in_key(field: &str) -> bool {
-    matches!(field, "metadata.name" | "metadata.namespace")
-}
-
-impl Selection {
-    pub fn check_fields(&self, resource: &Resource) -> Result<(), ApiError> {
-        let mut fields = self.fields.terms.iter().map(|term| &*term.field).filter(|field| !is_in_key(field));
-        fields.try_for_each(|field| resource.rules.check_field_label(field))
-    }
-
-    fn is_everything(&self) -> bool {
-        self.labels.is_empty() && self.fields.terms.is_empty()
-    }
-
-    /// The part of the selection that needs no look at the object's content.
-    pub fn admits(&self, object: &Object) -> bool {
-        let key = object.key();
-        (self.labels.is_empty() || self.labels.matches(|key| object.meta().labels.get(key)))
-            && self.fields.terms.iter().all(|term| match &*term.field {
-                "metadata.name" => (key.name == term.value) != term.negated,
-                "metadata.namespace" => (key.namespace == term.value) != term.negated,
-                _ => true,
-            })
-    }
-
-    pub fn reads_content(&self) -> bool {
-        self.fields.terms.iter().any(|term| !is_in_key(&term.field))
-    }
-
-    /// The rest of the selection, on the served form.
-    pub fn admits_content(&self, resource: &Resource, served: &[u8]) -> Result<bool, ApiError> {
-        if !self.reads_content() {
-            return Ok(true);
-        }
-        let object = parse(served)?;
-        let mut terms = self.fields.terms.iter().filter(|term| !is_in_key(&term.field));
-        Ok(terms.all(|term| (resource.rules.selectable_field(&object, &term.field) == term.value) != term.negated))
-    }
-}
+const BATCH: usize = 500;
 
 /// Where a page starts.
 #[derive(Default)]
@@ -155,15 +108,17 @@ impl Call<'_> {
 
         let limit = limit.unwrap_or(usize::MAX);
         let mut has_more = false;
+        let may_be_wanted = |object: &Arc<Object>| selection.admits(self.endpoint, object) != Some(false);
         while page.items.len() < limit && snapshot.len() > 0 {
             let wanted = limit - page.items.len();
-            let batch_size = if selection.reads_content() { wanted.max(MIN_BATCH) } else { wanted };
-            let batch: Vec<_> = snapshot.by_ref().filter(|object| selection.admits(object)).take(batch_size).collect();
+            let batch_size = if selection.reads_content() { BATCH } else { wanted };
+            deadline::check()?;
+            let batch: Vec<_> = snapshot.by_ref().filter(may_be_wanted).take(batch_size).collect();
             let forms = served_all(self.cluster, self.endpoint, &batch).await?;
             for (object, json) in batch.into_iter().zip(forms) {
                 if page.items.len() == limit {
                     has_more = true;
-                } else if selection.admits_content(resource, &json)? {
+                } else if selection.admits_served(self.endpoint, &object, &json)? {
                     page.objects.push(object);
                     page.items.push(json);
                 }

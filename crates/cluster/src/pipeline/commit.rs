@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crdplane_object::{ApiError, Value, json};
+use crdplane_object::{ApiError, Value, deadline, json};
 use crdplane_store::{CommitError, Guard, Object, Op, Record, Write};
 
 use super::Pipeline;
@@ -44,7 +44,7 @@ impl Pipeline {
             return Err(too_large());
         }
         // Reading defaults again, which may bring back what the write dropped, such as a status.
-        let is_stable = !is_converted && !resource.rules.fill_defaults(&mut object);
+        let is_stable = !is_converted && resource.rules.fill_defaults(&mut object).is_ok_and(|changed| !changed);
         Ok(if is_stable { record.stable_under(call.endpoint.form()) } else { record })
     }
 
@@ -55,6 +55,8 @@ impl Pipeline {
         write: Write,
         current: Option<&Arc<Object>>,
     ) -> Result<Option<Arc<Object>>, ApiError> {
+        // A check that ran out of time may have been passed over.
+        deadline::check()?;
         if let (Op::Put(record), Some(current)) = (&write.op, current)
             && record.same_as(current)
         {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use crdplane_object::{ApiError, Str, Value, json};
+use crdplane_object::{ApiError, Str, Value, deadline, json};
 use crdplane_patch::keep_times_if_unchanged;
 use crdplane_resource::remove_repeated_owners;
 use crdplane_store::{Object, Write};
@@ -79,6 +79,7 @@ impl Pipeline {
         let call = &Call { name: &name, ..*call };
 
         // 4. The kind's own rules.
+        deadline::check()?;
         hook.before_validation(call, &mut object, old)?;
         let mut warnings = Vec::new();
         let verdict = match old {

@@ -22,9 +22,14 @@ pub fn double(field: u32, number: f64, out: &mut Vec<u8>) {
     out.extend(number.to_le_bytes());
 }
 
-pub fn bytes(field: u32, content: &[u8], out: &mut Vec<u8>) {
+/// The start of a field whose content follows.
+pub fn announce(field: u32, length: usize, out: &mut Vec<u8>) {
     tag(field, 2, out);
-    varint(content.len() as u64, out);
+    varint(length as u64, out);
+}
+
+pub fn bytes(field: u32, content: &[u8], out: &mut Vec<u8>) {
+    announce(field, content.len(), out);
     out.extend_from_slice(content);
 }
 

@@ -2,22 +2,44 @@
 
 use crdplane_object::{Value, json, split_api_version, time};
 
-use super::wire::{bytes, double, integer, nested};
+use super::wire::{announce, bytes, double, integer, nested};
 use crate::{Field, Message, Type, find, scalar};
+
+/// The number of `items` in every kind of list.
+const LIST_ITEMS: u32 = 2;
+/// Two fields of the envelope, which Kubernetes leaves empty.
+const NO_ENCODING_OR_TYPE: &[u8] = b"\x1a\0\x22\0";
 
 /// A body of type `application/vnd.kubernetes.protobuf`. `None` for a kind that is not built in.
 pub fn encode_protobuf(object: &Value) -> Option<Vec<u8>> {
-    let (group, version) = split_api_version(object.api_version());
-    let (message, mut out) = (find(group, version, object.kind())?, super::PREFIX.to_vec());
-    nested(1, &mut out, |out| {
-        bytes(1, object.api_version().as_bytes(), out);
-        bytes(2, object.kind().as_bytes(), out);
-    });
-    nested(2, &mut out, |out| write_message(message, object, out));
-    // The content's encoding and type, which Kubernetes leaves empty.
-    bytes(3, b"", &mut out);
-    bytes(4, b"", &mut out);
+    let (mut out, tail) = encode_protobuf_list(object, 0)?;
+    out.extend(tail);
     Some(out)
+}
+
+/// One of a list's items, for [`encode_protobuf_list`].
+pub fn encode_protobuf_item(object: &Value) -> Option<Vec<u8>> {
+    let (message, mut out) = (message_of(object)?, Vec::new());
+    nested(LIST_ITEMS, &mut out, |out| write_message(message, object, out));
+    Some(out)
+}
+
+/// What stands before and behind items of that many bytes in all. `list` has none.
+pub fn encode_protobuf_list(list: &Value, item_bytes: usize) -> Option<(Vec<u8>, &'static [u8])> {
+    let (mut own, mut out) = (Vec::new(), super::PREFIX.to_vec());
+    write_message(message_of(list)?, list, &mut own);
+    nested(1, &mut out, |out| {
+        bytes(1, list.api_version().as_bytes(), out);
+        bytes(2, list.kind().as_bytes(), out);
+    });
+    announce(2, own.len() + item_bytes, &mut out);
+    out.extend(own);
+    Some((out, NO_ENCODING_OR_TYPE))
+}
+
+fn message_of(object: &Value) -> Option<&'static Message> {
+    let (group, version) = split_api_version(object.api_version());
+    find(group, version, object.kind())
 }
 
 fn write_message(message: &Message, object: &Value, out: &mut Vec<u8>) {

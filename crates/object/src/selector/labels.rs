@@ -110,6 +110,14 @@ pub struct LabelSelector {
 }
 
 impl LabelSelector {
+    /// A label and the one value that it must have.
+    pub fn exact(&self) -> Option<(&Str, &Str)> {
+        self.requirements.iter().find_map(|requirement| match (requirement.operator, &requirement.values[..]) {
+            (Operator::Equals | Operator::DoubleEquals | Operator::In, [value]) => Some((&requirement.key, value)),
+            _ => None,
+        })
+    }
+
     fn of(mut requirements: Vec<Requirement>) -> Self {
         requirements.sort_by(|left, right| left.key.cmp(&right.key));
         Self { requirements, selects_nothing: false }

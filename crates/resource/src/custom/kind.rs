@@ -143,7 +143,7 @@ impl Kind for CustomKind {
     fn decode(&self, object: &mut Value) -> Result<Decoded, DecodeError> {
         let mut decoded = Decoded::default();
         self.coerce(object, &mut decoded.unknown_fields)?;
-        self.schema().apply_defaults(object);
+        self.fill_defaults(object)?;
         Ok(decoded)
     }
 
@@ -151,8 +151,8 @@ impl Kind for CustomKind {
         self.coerce(object, &mut Vec::new())
     }
 
-    fn fill_defaults(&self, object: &mut Value) -> bool {
-        self.schema().apply_defaults(object)
+    fn fill_defaults(&self, object: &mut Value) -> Result<bool, DecodeError> {
+        self.schema().apply_defaults(object).map_err(|error| DecodeError(error.to_string()))
     }
 
     fn schema_hash(&self) -> u64 {

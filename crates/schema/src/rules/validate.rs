@@ -19,6 +19,8 @@ pub(super) struct Run {
     pub budget: i64,
     pub verdict: Verdict,
     ratchets: bool,
+    /// The text of the errors, and of those that are forgiven.
+    reported_bytes: [usize; 2],
 }
 
 /// A value, and what an update replaces with it.
@@ -60,7 +62,7 @@ fn optional<'a>(old: Option<&Outcome<'a>>) -> Outcome<'a> {
 
 impl Run {
     pub fn new(budget: i64, ratchets: bool) -> Self {
-        Self { budget, verdict: Verdict::default(), ratchets }
+        Self { budget, verdict: Verdict::default(), ratchets, reported_bytes: [0; 2] }
     }
 
     pub fn over(mut self, rules: &Rules, schema: &Schema, value: &Value, old: Option<&Value>, path: &Path<'_>) -> Self {
@@ -200,7 +202,11 @@ impl Run {
             }
         };
         let is_ratcheted = self.ratchets && !compiled.uses_old_self() && place.is_unchanged();
-        if is_ratcheted { &mut self.verdict.ratcheted } else { &mut self.verdict.errors }.push(error);
+        let reported = &mut self.reported_bytes[usize::from(is_ratcheted)];
+        if *reported < crdplane_object::MAX_REPORT_BYTES {
+            *reported += error.text_len();
+            if is_ratcheted { &mut self.verdict.ratcheted } else { &mut self.verdict.errors }.push(error);
+        }
         flow
     }
 

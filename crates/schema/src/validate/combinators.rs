@@ -68,6 +68,7 @@ impl Walk<'_> {
         if let Some(trial) = trial {
             self.faults += trial.faults;
             self.score += trial.score;
+            self.reported_bytes += trial.errors.iter().map(FieldError::text_len).sum::<usize>();
             self.errors.extend(trial.errors);
         }
     }

@@ -4,7 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use crdplane_cluster::access::User;
-use crdplane_object::ApiError;
+use crdplane_object::{ApiError, deadline};
 use futures_util::{StreamExt, TryStreamExt};
 use http::header::{CONNECTION, CONTENT_LENGTH, LOCATION, UPGRADE};
 use http::{HeaderMap, HeaderValue, StatusCode};
@@ -58,8 +58,7 @@ pub async fn forward(
         (head.method.clone(), head.uri.clone(), headers);
 
     let exchange = tokio::time::timeout(patience, remote.backend.send(&address, outgoing));
-    let outcome =
-        exchange.await.map_err(|_| ApiError::timeout("request did not complete within the allotted timeout", 0))?;
+    let outcome = exchange.await.map_err(|_| deadline::missed())?;
     let mut answer = outcome.map_err(|why| {
         remote.disturbed.notify_one();
         ApiError::unavailable(format!("error trying to reach service: {why}"))

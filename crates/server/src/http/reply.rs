@@ -56,15 +56,41 @@ pub fn method_not_allowed() -> ApiError {
 }
 
 pub fn encoded(code: u16, value: &Value, media: Media) -> Reply {
+    match (media.encoding == Encoding::Protobuf).then(|| encode_protobuf(value)).flatten() {
+        Some(body) => reply(code, PROTOBUF, body),
+        None => reply(code, text_type(media), to_text(value, media)),
+    }
+}
+
+pub fn text_type(media: Media) -> &'static str {
+    if media.encoding == Encoding::Yaml { "application/yaml" } else { JSON }
+}
+
+pub fn to_text(value: &Value, media: Media) -> Vec<u8> {
     if media.encoding == Encoding::Yaml {
-        return reply(code, "application/yaml", yaml::to_string(value));
+        return yaml::to_string(value).into_bytes();
     }
-    if let Some(body) = (media.encoding == Encoding::Protobuf).then(|| encode_protobuf(value)).flatten() {
-        return reply(code, PROTOBUF, body);
-    }
-    let mut body = if media.pretty { json::to_pretty_vec(value) } else { json::to_vec(value) };
-    body.push(b'\n');
-    reply(code, JSON, body)
+    let mut text = if media.pretty { json::to_pretty_vec(value) } else { json::to_vec(value) };
+    text.push(b'\n');
+    text
+}
+
+#[derive(Clone)]
+struct Long;
+
+/// Marks a reply whose length is unknown only because it is encoded as it is sent. Unlike a watch, it will end.
+pub fn long(mut reply: Reply) -> Reply {
+    reply.extensions_mut().insert(Long);
+    reply
+}
+
+fn is_long(reply: &Reply) -> bool {
+    reply.extensions().get::<Long>().is_some()
+}
+
+/// Whether it goes on for an unknown time.
+pub fn is_endless(reply: &Reply) -> bool {
+    reply.body().size_hint().exact().is_none() && !is_long(reply)
 }
 
 pub fn failure(error: &ApiError, media: Media) -> Reply {
@@ -87,7 +113,7 @@ pub fn add_warnings(reply: &mut Reply, warnings: Vec<String>) {
 
 /// Compresses a large reply, chunk by chunk, if the client takes gzip.
 pub fn compress(mut reply: Reply, accept_encoding: &str) -> Reply {
-    let is_large = reply.body().size_hint().exact().is_some_and(|size| size > GZIP_FROM_BYTES);
+    let is_large = is_long(&reply) || reply.body().size_hint().exact().is_some_and(|size| size > GZIP_FROM_BYTES);
     let is_welcome = || accept_encoding.split(',').any(|encoding| encoding.trim() == "gzip");
     if !is_large || !is_welcome() || reply.headers().contains_key(CONTENT_ENCODING) {
         return reply;

@@ -51,7 +51,9 @@ fn describe_tls(error: &rustls::Error) -> String {
         CertificateError::NotValidForNameContext { expected, presented } => {
             // webpki lists each as `DnsName("x")` or `IpAddress(x)`.
             let bare = presented.iter().filter_map(|name| Some(name.split_once('(')?.1.trim_matches(['"', ')'])));
-            format!("certificate is valid for {}, not {}", bare.collect::<Vec<_>>().join(", "), expected.to_str())
+            let names =
+                bare.map(|name| name.parse::<std::net::IpAddr>().map_or_else(|_| name.to_owned(), |ip| ip.to_string()));
+            format!("certificate is valid for {}, not {}", names.collect::<Vec<_>>().join(", "), expected.to_str())
         }
         // Go also says so of a self-signed certificate that is not in the bundle.
         CertificateError::UnknownIssuer | CertificateError::BadSignature | CertificateError::Other(_) => {

@@ -27,9 +27,10 @@ pub async fn read(request: &Request<'_>, call: Call<'_>) -> Result<Reply, ApiErr
     match call.name {
         "" => {
             let selection = ListOptions::read(&request.query, &call, Listing::Once)?.selection;
-            let objects: Vec<_> = selection.admits(&store).then_some(store).into_iter().collect();
+            let objects: Vec<_> =
+                (selection.admits(call.endpoint, &store) != Some(false)).then_some(store).into_iter().collect();
             let items = objects.iter().map(|object| object.json()).collect();
-            renderer.list(call.resource(), Page { revision: 0, objects, items, continue_token: None, remaining: None })
+            renderer.list(call.endpoint, Page { revision: 0, objects, items, continue_token: None, remaining: None })
         }
         STORE => renderer.object(call.resource(), 200, store.json()),
         name => Err(ApiError::not_found(Qualified::new("", "componentstatus"), name)),

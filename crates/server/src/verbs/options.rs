@@ -1,7 +1,7 @@
 //! The options of each verb, from the query or the body, checked as Kubernetes checks them.
 
 use crdplane_cluster::Call;
-use crdplane_cluster::list::Selection;
+use crdplane_cluster::Selection;
 use crdplane_cluster::options::{check_dry_run, verdict};
 use crdplane_object::selector::{FieldSelector, LabelSelector};
 use crdplane_object::{ApiError, FieldError, FieldErrors, Path, Value, go, metadata, value};

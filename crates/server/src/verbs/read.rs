@@ -27,7 +27,7 @@ pub async fn get(request: &Request<'_>, call: Call<'_>) -> Result<Reply, ApiErro
 pub async fn list(request: &Request<'_>, call: Call<'_>) -> Result<Reply, ApiError> {
     let renderer = Renderer::new(request, &call)?;
     let options = ListOptions::read(&request.query, &call, Listing::Once)?;
-    renderer.list(call.resource(), page(&call, &options).await?)
+    renderer.list(call.endpoint, page(&call, &options).await?)
 }
 
 pub async fn page(call: &Call<'_>, options: &ListOptions<'_>) -> Result<Page, ApiError> {

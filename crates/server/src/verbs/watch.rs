@@ -8,10 +8,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use crdplane_cluster::list::{Position, Selection};
+use crdplane_cluster::list::Position;
 use crdplane_cluster::registry::Endpoint;
 use crdplane_cluster::served::{parse, served_in_event};
-use crdplane_cluster::{Call, Cluster, store_failure};
+use crdplane_cluster::{Call, Cluster, Selection, store_failure};
 use crdplane_object::selector::{FieldSelector, FieldTerm};
 use crdplane_object::{ApiError, Value, json, value};
 use crdplane_store::{Change, ChangeKind, Object, Revision, Watcher};
@@ -99,7 +99,8 @@ pub async fn watch(
         } else {
             call.cluster.store.sync().await.map_err(store_failure)?
         };
-        call.cluster.store.watch(&call.resource().storage_name, call.scope(), from).map_err(store_failure)
+        let watcher = call.cluster.store.watch(&call.resource().storage_name, call.scope(), from);
+        watcher.map(|watcher| watcher.narrowed_to(options.selection.topic(&endpoint))).map_err(store_failure)
     };
     let watcher = start.await.map_err(|error| pending.push_back(Pending::Failure(error))).ok();
 
@@ -212,13 +213,9 @@ impl Watch {
         selection: &Selection,
         change: &Change,
     ) -> Result<Option<(&'static str, Bytes)>, ApiError> {
-        let is_selected = async |object: &Arc<Object>| {
-            Ok::<_, ApiError>(
-                selection.admits(object)
-                    && (!selection.reads_content()
-                        || selection
-                            .admits_content(&endpoint.resource, &served_in_event(cluster, endpoint, object).await?)?),
-            )
+        let is_selected = async |object: &Arc<Object>| match selection.admits(endpoint, object) {
+            Some(verdict) => Ok(verdict),
+            None => selection.admits_served(endpoint, object, &served_in_event(cluster, endpoint, object).await?),
         };
         let is = change.kind != ChangeKind::Deleted && is_selected(&change.object).await?;
         let was = match &change.previous {

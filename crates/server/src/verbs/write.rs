@@ -139,5 +139,5 @@ pub async fn delete_collection(
         }
     };
     stream::iter(0..page.objects.len()).map(delete).buffered(DELETIONS_AT_ONCE).try_collect::<()>().await?;
-    renderer.list(call.resource(), page)
+    renderer.list(call.endpoint, page)
 }

@@ -157,6 +157,38 @@ pub async fn a_key_is_watched_while_a_watcher_would_hear_of_it(store: Store) {
     assert_eq!(watched(), [false, false]);
 }
 
+pub async fn a_narrowed_watcher_hears_of_its_topic_and_outlasts_the_rest(store: Store) {
+    store.limit_history(HistoryLimits { bytes: 4 << 10, grace: Duration::ZERO, ..HistoryLimits::default() });
+    let start = store.revision();
+    let early = create(&store, key("n", "early"), "mine").await;
+    let read = || Box::new(|object: &crdplane_store::Object| object.value()["spec"].as_str().map(Into::into));
+    let narrowed = || {
+        let topic = crdplane_store::Topic { property: "spec".into(), read: read(), value: "mine".into() };
+        store.watch(FOOS, Some("n"), start).unwrap().narrowed_to(Some(topic))
+    };
+    let (mut watcher, mut absent) = (narrowed(), narrowed());
+    assert_eq!(changes(&mut watcher, 1).await[0].revision, early.revision());
+    changes(&mut absent, 1).await;
+    let flood = async |name| {
+        let mut busy = create(&store, key("n", name), "").await;
+        for _ in 0..12 {
+            busy = update(&store, &busy, "x".repeat(1000)).await;
+        }
+        busy
+    };
+    let busy = flood("busy").await;
+    assert_eq!(watcher.bookmark(), busy.revision());
+
+    create(&store, key("elsewhere", "a"), "mine").await;
+    let entered = update(&store, &busy, "mine").await;
+    let left = update(&store, &entered, "theirs").await;
+    let unreadable = update(&store, &left, 0).await;
+    let heard: Vec<_> = changes(&mut watcher, 3).await.iter().map(|change| change.revision).collect();
+    assert_eq!(heard, [entered, left, unreadable].map(|object| object.revision()));
+    flood("busier").await;
+    assert!(matches!(absent.next().await, Err(Error::Expired { .. })));
+}
+
 pub async fn bookmarks_pass_only_what_was_returned(store: Store) {
     let start = store.revision();
     let mut watcher = store.watch(FOOS, Some("n"), start).unwrap();

@@ -64,7 +64,7 @@ macro_rules! contract {
                 the_busiest_types_give_way_when_all_history_is_too_much, a_key_is_watched_while_a_watcher_would_hear_of_it,
                 young_changes_outlast_the_size_limit, a_backlog_is_kept_while_it_is_read, writes_wait_rather_than_push_young_changes_out,
                 history_can_begin_anew, observers_run_before_the_answer, a_commit_outlives_its_caller,
-                closing_ends_everything);
+                a_narrowed_watcher_hears_of_its_topic_and_outlasts_the_rest, closing_ends_everything);
         }
     };
     (@each $open:expr, $($test:ident),*) => {$(

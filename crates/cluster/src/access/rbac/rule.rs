@@ -18,18 +18,19 @@ fn has(listed: &[Str], wanted: &str) -> bool {
 }
 
 impl Rule {
+    pub fn read(rule: &Value) -> Self {
+        let list = |key: &str| rule[key].strings().map(Str::from).collect();
+        Self {
+            groups: list("apiGroups"),
+            resources: list("resources"),
+            names: list("resourceNames"),
+            paths: list("nonResourceURLs"),
+            verbs: list("verbs"),
+        }
+    }
+
     pub fn all_of(role: &Value) -> Vec<Self> {
-        let read = |rule: &Value| {
-            let list = |key: &str| rule[key].strings().map(Str::from).collect();
-            Self {
-                groups: list("apiGroups"),
-                resources: list("resources"),
-                names: list("resourceNames"),
-                paths: list("nonResourceURLs"),
-                verbs: list("verbs"),
-            }
-        };
-        role["rules"].items().iter().map(read).collect()
+        role["rules"].items().iter().map(Self::read).collect()
     }
 
     /// Every verb on every resource and path.
