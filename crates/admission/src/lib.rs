@@ -19,3 +19,4 @@ mod webhooks;
 
 pub use chain::Chain;
 pub use choice::{AdmissionPlugins, PluginError, Settings};
+pub use plugins::quota::usage as quota_usage;

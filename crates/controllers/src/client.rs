@@ -81,14 +81,20 @@ impl Client {
     }
 
     /// Creates a built-in object, unless one has its name.
-    pub async fn create(&self, namespace: &str, mut object: Value) -> Result<(), ApiError> {
+    pub async fn create(&self, namespace: &str, object: Value) -> Result<(), ApiError> {
+        self.create_named(namespace, object).await.map(drop)
+    }
+
+    /// [`Self::create`], which returns the name of the object that it has made.
+    pub async fn create_named(&self, namespace: &str, mut object: Value) -> Result<Option<String>, ApiError> {
         let endpoint = self.cluster().registry.find_kind(object.api_version(), object.kind());
         let (endpoint, notes) =
             (endpoint.ok_or_else(|| ApiError::internal("a built-in kind is not served"))?, Notes::default());
         endpoint.resource.rules.decode(&mut object).map_err(ApiError::internal)?;
         match self.pipeline.create(&self.call(&endpoint, &notes, namespace, ""), object).await {
-            Err(error) if error.reason != "AlreadyExists" => Err(error),
-            _ => Ok(()),
+            Ok(written) => Ok(json::parse(&written.json).ok().map(|created| created.name().to_owned())),
+            Err(error) if error.reason == "AlreadyExists" => Ok(None),
+            Err(error) => Err(error),
         }
     }
 

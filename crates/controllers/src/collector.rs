@@ -7,7 +7,7 @@ mod graph;
 
 use std::sync::Arc;
 
-use crdplane_cluster::resources::DEFINITIONS;
+use crdplane_cluster::resources::{DEFINITIONS, NAMESPACES};
 use crdplane_cluster::{Pipeline, store_failure};
 use crdplane_object::{ApiError, Value, value};
 use crdplane_resource::deletion::{DeleteOptions, FOREGROUND_FINALIZER, ORPHAN_FINALIZER, Propagation};
@@ -20,6 +20,7 @@ use parking_lot::Mutex;
 
 use crate::client::Client;
 use crate::definitions::Definitions;
+use crate::events::Recorder;
 use crate::queue::Queue;
 use crate::runner::{Controller, Next};
 
@@ -174,6 +175,9 @@ impl Collector {
         let (mut leaving, mut is_awaited) = (Vec::new(), false);
         for owner in object.meta().owners {
             let standing = self.standing(object.key(), owner).await?;
+            if self.is_elsewhere(object.key(), owner, standing) {
+                self.report_misplaced(object, owner).await;
+            }
             is_awaited |= standing == Standing::Waiting;
             leaving.extend((standing != Standing::Solid).then_some(&*owner.uid));
         }
@@ -203,6 +207,33 @@ impl Collector {
             Propagation::Background
         };
         self.client.delete(object, DeleteOptions { propagation: Some(propagation), ..DeleteOptions::default() }).await
+    }
+
+    /// Whether the owner is in a namespace that is not the dependent's.
+    fn is_elsewhere(&self, dependent: &Key, owner: &Owner, standing: Standing) -> bool {
+        let endpoint = self.client.cluster().registry.find_kind(&owner.api_version, &owner.kind);
+        let Some(endpoint) = endpoint.filter(|endpoint| endpoint.resource.namespaced) else { return false };
+        if dependent.namespace.is_empty() {
+            return true;
+        }
+        // Most owners were seen to go, and are not looked for.
+        if standing != Standing::Gone || self.index.lock().graph.is_gone(&owner.uid) {
+            return false;
+        }
+        let store = self.client.store();
+        store.cached_list(NAMESPACES, None).any(|namespace| {
+            store.cached(&endpoint.key(&namespace.key().name, &owner.name)).is_some_and(|it| it.meta().uid == owner.uid)
+        })
+    }
+
+    async fn report_misplaced(&self, object: &Object, owner: &Owner) {
+        let (Owner { api_version, kind, name, uid, .. }, namespace) = (owner, &object.key().namespace);
+        let message = format!(
+            "ownerRef [{api_version}/{kind}, namespace: {namespace}, name: {name}, uid: {uid}] does not exist in namespace \"{namespace}\""
+        );
+        let events =
+            Recorder { client: &self.client, component: "garbage-collector-controller", about: &object.value() };
+        events.warn("OwnerRefInvalidNamespace", message).await;
     }
 
     async fn standing(&self, dependent: &Key, owner: &Owner) -> Result<Standing, ApiError> {

@@ -10,6 +10,7 @@ mod default_objects;
 mod definition_cleanup;
 mod definitions;
 mod event_expiry;
+mod events;
 mod namespaces;
 mod protection;
 mod queue;
@@ -23,4 +24,7 @@ pub use definitions::Definitions;
 pub use namespaces::ForeignContent;
 pub use queue::Queue;
 pub use runner::{Controller, Next, Runner};
+pub use simulation::{
+    Credentials, DefaultAccount, File, Launch, LogLine, Runtime, SimulationSettings, Volume, Wake, is_pod_address,
+};
 pub use startup::{Settings, start};

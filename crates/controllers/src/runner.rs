@@ -40,6 +40,11 @@ pub trait Controller: Send + Sync + 'static {
     /// Queues the work that a change brings. Every write waits for this, so it must be quick and must not write.
     fn observe(&self, change: &Change, queue: &Queue<Self::Key>);
 
+    /// Asked once. A controller that also finds work elsewhere than in changes keeps hold of it.
+    fn queue(&self) -> Arc<Queue<Self::Key>> {
+        Arc::default()
+    }
+
     /// Queues the work that the store holds already. No key is worked on until this has succeeded.
     fn load(&self, queue: &Queue<Self::Key>) -> impl Future<Output = Result<(), ApiError>> + Send;
 
@@ -64,7 +69,7 @@ impl Runner {
 
     /// The controller hears of every change from now on.
     pub fn start_shared<C: Controller>(&self, controller: Arc<C>) {
-        let queue = Arc::new(Queue::default());
+        let queue = controller.queue();
         // Weak, since a controller holds the store that holds its observer.
         let (observer, observed) = (Arc::downgrade(&controller), queue.clone());
         self.store.observe(move |change| drop(observer.upgrade().inspect(|it| it.observe(change, &observed))));

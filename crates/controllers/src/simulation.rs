@@ -1,51 +1,66 @@
-//! `--simulate-workloads`: stands in for Kubernetes' workload controllers, scheduler and nodes. Nothing runs.
+//! `--simulate-workloads`: stands in for Kubernetes' workload controllers, scheduler and kubelet.
+//!
+//! It is one controller whose keys are objects. The `index` says which objects a change concerns, and a module for each
+//! kind works on one object. No container runs, unless a [`Runtime`] takes it.
 
+mod accounts;
+mod budgets;
+mod cron_jobs;
+mod daemon_sets;
 mod deployments;
+mod endpoints;
+mod entry;
+mod index;
+mod inputs;
 mod jobs;
-mod node;
-mod sets;
-mod workload;
+mod kubelet;
+mod nodes;
+mod ownership;
+mod quotas;
+mod replica_sets;
+mod revisions;
+mod runtime;
+mod scheduler;
+mod stateful_sets;
+mod subject;
+mod volumes;
+mod world;
 
 use std::sync::Arc;
 
 use crdplane_cluster::Pipeline;
-use crdplane_cluster::resources::{CLAIMS, PODS, SERVICES};
-use crdplane_object::{ApiError, Value, value};
-use crdplane_store::{Change, Key, Object};
+use crdplane_cluster::resources::{CLAIMS, NAMESPACES, PODS, SERVICES, VOLUMES};
+use crdplane_object::ApiError;
+use crdplane_store::{Change, Key};
 
-use self::workload::Workload;
+pub use self::accounts::DefaultAccount;
+use self::entry::*;
+pub use self::kubelet::is_pod_address;
+pub use self::runtime::{Credentials, File, Launch, LogLine, Runtime, Volume, Wake};
+use self::subject::Subject;
+pub use self::world::SimulationSettings;
+use self::world::World;
 use crate::client::Client;
 use crate::queue::Queue;
 use crate::runner::{Controller, Next};
 
-/// With the value `fail`, on a workload or a Pod.
-const ANNOTATION: &str = "crdplane.io/simulate";
-/// The message of every condition that the simulation writes.
-const NOTICE: &str = "Simulated by crdplane; no container runs.";
-
-const DEPLOYMENTS: &str = "deployments.apps";
-const REPLICA_SETS: &str = "replicasets.apps";
-const STATEFUL_SETS: &str = "statefulsets.apps";
-const DAEMON_SETS: &str = "daemonsets.apps";
-const JOBS: &str = "jobs.batch";
-
-const SIMULATED: [(&str, &str); 8] = [
-    (DEPLOYMENTS, "Deployment"),
-    (REPLICA_SETS, "ReplicaSet"),
-    (STATEFUL_SETS, "StatefulSet"),
-    (DAEMON_SETS, "DaemonSet"),
-    (JOBS, "Job"),
-    (PODS, "Pod"),
-    (CLAIMS, "PersistentVolumeClaim"),
-    (SERVICES, "Service"),
-];
-
-pub struct Simulation(Client);
+pub struct Simulation(World);
 
 impl Simulation {
-    pub fn new(pipeline: &Arc<Pipeline>) -> Self {
-        tracing::info!("workloads are simulated: their Pods are reported as running, and no container runs");
-        Self(Client::controller_manager(pipeline))
+    pub fn new(pipeline: &Arc<Pipeline>, settings: SimulationSettings) -> Self {
+        if settings.runtime.is_none() {
+            tracing::info!("workloads are simulated: their Pods are reported as running, and no container runs");
+        }
+        Self(World::new(Client::controller_manager(pipeline), settings))
+    }
+
+    /// Creates what the first request should find: the node, and what every namespace has.
+    pub async fn prepare(&self) -> Result<(), ApiError> {
+        for namespace in self.0.client.store().cached_list(NAMESPACES, None) {
+            // A webhook may be in the way. The controller tries again.
+            drop(accounts::furnish(&self.0, namespace.key()).await);
+        }
+        nodes::register(&self.0).await
     }
 }
 
@@ -54,67 +69,55 @@ impl Controller for Simulation {
     const NAME: &'static str = "simulation";
 
     fn observe(&self, change: &Change, queue: &Queue<Key>) {
-        let key = change.object.key();
-        if SIMULATED.iter().any(|(resource, _)| key.resource == *resource) {
-            queue.add(key.clone());
-            for owner in change.object.meta().owners {
-                let known = SIMULATED.iter().find(|(_, kind)| owner.kind == *kind);
-                known.inspect(|(resource, _)| queue.add(Key::new(*resource, &*key.namespace, &*owner.name)));
-            }
-        }
+        self.0.index.observe(change, queue);
+    }
+
+    fn queue(&self) -> Arc<Queue<Key>> {
+        self.0.queue.clone()
     }
 
     async fn load(&self, queue: &Queue<Key>) -> Result<(), ApiError> {
-        let stored = SIMULATED.iter().flat_map(|(resource, _)| self.0.store().cached_list(resource, None));
-        stored.for_each(|object| queue.add(object.key().clone()));
-        Ok(())
+        self.0.index.load(self.0.client.store(), queue).await
     }
 
     async fn reconcile(&self, key: Key) -> Result<Next, ApiError> {
-        simulate(&self.0, key).await.map(|()| Next::OnChange)
+        let world = &self.0;
+        match &*key.resource {
+            NAMESPACES => return Box::pin(accounts::furnish(world, &key)).await,
+            SECRETS => return Box::pin(accounts::fill_token(world, &key)).await,
+            _ => {}
+        }
+        let Some(entry) = world.index.get(&key) else {
+            match &*key.resource {
+                PODS => world.settings.runtime.iter().for_each(|runtime| runtime.remove(&key)),
+                SERVICES => Box::pin(endpoints::withdraw(world, &key)).await?,
+                NODES => Box::pin(nodes::register(world)).await?,
+                _ => {}
+            }
+            return Ok(Next::OnChange);
+        };
+        let subject = &Subject { world, entry: &entry };
+        if key.resource == PODS || key.resource == REPLICA_SETS {
+            Box::pin(ownership::review(subject)).await?;
+        }
+        // Boxed, so that the work on one kind does not carry the state of all.
+        match &*key.resource {
+            PODS if entry.spec()["nodeName"].is_null() => Box::pin(scheduler::schedule(subject)).await,
+            PODS => Box::pin(kubelet::run(subject)).await,
+            VOLUMES => Box::pin(volumes::reclaim(subject)).await,
+            _ if entry.is_deleting() => Ok(Next::OnChange),
+            DEPLOYMENTS => Box::pin(deployments::roll_out(subject)).await,
+            REPLICA_SETS | REPLICATION_CONTROLLERS => Box::pin(replica_sets::replicate(subject)).await,
+            STATEFUL_SETS => Box::pin(stateful_sets::keep_in_order(subject)).await,
+            DAEMON_SETS => Box::pin(daemon_sets::cover_nodes(subject)).await,
+            JOBS => Box::pin(jobs::advance(subject)).await,
+            CRON_JOBS => Box::pin(cron_jobs::keep_schedule(subject)).await,
+            CLAIMS => Box::pin(volumes::bind(subject)).await,
+            SERVICES => Box::pin(endpoints::publish(subject)).await,
+            BUDGETS => Box::pin(budgets::assess(subject)).await,
+            QUOTAS => Box::pin(quotas::recount(subject)).await,
+            NODES => Box::pin(nodes::bring_up(subject)).await,
+            _ => Ok(Next::OnChange),
+        }
     }
-}
-
-async fn simulate(client: &Client, key: Key) -> Result<(), ApiError> {
-    let Some(stored) = client.get(&key).await? else { return Ok(()) };
-    let workload = Workload { client, object: stored.value(), stored: &stored };
-    match &*key.resource {
-        PODS => node::run(client, &stored).await,
-        _ if stored.meta().deleting => Ok(()),
-        DEPLOYMENTS => deployments::roll_out(&workload).await,
-        REPLICA_SETS => sets::replicate(&workload).await,
-        STATEFUL_SETS => sets::keep_in_order(&workload).await,
-        DAEMON_SETS => sets::run_daemon(&workload).await,
-        JOBS => jobs::finish(&workload).await,
-        CLAIMS => bind_claim(client, &stored, &workload.object).await,
-        _ => give_ingress(client, &stored, &workload.object).await,
-    }
-}
-
-fn is_failing(object: &Value) -> bool {
-    object.annotations()[ANNOTATION] == "fail"
-}
-
-async fn bind_claim(client: &Client, stored: &Object, claim: &Value) -> Result<(), ApiError> {
-    let (modes, size) = (&claim["spec"]["accessModes"], &claim["spec"]["resources"]["requests"]["storage"]);
-    if is_failing(claim) || claim["status"]["capacity"]["storage"] == *size {
-        return Ok(());
-    }
-    let status = value!({"phase": "Bound", "accessModes": modes, "capacity": {"storage": size}});
-    client.patch(stored, "status", value!({"status": status})).await
-}
-
-/// A Service that names a class is left to that class's balancer.
-async fn give_ingress(client: &Client, stored: &Object, service: &Value) -> Result<(), ApiError> {
-    let (spec, ingress) = (&service["spec"], &service["status"]["loadBalancer"]["ingress"]);
-    if spec["type"] != "LoadBalancer"
-        || !spec["loadBalancerClass"].is_null()
-        || !ingress.is_null()
-        || is_failing(service)
-    {
-        return Ok(());
-    }
-    client
-        .patch(stored, "status", value!({"status": {"loadBalancer": {"ingress": [{"ip": &spec["clusterIP"]}]}}}))
-        .await
 }

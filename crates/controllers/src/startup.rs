@@ -16,13 +16,13 @@ use crate::namespaces::{self, ForeignContent, NamespaceDeletion};
 use crate::protection::Protection;
 use crate::role_aggregation::RoleAggregation;
 use crate::runner::Runner;
-use crate::simulation::Simulation;
+use crate::simulation::{Simulation, SimulationSettings};
 use crate::system_objects::SystemObjects;
 
 pub struct Settings {
     pub collect_garbage: bool,
     pub delete_namespaces: bool,
-    pub simulate_workloads: bool,
+    pub simulation: Option<SimulationSettings>,
     /// Zero is for ever.
     pub event_lifetime: Duration,
     pub service_addresses: AddressRange,
@@ -48,9 +48,6 @@ pub async fn start(
     if settings.collect_garbage || settings.delete_namespaces {
         runner.start(Protection::new(pipeline));
     }
-    if settings.simulate_workloads {
-        runner.start(Simulation::new(pipeline));
-    }
     if !settings.event_lifetime.is_zero() {
         runner.start(EventExpiry::new(cluster, settings.event_lifetime));
     }
@@ -61,6 +58,11 @@ pub async fn start(
     let system = SystemObjects::new(cluster, settings.service_addresses, settings.port);
     tokio::try_join!(namespaces::create_system_ones(pipeline), default_objects::restore(cluster), system.create_all())?;
     runner.start(system);
+    if let Some(settings) = settings.simulation {
+        let simulation = Simulation::new(pipeline, settings);
+        simulation.prepare().await?;
+        runner.start(simulation);
+    }
     // Any sooner, it would see half of the default roles, and take rules from those that aggregate them.
     runner.start(RoleAggregation::new(pipeline));
     Ok(())

@@ -1,10 +1,11 @@
 //! The flags that concern built-in kinds.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 use clap::error::ErrorKind;
-use crdplane_server::{AddressRange, AdmissionPlugins, Config, PortRange};
+use crdplane_server::{AddressRange, AdmissionPlugins, Config, Pods, PortRange};
 
 use crate::limit_flags::duration;
 
@@ -13,7 +14,13 @@ use crate::limit_flags::duration;
 pub struct BuiltinFlags {
     /// A simulation: give workloads Pods and report those as running, though no container runs
     #[arg(long)]
-    simulate_workloads: bool,
+    pub simulate_workloads: bool,
+    /// How long a Pod of the simulation stays pending on its node
+    #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
+    pod_start_delay: Duration,
+    /// What `kubectl logs` and `kubectl exec` answer for Pods of the simulation
+    #[arg(long, value_name = "FILE")]
+    pod_rules: Option<PathBuf>,
     /// Admission plugins to add to the default ones, by kube-apiserver's names
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     enable_admission_plugins: Vec<String>,
@@ -34,13 +41,20 @@ pub struct BuiltinFlags {
 impl BuiltinFlags {
     /// Ends the process, as for any wrong usage, if the names of plugins cannot be honoured.
     pub fn config(&self) -> Config {
+        const ACCOUNTS: &str = "ServiceAccount";
+        let mut enabled = self.enable_admission_plugins.clone();
+        // Without the simulation nothing makes the account `default`, which this plugin demands.
+        if self.simulate_workloads && self.disable_admission_plugins.iter().all(|name| name != ACCOUNTS) {
+            enabled.push(ACCOUNTS.into());
+        }
         Config {
-            admission_plugins: AdmissionPlugins::new(&self.enable_admission_plugins, &self.disable_admission_plugins)
+            admission_plugins: AdmissionPlugins::new(&enabled, &self.disable_admission_plugins)
                 .unwrap_or_else(|error| clap::Error::raw(ErrorKind::InvalidValue, format!("{error}\n")).exit()),
             service_addresses: self.service_cluster_ip_range,
             node_ports: self.service_node_port_range,
             event_lifetime: self.event_ttl,
             simulate_workloads: self.simulate_workloads,
+            pods: Pods { start_delay: self.pod_start_delay, rules_file: self.pod_rules.clone(), runtime: None },
             ..Config::default()
         }
     }

@@ -202,3 +202,21 @@ fn a_dead_conversion_webhook_holds_up_only_what_needs_it() {
         api.until_gone(WIDGET_CRD).await;
     });
 }
+
+#[test]
+fn an_owner_in_another_namespace_is_reported_and_its_dependent_collected() {
+    talk(&serve(&[]), async |api| {
+        api.create(NAMESPACES, namespace("shop")).await;
+        let map = value!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "owner"}});
+        let owner = api.create("/api/v1/namespaces/default/configmaps", map).await;
+        let mut child = dependent("child", &owner);
+        child.set("kind", "ConfigMap");
+        api.create(&format!("{SHOP}/configmaps"), child).await;
+        api.until_gone(&format!("{SHOP}/configmaps/child")).await;
+        let event = api.get(&format!("{SHOP}/events")).await["items"][0].clone();
+        assert_eq!(
+            [event["reason"].text(), event["involvedObject"]["name"].text()],
+            ["OwnerRefInvalidNamespace", "child"]
+        );
+    });
+}

@@ -26,6 +26,7 @@ use crate::http::websocket;
 use crate::limits::{Limiter, Schema};
 use crate::metrics::Metrics;
 use crate::openapi::OpenApi;
+use crate::pods::PodStreams;
 use crate::recording;
 use crate::tokens::Tokens;
 use crate::verbs::Verbs;
@@ -35,6 +36,8 @@ pub struct Api {
     pub gate: Gate,
     pub limiter: Limiter,
     pub verbs: Verbs,
+    /// If workloads are simulated.
+    pub pods: Option<PodStreams>,
     pub aggregator: Arc<Aggregator>,
     pub discovery: Discovery,
     pub openapi: OpenApi,
@@ -106,6 +109,9 @@ impl Api {
     ) -> Result<Reply, ApiError> {
         if let Some(remote) = self.aggregator.serving(request.path) {
             return Box::pin(proxy::forward(request, user, &remote, body, self.limiter.limits.request_time)).await;
+        }
+        if let Some((pods, route)) = self.pods.as_ref().zip(route.filter(PodStreams::serves)) {
+            return Box::pin(pods.handle(request, &route)).await;
         }
         if let Some(route) = route {
             return self.verbs.handle(request, user, route, body).await;

@@ -2,12 +2,14 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crdplane_admission::AdmissionPlugins;
 use crdplane_cluster::DEFAULT_MAX_OBJECT_BYTES;
 use crdplane_cluster::access::Authorization;
 use crdplane_cluster::kinds::service::{AddressRange, PortRange};
+use crdplane_controllers::Runtime;
 use crdplane_object::time::Clock;
 use crdplane_object::{Ids, Str};
 use crdplane_store::EtcdConfig;
@@ -117,6 +119,16 @@ impl Default for Limits {
     }
 }
 
+/// How Pods behave when workloads are simulated.
+#[derive(Debug, Clone, Default)]
+pub struct Pods {
+    pub start_delay: Duration,
+    /// What `log` and `exec` answer.
+    pub rules_file: Option<PathBuf>,
+    /// Really runs some containers.
+    pub runtime: Option<Arc<dyn Runtime>>,
+}
+
 /// The default is a throw-away server on a free port of loopback.
 #[derive(Debug, Clone)]
 pub struct Config {
@@ -154,6 +166,7 @@ pub struct Config {
     pub event_lifetime: Duration,
     /// Give workloads Pods, and report those as running.
     pub simulate_workloads: bool,
+    pub pods: Pods,
     /// Built-in API versions and resources not to serve, as `builtin_types` takes them.
     pub withheld_apis: Vec<String>,
     pub collect_garbage: bool,
@@ -187,6 +200,7 @@ impl Default for Config {
             node_ports: PortRange::default(),
             event_lifetime: Duration::from_hours(1),
             simulate_workloads: false,
+            pods: Pods::default(),
             withheld_apis: Vec::new(),
             collect_garbage: true,
             delete_namespaces: true,

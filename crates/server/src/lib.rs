@@ -20,12 +20,13 @@ mod metrics;
 mod openapi;
 mod outbound;
 mod pki;
+mod pods;
 mod recording;
 mod server;
 mod tokens;
 mod verbs;
 
-pub use config::{Access, AuditLog, Config, DEFAULT_ISSUER, KeyPairFiles, Limits, Storage};
+pub use config::{Access, AuditLog, Config, DEFAULT_ISSUER, KeyPairFiles, Limits, Pods, Storage};
 pub use crdplane_admission::{AdmissionPlugins, PluginError};
 pub use crdplane_cluster::DEFAULT_MAX_OBJECT_BYTES;
 pub use crdplane_cluster::access::Authorization;

@@ -22,7 +22,7 @@ use hyper_util::rt::{TokioExecutor, TokioTimer};
 use parking_lot::Mutex;
 use rustls::pki_types::ServerName;
 
-pub use resolve::{Resolver, ServiceAddress};
+pub use resolve::{PodNetwork, Resolver, ServiceAddress};
 
 /// A conversion answers for a whole page of objects.
 const MAX_REPLY_BYTES: usize = 512 * 1024 * 1024;

@@ -11,7 +11,7 @@ use crdplane_cluster::journal::{Journal, Reader};
 use crdplane_cluster::kinds::service::Allocator;
 use crdplane_cluster::registry::Registry;
 use crdplane_cluster::{Cluster, Pipeline, kinds};
-use crdplane_controllers::{Definitions, Runner};
+use crdplane_controllers::{DefaultAccount, Definitions, Runner, SimulationSettings};
 use crdplane_object::{ApiError, Value};
 use crdplane_store::{Durability, Store, prepare_data_folder};
 
@@ -23,7 +23,7 @@ use crate::config::{Config, Storage};
 use crate::discovery::Discovery;
 use crate::error::Error;
 use crate::files::Keep;
-use crate::health::Health;
+use crate::health::{GIT_VERSION, Health};
 use crate::http::listen::{self, Shutdown, Site};
 use crate::http::tls::Tls;
 use crate::kubeconfig::{self, Place};
@@ -31,9 +31,11 @@ use crate::limits::Limiter;
 use crate::manifests;
 use crate::metrics::Metrics;
 use crate::openapi::OpenApi;
-use crate::outbound::{Resolver, WebhookClient};
+use crate::outbound::{PodNetwork, Resolver, WebhookClient};
 use crate::pki::{self, Authority};
+use crate::pods::PodStreams;
 use crate::tokens::Tokens;
+use crate::tokens::pods::PodCredentials;
 use crate::verbs::Verbs;
 
 /// How long shutdown waits for requests in flight.
@@ -78,13 +80,22 @@ impl Server {
         let kubeconfig = pki::kubeconfig(&url, &trusted, "admin", admin.to_kubeconfig_user());
 
         let shutdown = Shutdown::default();
-        let resolver = Arc::new(Resolver::new(store.clone(), config.resolve.clone()));
+        let resolver = Arc::new(Resolver::new(
+            store.clone(),
+            config.resolve.clone(),
+            config.simulate_workloads.then(|| PodNetwork(config.pods.runtime.clone())),
+        ));
         let (cluster, metrics) = open_cluster(&config, store, &resolver)?;
         let definitions = Definitions::new(&cluster, config.etcd.is_some());
         let pipeline = Arc::new(build_pipeline(&config, &cluster, &definitions));
         let tokens = Arc::new(Tokens::new(&cluster, &config, &authority, address)?);
         let front_proxy = FrontProxy::new(&config, &authority)?;
         let aggregator = Arc::new(Aggregator::new(&cluster, resolver, front_proxy, &shutdown.stopping));
+        let credentials = PodCredentials {
+            tokens: tokens.clone(),
+            address: SocketAddr::new(host, address.port()),
+            authority: String::from_utf8_lossy(&trusted).into(),
+        };
         let api = Api {
             gate: Gate {
                 cluster: cluster.clone(),
@@ -93,6 +104,10 @@ impl Server {
             },
             limiter: Limiter::new(&cluster.store, config.limits),
             verbs: Verbs { pipeline: pipeline.clone(), tokens: tokens.clone(), stopping: shutdown.stopping.clone() },
+            pods: config
+                .simulate_workloads
+                .then(|| PodStreams::new(&cluster.store, &config.pods, &shutdown.stopping))
+                .transpose()?,
             aggregator: aggregator.clone(),
             discovery: Discovery { registry: cluster.registry.clone(), aggregator: aggregator.clone(), address },
             openapi: OpenApi::new(cluster.registry.clone(), aggregator.clone()),
@@ -115,7 +130,7 @@ impl Server {
         }
         let runner = Runner::new(cluster.store.clone(), shutdown.stopping.clone());
         aggregator.start(&runner);
-        let settings = controller_settings(&config, address);
+        let settings = controller_settings(&config, credentials);
         let controllers = crdplane_controllers::start(&runner, &pipeline, &definitions, aggregator.clone(), settings);
         tokio::try_join!(controllers, aggregator.publish_identity())?;
         manifests::apply_all(&pipeline, &config.apply).await?;
@@ -198,17 +213,25 @@ fn build_pipeline(config: &Config, cluster: &Arc<Cluster>, definitions: &Arc<Def
     let admission = Chain::new(&cluster.store, crdplane_admission::Settings { plugins, skip_unserved_webhooks });
     let mut hooks = kinds::hooks(Allocator { addresses: config.service_addresses, node_ports: config.node_ports });
     hooks.push(definitions.clone());
+    if config.simulate_workloads {
+        hooks.push(Arc::new(DefaultAccount));
+    }
     Pipeline::new(cluster.clone(), Box::new(admission), &hooks, config.max_object_bytes)
 }
 
-const fn controller_settings(config: &Config, address: SocketAddr) -> crdplane_controllers::Settings {
+fn controller_settings(config: &Config, credentials: PodCredentials) -> crdplane_controllers::Settings {
     crdplane_controllers::Settings {
         collect_garbage: config.collect_garbage,
         delete_namespaces: config.delete_namespaces,
-        simulate_workloads: config.simulate_workloads,
         event_lifetime: config.event_lifetime,
         service_addresses: config.service_addresses,
-        port: address.port(),
+        port: credentials.address.port(),
+        simulation: config.simulate_workloads.then(|| SimulationSettings {
+            credentials: Arc::new(credentials),
+            runtime: config.pods.runtime.clone(),
+            start_delay: config.pods.start_delay,
+            version: GIT_VERSION,
+        }),
     }
 }
 

@@ -4,6 +4,7 @@ mod compact;
 mod file;
 mod issue;
 mod jws;
+pub mod pods;
 
 use std::collections::HashMap;
 use std::net::SocketAddr;

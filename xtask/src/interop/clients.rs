@@ -23,7 +23,8 @@ pub fn script(name: &str) -> Result<()> {
 }
 
 pub fn simulation() -> Result<()> {
-    run_on(&project::serve(&["--simulate-workloads"])?, "simulation")
+    let rules = project::path("conformance/clients/fixtures/simulation/rules.yaml");
+    run_on(&project::serve(&["--simulate-workloads", "--pod-rules", &rules.to_string_lossy()])?, "simulation")
 }
 
 /// Shows that the scripts expect what Kubernetes does.

@@ -1,6 +1,6 @@
 //! Charges a write to its namespace's ResourceQuotas. As in Kubernetes, a quota holds once its status names the limits.
 
-mod usage;
+pub mod usage;
 
 use crdplane_cluster::Call;
 use crdplane_object::quantity::Quantity;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use crdplane_object::ApiError;
 use futures_util::{SinkExt, StreamExt, TryStreamExt};
 use http::header::{
     CONNECTION, CONTENT_TYPE, ORIGIN, SEC_WEBSOCKET_ACCEPT, SEC_WEBSOCKET_KEY, SEC_WEBSOCKET_PROTOCOL,
@@ -69,12 +70,23 @@ pub fn serve(request: &Request<'_>, stream: Reply, patience: Duration) -> Reply 
             tracing::debug!(%error, "a WebSocket ended");
         }
     });
+    switch(key, offered.first().copied())
+}
 
+/// Answers the handshake with the first subprotocol on offer that is `known`.
+pub fn accept(request: &Request<'_>, known: &[&str]) -> Result<(Reply, OnUpgrade), ApiError> {
+    let (protocol, upgrade) =
+        (protocols(request).find(|it| known.contains(it)), request.head.extensions.get::<OnUpgrade>());
+    let accepted = protocol.and(upgrade).map(|it| (switch(request.header(SEC_WEBSOCKET_KEY), protocol), it.clone()));
+    accepted.ok_or_else(|| ApiError::bad_request(format!("the server accepts only {}", known.join(", "))))
+}
+
+fn switch(key: &str, protocol: Option<&str>) -> Reply {
     let mut reply = Reply::new("".into());
     *reply.status_mut() = StatusCode::SWITCHING_PROTOCOLS;
     let accept = derive_accept_key(key.as_bytes());
     let fixed = [(UPGRADE, "websocket"), (CONNECTION, "Upgrade"), (SEC_WEBSOCKET_ACCEPT, &accept)];
-    let headers = fixed.into_iter().chain(offered.first().map(|protocol| (SEC_WEBSOCKET_PROTOCOL, *protocol)));
+    let headers = fixed.into_iter().chain(protocol.map(|protocol| (SEC_WEBSOCKET_PROTOCOL, protocol)));
     reply.headers_mut().extend(headers.filter_map(|(name, text)| Some((name, HeaderValue::try_from(text).ok()?))));
     reply
 }

@@ -1,8 +1,10 @@
 //! Where a Service can be reached. There is no cluster network, so its cluster IP is never dialled.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use crdplane_cluster::CallError;
+use crdplane_controllers::{Runtime, is_pod_address};
 use crdplane_object::Value;
 use crdplane_store::{Key, Store};
 
@@ -28,14 +30,25 @@ impl FromStr for ServiceAddress {
     }
 }
 
+/// The addresses of the simulation's Pods, which lead somewhere only if a runtime runs the Pod.
+pub struct PodNetwork(pub Option<Arc<dyn Runtime>>);
+
 pub struct Resolver {
     store: Store,
     told: Vec<ServiceAddress>,
+    pods: Option<PodNetwork>,
 }
 
 impl Resolver {
-    pub const fn new(store: Store, told: Vec<ServiceAddress>) -> Self {
-        Self { store, told }
+    pub const fn new(store: Store, told: Vec<ServiceAddress>, pods: Option<PodNetwork>) -> Self {
+        Self { store, told, pods }
+    }
+
+    fn reach(&self, host: &str, port: i64) -> Option<String> {
+        match self.pods.as_ref().filter(|_| is_pod_address(host)) {
+            Some(PodNetwork(runtime)) => Some(runtime.as_ref()?.reach(host, port.try_into().ok()?, false)?.to_string()),
+            None => Some(join(host, port)),
+        }
     }
 
     /// `host:port` for the Service's `port`: what the server was told, its ExternalName, or one of its endpoints.
@@ -65,7 +78,7 @@ impl Resolver {
                 .filter(|endpoint| endpoint["conditions"]["ready"].as_bool() != Some(false));
             addresses.extend(
                 ready.filter_map(|endpoint| {
-                    Some(join(endpoint["addresses"][0].as_str()?, target_port(&slice["ports"])?))
+                    self.reach(endpoint["addresses"][0].as_str()?, target_port(&slice["ports"])?)
                 }),
             );
         }
@@ -74,7 +87,7 @@ impl Resolver {
         for subset in endpoints["subsets"].items() {
             let ready = subset["addresses"].items().iter();
             addresses.extend(
-                ready.filter_map(|address| Some(join(address["ip"].as_str()?, target_port(&subset["ports"])?))),
+                ready.filter_map(|address| self.reach(address["ip"].as_str()?, target_port(&subset["ports"])?)),
             );
         }
         fastrand::choice(addresses).ok_or_else(unserved)
