@@ -16,6 +16,7 @@ mod robustness;
 mod spoiled;
 mod suites;
 mod validate;
+mod yaml;
 
 use std::time::Instant;
 
@@ -41,6 +42,7 @@ const CHECKS: &[Check] = &[
     ("node", Tier::Quick, || clients::script("node")),
     ("validate-on-reference", Tier::Full, validate::on_reference),
     ("validate-pre-commit", Tier::Full, validate::pre_commit),
+    ("yaml", Tier::Full, yaml::beside_kubernetes),
     ("controller-manager", Tier::Quick, access::controller_manager),
     ("lint", Tier::Full, || crate::lint::run(false)),
     ("access-walk", Tier::Full, access::walk_on_reference),

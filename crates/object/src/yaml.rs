@@ -1,10 +1,13 @@
 //! YAML as Kubernetes reads and writes it: version 1.1's scalars and merge keys, turned into JSON values.
 
 mod build;
+mod cursor;
 mod error;
 mod outline;
+mod parse;
 mod scalar;
 pub(crate) mod simple;
+mod tokens;
 mod write;
 
 use std::fmt;

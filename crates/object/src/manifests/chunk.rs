@@ -23,6 +23,8 @@ pub struct Chunk {
     text: String,
     first_line: usize,
     bad_encoding: Option<yaml::Error>,
+    /// The byte at which a line starts with `---` and goes on with more than a comment.
+    bad_separator: Option<usize>,
 }
 
 /// An object of a stream. Spans are bytes of its chunk's text.
@@ -50,15 +52,20 @@ impl Document {
 }
 
 impl Chunk {
-    pub(super) fn new(bytes: Vec<u8>, first_line: usize) -> Self {
-        match String::from_utf8(bytes) {
-            Ok(text) => Self { text, first_line, bad_encoding: None },
-            Err(error) => Self {
-                text: String::from_utf8_lossy(error.as_bytes()).into_owned(),
-                first_line,
-                bad_encoding: Some(yaml::Error::encoding(error.as_bytes(), error.utf8_error())),
-            },
-        }
+    /// The text of one document, such as one that a tool has rendered.
+    pub const fn of_text(text: String) -> Self {
+        Self { text, first_line: 1, bad_encoding: None, bad_separator: None }
+    }
+
+    pub(super) fn new(bytes: Vec<u8>, first_line: usize, bad_separator: Option<usize>) -> Self {
+        let (text, bad_encoding) = match String::from_utf8(bytes) {
+            Ok(text) => (text, None),
+            Err(error) => (
+                String::from_utf8_lossy(error.as_bytes()).into_owned(),
+                Some(yaml::Error::encoding(error.as_bytes(), error.utf8_error())),
+            ),
+        };
+        Self { text, first_line, bad_encoding, bad_separator }
     }
 
     pub fn text(&self) -> &str {
@@ -89,9 +96,21 @@ impl Chunk {
 
     /// Parses the text. Lists are unwrapped, and an empty document gives nothing.
     pub fn documents(&self) -> Result<Vec<Document>, Error> {
-        if let Some(error) = &self.bad_encoding {
-            return Err(self.error(error.offset, format!("{}: save the file as UTF-8", error.problem)));
+        if let Some(offset) = self.bad_separator {
+            return Err(self.error(offset, "invalid document separator: only a comment may follow ---".to_owned()));
         }
+        let documents = self.parse();
+        // kubectl replaces what is not UTF-8. That does no harm in a comment, but would change a value.
+        let is_whole = |document: &Document| !document.value.to_string().contains(char::REPLACEMENT_CHARACTER);
+        match &self.bad_encoding {
+            Some(error) if !documents.as_ref().is_ok_and(|documents| documents.iter().all(is_whole)) => {
+                Err(self.error(error.offset, format!("{}: save the file as UTF-8", error.problem)))
+            }
+            _ => documents,
+        }
+    }
+
+    fn parse(&self) -> Result<Vec<Document>, Error> {
         let Some(inner) = self.text.trim_start().strip_prefix('{') else { return self.yaml() };
         // A YAML mapping may start with a brace too. If it is neither, a quoted key says which was meant.
         self.json().or_else(|error| {
@@ -106,7 +125,8 @@ impl Chunk {
         }
         let located = |error: yaml::Error| self.error(error.offset, error.problem);
         let outline = Outline::parse(&self.text).map_err(located)?;
-        if let Some(offset) = outline.root().and_then(|root| self.stray_text(root)) {
+        // What follows the first document must not be lost in silence.
+        if let Some(offset) = outline.rest {
             return Err(self.error(offset, "unexpected text after the end of the document".to_owned()));
         }
         let (value, duplicates) = outline.to_value().map_err(located)?;
@@ -114,19 +134,6 @@ impl Chunk {
         let whole = Document { value, duplicates, offset: 0, outer: 0..self.text.len(), node: 0 };
         unwrap_lists(whole, outline.root(), &mut documents);
         Ok(documents)
-    }
-
-    /// The parser stops at the end of the first node, and what follows it must not be lost in silence.
-    fn stray_text(&self, root: Node<'_>) -> Option<usize> {
-        let mut offset = root.span().end;
-        for line in self.text.get(offset..)?.split_inclusive('\n') {
-            let text = line.trim_start();
-            if !text.is_empty() && !text.starts_with('#') {
-                return Some(offset + line.len() - text.len());
-            }
-            offset += line.len();
-        }
-        None
     }
 
     fn json(&self) -> Result<Vec<Document>, Error> {

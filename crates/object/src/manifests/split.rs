@@ -36,42 +36,37 @@ impl<R: BufRead> Chunks<R> {
         let first_line = self.next_line;
         // The first and the last byte that is no comment, marker or space.
         let mut content = None;
-        let mut start = 0;
+        let (mut start, mut bad_separator) = (0, None);
         loop {
             if start == bytes.len() {
                 encoding.read_line(&mut self.input, &mut bytes)?;
+                // kubectl ends the last line too, which shows in a block scalar.
+                if start < bytes.len() && !bytes.ends_with(b"\n") {
+                    bytes.push(b'\n');
+                }
             }
             let line = &bytes[start..];
-            let marked = marker(line);
+            let after_marker = line.strip_prefix(b"---");
             let starts_json = line.starts_with(b"{") && content == Some((b'{', b'}'));
-            if line.is_empty() || content.is_some() && marked.is_some() || starts_json {
+            if line.is_empty() || content.is_some() && after_marker.is_some() || starts_json {
                 self.carried = bytes.split_off(start);
-                return Ok(content.map(|_| Chunk::new(bytes, first_line)));
+                return Ok(content.map(|_| Chunk::new(bytes, first_line, bad_separator)));
             }
-            let text = marked.unwrap_or(line).trim_ascii();
-            let is_directive = content.is_none() && line.starts_with(b"%");
+            let text = after_marker.unwrap_or(line).trim_ascii();
+            // A carriage return ends a comment, but to kubectl it does not end the line.
             if let (Some(first), Some(last)) = (text.first(), text.last())
-                && *first != b'#'
-                && !is_directive
+                && (*first != b'#' || text.contains(&b'\r'))
             {
                 content = Some((content.map_or(*first, |(first, _)| first), *last));
+                bad_separator = bad_separator.or(after_marker.map(|_| start));
             }
-            if marked.is_some() {
-                // What is left of the line belongs to the document, at the same columns.
+            if after_marker.is_some() && bad_separator.is_none() {
                 bytes[start..start + 3].fill(b' ');
-            } else if is_directive {
-                bytes[start] = b'#';
             }
             start = bytes.len();
             self.next_line += 1;
         }
     }
-}
-
-/// What follows a `---` or `...` that starts the line.
-fn marker(line: &[u8]) -> Option<&[u8]> {
-    let rest = line.strip_prefix(b"---").or_else(|| line.strip_prefix(b"..."))?;
-    rest.first().is_none_or(|next| next.is_ascii_whitespace() || *next == b'#').then_some(rest)
 }
 
 impl<R: BufRead> Iterator for Chunks<R> {

@@ -3,11 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use granit_parser::{Event, Options, Parser, ScalarStyle};
-
 use super::scalar::{self, Scalar};
-use super::{Duplicate, Error, build};
-use crate::json::MAX_DEPTH;
+use super::{Duplicate, Error, build, parse};
 use crate::{Str, Value};
 
 #[derive(Debug)]
@@ -23,45 +20,20 @@ pub(super) enum Shape<'a> {
 }
 
 #[derive(Debug)]
-struct Entry<'a> {
-    shape: Shape<'a>,
+pub(super) struct Entry<'a> {
+    pub shape: Shape<'a>,
     /// The index behind this node's last descendant.
-    next: usize,
-    span: Range<usize>,
-    line: usize,
-}
-
-impl Entry<'_> {
-    /// The same entry, read from a repaired copy of `original`.
-    fn moved_to(self, original: &str) -> Entry<'_> {
-        let owned = |text: Cow<'_, str>| Cow::Owned(text.into_owned());
-        let shape = match self.shape {
-            Shape::Plain(_) if original.get(self.span.clone()) == Some("-") => Shape::Plain("-".into()),
-            Shape::Plain(text) => Shape::Plain(owned(text)),
-            Shape::Quoted(text) => Shape::Quoted(owned(text)),
-            Shape::Tagged(tagged) => Shape::Tagged(Box::new((tagged.0, owned(tagged.1)))),
-            Shape::List => Shape::List,
-            Shape::Map => Shape::Map,
-            Shape::Alias(index) => Shape::Alias(index),
-        };
-        Entry { shape, next: self.next, span: self.span, line: self.line }
-    }
+    pub next: usize,
+    pub span: Range<usize>,
+    pub line: usize,
 }
 
 /// The structure of a document, with aliases not yet expanded.
 #[derive(Debug)]
-pub struct Outline<'a>(Vec<Entry<'a>>);
-
-fn options() -> Options {
-    let mut options = Options::default();
-    options.set_emit_comments(false);
-    options.emit_unresolved_aliases = true;
-    options.bom_inside_document_as_content = true;
-    options.block_scalar_eof_without_line_feed = true;
-    options.block_scalar_indent_at_least_one = true;
-    options.flow_nesting_limit = MAX_DEPTH + 1;
-    options.block_nesting_limit = MAX_DEPTH + 1;
-    options
+pub struct Outline<'a> {
+    entries: Vec<Entry<'a>>,
+    /// The byte at which more text follows, which Kubernetes would not read.
+    pub(crate) rest: Option<usize>,
 }
 
 fn control_character(text: &str) -> Option<usize> {
@@ -79,81 +51,7 @@ impl<'a> Outline<'a> {
         if let Some(offset) = control_character(text) {
             return Err(Error::new(offset, "control characters are not allowed"));
         }
-        Self::read(text).or_else(|error| Self::read_repaired(text, error))
-    }
-
-    /// Kubernetes accepts two things that YAML 1.2 does not: `"a"# comment` and `[a, -]`.
-    /// The parser gets a copy with each of them overwritten in place, so that positions stay true.
-    #[cold]
-    fn read_repaired(text: &'a str, mut error: Error) -> Result<Self, Error> {
-        const MAX_REREAD_BYTES: usize = 8 << 20;
-        let mut copy = text.to_owned();
-        for _ in 0..MAX_REREAD_BYTES / text.len().max(1 << 10) {
-            let (at, rest) = (error.offset, copy.get(error.offset..).filter(|_| error.is_repairable));
-            let patch = match rest.and_then(|rest| rest.lines().next()) {
-                Some(comment) if comment.starts_with('#') => " ".repeat(comment.len()),
-                Some(dash) if dash.starts_with('-') => "_".to_owned(),
-                _ => break,
-            };
-            copy.replace_range(at..at + patch.len(), &patch);
-            match Outline::read(&copy) {
-                Ok(outline) => return Ok(Self(outline.0.into_iter().map(|entry| entry.moved_to(text)).collect())),
-                Err(next) => error = next,
-            }
-        }
-        Err(error)
-    }
-
-    fn read(text: &'a str) -> Result<Self, Error> {
-        let mut entries: Vec<Entry<'a>> = Vec::with_capacity(text.len().min(1 << 16) / 10);
-        let mut open = Vec::new();
-        let mut anchors = std::collections::BTreeMap::new();
-        for event in Parser::new_from_str_with_options(text, options()) {
-            let (event, place) = event.map_err(|error| Error::syntax(text, &error))?;
-            let span = place.byte_range().unwrap_or_default();
-            let index = entries.len();
-            anchors.extend(event.anchor_id().map(|anchor| (anchor, index)));
-            let shape = match event {
-                Event::Scalar { value, style: ScalarStyle::Plain { .. }, tag: None, .. } => {
-                    Shape::Plain(if span.is_empty() { "".into() } else { value })
-                }
-                Event::Scalar { value, tag, .. } => {
-                    match tag.as_ref().and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:")) {
-                        Some(name) => Shape::Tagged(Box::new((name.into_owned(), value))),
-                        None => Shape::Quoted(value),
-                    }
-                }
-                Event::SequenceStart { .. } => Shape::List,
-                Event::MappingStart { .. } => Shape::Map,
-                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => {
-                    if let Some(parent) = open.pop().and_then(|parent: usize| entries.get_mut(parent)) {
-                        parent.next = index;
-                        parent.span.end = span.end;
-                    }
-                    continue;
-                }
-                Event::Alias { anchor_id, .. } => match anchors.get(&anchor_id) {
-                    Some(target) if !open.contains(target) => Shape::Alias(*target),
-                    _ => {
-                        let name = text.get(span.start + 1..span.end).unwrap_or_default();
-                        return Err(Error::new(span.start, format!("anchor '{name}' value contains itself")));
-                    }
-                },
-                Event::UnresolvedAlias { name, .. } => {
-                    return Err(Error::new(span.start, format!("unknown anchor '{name}' referenced")));
-                }
-                Event::DocumentEnd { .. } => break,
-                _ => continue,
-            };
-            if matches!(shape, Shape::List | Shape::Map) {
-                if open.len() == MAX_DEPTH {
-                    return Err(Error::too_deep(span.start));
-                }
-                open.push(index);
-            }
-            entries.push(Entry { shape, next: index + 1, span, line: place.start.line() });
-        }
-        Ok(Self(entries))
+        parse::first_document(text).map(|(entries, rest)| Self { entries, rest })
     }
 
     /// `None` for a text of only comments.
@@ -162,7 +60,7 @@ impl<'a> Outline<'a> {
     }
 
     pub(crate) fn node(&self, index: usize) -> Option<Node<'_>> {
-        (index < self.0.len()).then_some(Node { entries: &self.0, index })
+        (index < self.entries.len()).then_some(Node { entries: &self.entries, index })
     }
 
     pub fn to_value(&self) -> Result<(Value, Vec<Duplicate>), Error> {

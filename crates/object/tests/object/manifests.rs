@@ -12,8 +12,8 @@ fn files_as_people_save_them_read_as_the_clean_file() {
         CLEAN.to_owned(),
         format!("\u{FEFF}{CLEAN}"),
         CLEAN.replace('\n', "\r\n"),
-        format!("%YAML 1.1\n--- # first\n# comment\n{CLEAN}...\n---\n\n---\nnull\n---"),
-        "--- {kind: A, note: \"é😀\\n\"}\n--- {kind: B}".to_owned(),
+        format!("--- # first\n# comment\n{CLEAN}...\n---\n\n---\nnull\n---"),
+        "kind: A\n# caf\u{E9}\rnote: \"é😀\\n\"\n---\n{kind: B}".to_owned(),
         "{\"kind\": \"A\",\n\t\"note\": \"é😀\\n\"\n}\n{\"kind\": \"B\"}".to_owned(),
         r#"{"kind": "A", "note": "é\ud83d\ude00\n"} {"kind": "B"}"#.to_owned(),
         "kind: List\nitems:\n- {<<: {kind: A}, note: \"é😀\\n\"}\n- {kind: List, items: [{kind: B}]}\n- {kind: List}"
@@ -65,4 +65,38 @@ fn a_folder_gives_its_manifests_in_order() {
     assert_eq!(loaded.iter().map(|it| (it.value.kind(), it.line)).collect::<Vec<_>>(), [("C", 1), ("B", 2)]);
     let missing = manifests::load(&[folder.path().join("missing.yaml")]).unwrap_err();
     assert!(missing.to_string().contains("missing.yaml"), "{missing}");
+}
+
+#[test]
+fn what_kubectl_reads_in_its_own_way_is_read_so() {
+    for (text, expected) in [
+        (&b"a:\n|\n  one\n"[..], "one\n"),
+        (b"a: |\n  one", "one\n"),
+        (br#"a: "it\'s""#, "it's"),
+        (b"# note\ra: b\r", "b"),
+        (b"# caf\xE9\na: b", "b"),
+    ] {
+        assert_eq!(manifests::parse(text), Ok(vec![value!({"a": expected})]), "{}", text.escape_ascii());
+    }
+}
+
+#[test]
+fn what_kubectl_refuses_or_drops_is_refused() {
+    for text in [
+        "a: {listen: :8080}",
+        "a: &app.name x",
+        r#"a: "x\/y""#,
+        "a: {url: http://example.com/?q=1}",
+        r#"a: "\ud83d\ude00""#,
+        "a:\n-\tb",
+        "a:\n\t# note\n  b: c",
+        "a: |\n  \tb",
+        "--- {a: b}",
+        "a: !has(self.a) && self.b",
+        "%YAML 1.1\n---\na: b",
+        "a: b\n...\nc: d",
+        "a: b\r---\rc: d",
+    ] {
+        assert!(manifests::parse(text.as_bytes()).is_err(), "{text}");
+    }
 }
