@@ -12,6 +12,7 @@ mod on_etcd;
 mod operators;
 mod policy_status;
 mod protobuf;
+mod repository;
 mod robustness;
 mod spoiled;
 mod suites;
@@ -42,6 +43,9 @@ const CHECKS: &[Check] = &[
     ("node", Tier::Quick, || clients::script("node")),
     ("validate-on-reference", Tier::Full, validate::on_reference),
     ("validate-pre-commit", Tier::Full, validate::pre_commit),
+    ("repository", Tier::Quick, repository::planted_errors),
+    ("release-files", Tier::Full, repository::release_files),
+    ("github-action", Tier::Full, repository::github_action),
     ("yaml", Tier::Full, yaml::beside_kubernetes),
     ("controller-manager", Tier::Quick, access::controller_manager),
     ("lint", Tier::Full, || crate::lint::run(false)),

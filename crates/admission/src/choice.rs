@@ -97,6 +97,12 @@ impl AdmissionPlugins {
         Ok(set)
     }
 
+    /// Those that go by policies, labels and limits alone. The rest need objects that only a live cluster has.
+    pub fn offline() -> Self {
+        let plugins = [Plugin::LimitRanger, Plugin::PodSecurity, Plugin::ValidatingAdmissionPolicy];
+        Self(plugins.into_iter().map(|plugin| 1 << plugin as u32).sum())
+    }
+
     pub(crate) const fn has(self, plugin: Plugin) -> bool {
         self.0 & 1 << plugin as u32 != 0
     }

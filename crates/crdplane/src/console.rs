@@ -28,3 +28,18 @@ pub fn say(line: impl Display) {
 pub fn warn(warnings: impl IntoIterator<Item = impl Display>) {
     warnings.into_iter().for_each(|warning| eprintln!("warning: {}", Plain(warning)));
 }
+
+/// Output whose reader may leave, as `head` does. The run goes on, so that the exit code is still the verdict.
+pub struct Unheeded<W>(pub W);
+
+impl<W: Write> Write for Unheeded<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0
+            .write(bytes)
+            .or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(bytes.len()) } else { Err(error) })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    }
+}

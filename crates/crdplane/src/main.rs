@@ -8,6 +8,7 @@ mod commands;
 mod console;
 mod etcd_flags;
 mod failure;
+mod kubeconform;
 mod limit_flags;
 mod logging;
 mod runtime;
@@ -42,7 +43,10 @@ fn invoked_as() -> &'static str {
 }
 
 fn main() -> ExitCode {
-    stand_in::run().unwrap_or_else(|| Arguments::parse().command.run()).unwrap_or_else(|failure| failure.report())
+    stand_in::run()
+        .or_else(kubeconform::run)
+        .unwrap_or_else(|| Arguments::parse().command.run())
+        .unwrap_or_else(|failure| failure.report())
 }
 
 #[cfg(test)]

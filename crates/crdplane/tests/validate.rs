@@ -1,7 +1,11 @@
 //! `crdplane validate`, on the files of `conformance/validate`.
 
+mod admission;
 mod formats;
 mod inputs;
+mod kubeconform;
+mod repositories;
+mod schemas;
 mod updates;
 
 use std::fs;
@@ -40,7 +44,12 @@ impl Project {
 
     fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(BINARY);
-        command.current_dir(self.0.path()).env_clear().env("KUBECONFIG", "absent").stdin(Stdio::null());
+        command
+            .current_dir(self.0.path())
+            .env_clear()
+            .env("KUBECONFIG", "absent")
+            .env("PATH", "absent")
+            .stdin(Stdio::null());
         command.arg("validate").args(arguments.split(' '));
         command
     }
@@ -51,6 +60,16 @@ impl Project {
 
     fn resources(&self, arguments: &str) -> Vec<Value> {
         self.run(&format!("-o json {arguments}")).json()["resources"].items().to_vec()
+    }
+
+    /// `file:line code` of each error and warning.
+    fn findings(&self, arguments: &str) -> Vec<String> {
+        let of_resource = |resource: &Value| {
+            let found = ["validationErrors", "warnings"].into_iter().flat_map(|list| resource[list].items());
+            let file = resource["filename"].text().trim_start_matches("./");
+            Vec::from_iter(found.map(|it| format!("{file}:{} {}", it["line"], it["code"].text())))
+        };
+        self.resources(arguments).iter().flat_map(of_resource).collect()
     }
 
     /// Each status, without the word `status`.

@@ -34,6 +34,8 @@ pub struct Tree {
     pub chart_homes: Vec<PathBuf>,
     /// The first thing that would be downloaded.
     pub remote: Option<String>,
+    /// The inputs that are not there.
+    pub missing: Vec<PathBuf>,
     /// Whether its resources may be incomplete.
     pub is_patched: bool,
 }
@@ -102,6 +104,8 @@ impl Tree {
         let path = real(&folder.join(entry));
         if !path.exists() && is_remote(entry) {
             self.remote.get_or_insert_with(|| entry.to_owned());
+        } else if !path.exists() && !entry.contains(char::is_whitespace) {
+            self.missing.push(path.clone());
         }
         (path.is_file() && self.used.insert(path.clone())).then_some(path)
     }

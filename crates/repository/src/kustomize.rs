@@ -7,7 +7,7 @@ use std::process::Command;
 use crdplane_object::{Value, manifests, value, yaml};
 
 use crate::kustomization::Tree;
-use crate::listing::{folder_of, real, relative};
+use crate::listing::{CHART_FILE, folder_of, is_kept_out_of_git, is_kustomization, real, relative};
 use crate::source::{Build, Builder, Options, Problem, Rendered};
 use crate::tool::{self, Failure};
 use crate::variables::Variables;
@@ -110,12 +110,33 @@ impl Job {
         if said.contains("is 'helm' installed") || said.contains("requires helm V3") {
             return gap("kustomize finds no helm that it can use", "install Helm 3");
         }
+        if let Some(file) = self.tree.missing.iter().find(|file| is_kept_out_of_git(file)) {
+            return gap(&format!("it needs {}, which is kept out of git", file.display()), "create that file");
+        }
+        if self.recipe.with_file_name(CHART_FILE).is_file() {
+            return gap("it works on the output of the chart beside it", "build it yourself, and pass the output");
+        }
         // Each level of the tree wraps the cause in its own words.
-        let cause = said.rsplit("accumulating resources").next().unwrap_or(&said);
-        let cause = cause.rsplit("recursed accumulation of path").next().unwrap_or(cause);
-        let (path, line) = self.entry_named_in(cause).unwrap_or((&self.recipe, 1));
+        let wrappings = ["accumulating resources", "recursed accumulation of path", "is a directory':", "to a file':"];
+        let cause = wrappings.iter().fold(&*said, |cause, words| cause.rsplit(words).next().unwrap_or(cause));
+        let (path, line) =
+            self.entry_named_in(cause).or_else(|| self.kustomization_named_in(cause)).unwrap_or((&self.recipe, 1));
         let cause = cause.trim_start_matches([':', ' ']).trim_start_matches("from ");
-        Problem::fault(path, line, format!("kustomize cannot build this: {cause}"))
+        let is_cause = |file: &&PathBuf| file.file_name().is_some_and(|name| cause.contains(&*name.to_string_lossy()));
+        let absent = self.tree.missing.iter().find(is_cause).map(|file| format!("{} does not exist", file.display()));
+        Problem::fault(path, line, format!("kustomize cannot build this: {}", absent.as_deref().unwrap_or(cause)))
+    }
+
+    /// The kustomization whose folder the message quotes, and the line of the field that it does not know.
+    fn kustomization_named_in(&self, message: &str) -> Option<(&PathBuf, usize)> {
+        let is_named =
+            |layer: &&PathBuf| is_kustomization(layer) && message.contains(&format!("{}'", folder_of(layer).display()));
+        let file = self.tree.layers.iter().rfind(is_named)?;
+        let field = message.split_once("unknown field \"").and_then(|(_, rest)| rest.split_once('"'));
+        let line = field.and_then(|(name, _)| {
+            fs::read_to_string(file).ok()?.lines().position(|it| it.contains(&format!("{name}:")))
+        });
+        Some((file, line.unwrap_or(0) + 1))
     }
 
     /// The line of a kustomization that lists a path which the message quotes.
@@ -123,7 +144,8 @@ impl Job {
         let words = Vec::from_iter(message.split(['\'', '"', ' ']).filter(|word| word.contains(['.', '/'])));
         let search = |layer: &PathBuf| {
             let is_named = |line: &str| {
-                let entry = line.trim_start_matches([' ', '-']).trim_start_matches("path:").trim();
+                let entry = line.split(" #").next().unwrap_or(line).trim_start_matches([' ', '-']);
+                let entry = entry.trim_start_matches("path:").trim_matches([' ', '"', '\'']);
                 let whole = folder_of(layer).join(entry);
                 !entry.is_empty() && words.iter().any(|word| Path::new(word.trim_end_matches(':')) == whole)
                     || words.contains(&entry) && whole.exists()

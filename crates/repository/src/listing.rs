@@ -33,6 +33,11 @@ pub fn list(root: &Path, options: &Options) -> Vec<Source> {
     walk_where(root, is_wanted).filter_map(source).collect()
 }
 
+pub fn is_kept_out_of_git(file: &Path) -> bool {
+    let folder = folder_of(file);
+    folder.is_dir() && !Rules::above(folder).allow(folder, file, false)
+}
+
 /// The `.gitignore` files of the folders that lead to where a walk is, outermost first.
 struct Rules {
     real_root: PathBuf,

@@ -2,6 +2,8 @@
 
 mod cost;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use crdplane_object::{Path, Value, go};
 
 use crate::catalog::Catalog;
@@ -32,6 +34,7 @@ pub fn add(crd: &Value, catalog: &Catalog, findings: &mut Vec<Finding>) {
     }
     if installs {
         findings.extend(too_large_to_apply(crd));
+        findings.extend(placeholder_ca(crd));
         findings.extend(catalog.shadow_of(crd).map(|place| {
             let message = format!("a different CRD for this kind is at {place}, and objects are checked against that");
             Finding::new(Code::ShadowedCrd, "metadata.name", message)
@@ -56,6 +59,25 @@ fn too_large_to_apply(crd: &Value) -> Option<Finding> {
     })
 }
 
+/// The server takes such a CRD, and never serves its kind.
+fn placeholder_ca(crd: &Value) -> Option<Finding> {
+    const FIELD: [&str; 5] = ["spec", "conversion", "webhook", "clientConfig", "caBundle"];
+    let bundle = STANDARD.decode(crd.at(&FIELD)?.text()).ok()?;
+    (!bundle.is_empty() && !String::from_utf8_lossy(&bundle).contains("-----BEGIN CERTIFICATE-----")).then(|| {
+        let problem = "this is no certificate, so the CRD will not be established";
+        let hint = "remove the caBundle, and let whatever injects the real one add it";
+        Finding::about(Code::PlaceholderCa, FIELD.join("."), problem).hinting(hint.to_owned())
+    })
+}
+
+/// Nothing comes before the start of a text, not even a quote.
+fn quoted_pattern(pattern: &str, path: &Path<'_>) -> Option<Finding> {
+    let inner = pattern.strip_prefix(['\'', '"', '`', '/']).filter(|inner| inner.starts_with('^'))?;
+    let problem = format!("no value can match, because the pattern asks for {} before the start", &pattern[..1]);
+    let hint = format!("the quotes are part of the pattern: write {}", inner.trim_end_matches(&pattern[..1]));
+    Some(Finding::about(Code::QuotedPattern, path.to_string(), problem).hinting(hint))
+}
+
 fn review(node: &Value, path: &Path<'_>, is_root: bool, findings: &mut Vec<Finding>) {
     let keeps_something = node["properties"].entries().next().is_some()
         || !node["additionalProperties"].is_null()
@@ -68,6 +90,7 @@ fn review(node: &Value, path: &Path<'_>, is_root: bool, findings: &mut Vec<Findi
     findings.extend(
         ["minimum", "maximum", "multipleOf"].into_iter().filter_map(|key| inexact(&node[key], &path.field(key))),
     );
+    findings.extend(quoted_pattern(node["pattern"].text(), &path.field("pattern")));
 
     let is_resource = is_root || node["x-kubernetes-embedded-resource"].is_true();
     for (name, property) in node["properties"].entries().filter(|(name, _)| !(is_resource && *name == "metadata")) {

@@ -9,10 +9,14 @@ use crdplane_resource::Resource;
 use crdplane_resource::custom::Definition;
 use crdplane_resource::definition::{self, settle_status};
 
+use crate::catalogues::Catalogues;
 use crate::hints::closest;
+use crate::input::BuildId;
 use crate::previous::Old;
 use crate::report::{Code, Finding};
 use crate::write::Offline;
+
+pub const CURE: &str = "add its CRD with --crds PATH or --crds URL, or pass --ignore-missing-schemas";
 
 /// Of two CRDs for one kind, the higher rank counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +31,7 @@ pub struct Origin {
     pub rank: Rank,
     /// `file:line`.
     pub place: String,
+    pub build: BuildId,
 }
 
 struct Candidate {
@@ -49,9 +54,9 @@ pub struct Missing {
     pub is_unknown: bool,
 }
 
-#[derive(Default)]
 pub struct Catalog {
     pub server: Offline,
+    catalogues: Catalogues,
     /// By group and kind, in rising order of precedence.
     candidates: BTreeMap<(Str, Str), Vec<Candidate>>,
 }
@@ -65,6 +70,10 @@ fn defined_by(crd: &Value) -> (Str, Str) {
 }
 
 impl Catalog {
+    pub fn new(catalogues: Catalogues) -> Self {
+        Self { server: Offline::default(), catalogues, candidates: BTreeMap::new() }
+    }
+
     /// CRDs must come in rising rank.
     pub fn add(&mut self, crd: Value, origin: Origin) {
         let rivals = self.candidates.entry(defined_by(&crd)).or_default();
@@ -79,15 +88,26 @@ impl Catalog {
         self.candidates.get(&(group.into(), kind.into())).map_or(&[], Vec::as_slice)
     }
 
-    pub fn find(&self, api_version: &str, kind: &str) -> Result<Served<'_>, Missing> {
+    /// As a server would hold it.
+    pub fn crd_of(&self, api_version: &str, kind: &str) -> Option<Value> {
+        let rivals = self.rivals(split_api_version(api_version).0, kind);
+        let mut crd = rivals.iter().rev().find_map(|candidate| candidate.accepted(rivals, &self.server).ok())?;
+        settle_status(&mut crd, []);
+        Some(crd)
+    }
+
+    /// An object of a build is held against the CRD of that build, if it has one.
+    pub fn find(&self, api_version: &str, kind: &str, build: BuildId) -> Result<Served<'_>, Missing> {
         if let Some(endpoint) = self.server.builtin(api_version, kind) {
             return Ok(Served { endpoint });
         }
         let (group, version) = split_api_version(api_version);
         let rivals = self.rivals(group, kind);
-        let Some(first_choice) = rivals.last() else { return Err(self.unknown(api_version, kind)) };
-        let accepted =
-            rivals.iter().rev().find_map(|candidate| candidate.endpoints(rivals, &self.server).as_ref().ok());
+        let Some(first_choice) = rivals.last() else { return self.find_without_crd(api_version, kind) };
+        let own = rivals.iter().filter(|candidate| build.is_some() && candidate.origin.build == build);
+        let accepted = own
+            .chain(rivals.iter().rev())
+            .find_map(|candidate| candidate.endpoints(rivals, &self.server).as_ref().ok());
         let Some(endpoints) = accepted else {
             let (name, place) = (first_choice.crd.name(), &first_choice.origin.place);
             let why = first_choice.endpoints(rivals, &self.server).as_ref().err().map_or("", String::as_str);
@@ -101,6 +121,17 @@ impl Catalog {
         match served().find(|endpoint| endpoint.resource.version == version) {
             Some(endpoint) => Ok(Served { endpoint }),
             None => Err(unserved(api_version, kind, served().map(|endpoint| endpoint.resource.api_version.as_str()))),
+        }
+    }
+
+    fn find_without_crd(&self, api_version: &str, kind: &str) -> Result<Served<'_>, Missing> {
+        let missing = self.unknown(api_version, kind);
+        match if missing.is_unknown { self.catalogues.find(api_version, kind) } else { Ok(None) } {
+            Ok(endpoint) => endpoint.map(|endpoint| Served { endpoint }).ok_or(missing),
+            Err(why) => {
+                let finding = Finding::new(Code::MissingSchema, "kind", format!("{kind} cannot be checked: {why}"));
+                Err(Missing { finding: finding.into(), is_unknown: false })
+            }
         }
     }
 
@@ -147,15 +178,23 @@ impl Catalog {
             return unserved(wanted_version, wanted_kind, homes().filter(is_same_kind));
         }
         let neighbours = known.iter().filter(|(version, _)| version == wanted_version).map(|(_, kind)| *kind);
-        let (field, hint) = match (closest(wanted_kind, neighbours), closest(wanted_version, homes())) {
-            (Some(kind), _) => ("kind", format!("did you mean {}?", go::quote(kind))),
-            (_, Some(version)) => ("apiVersion", format!("did you mean {}?", go::quote(version))),
-            _ => ("kind", "add its CRD with --crds PATH, or pass --ignore-missing-schemas".to_owned()),
+        let is_builtin_group = crdplane_builtins::resources().iter().any(|it| it.group == group);
+        let (field, meant) = match closest(wanted_kind, neighbours) {
+            Some(kind) => ("kind", Some(kind)),
+            None => closest(wanted_version, homes()).map_or(("kind", None), |version| ("apiVersion", Some(version))),
         };
+        let hint = meant.map(|meant| format!("did you mean {}?", go::quote(meant)));
+        if !group.contains('.') || is_builtin_group && hint.is_some() {
+            let mut missing = unserved(wanted_version, wanted_kind, std::iter::empty());
+            missing.finding.field = field.to_owned();
+            missing.finding.hint = hint.or(Some("Kubernetes has no such kind, or has removed it".to_owned()));
+            return missing;
+        }
         let message = format!(
             "could not find schema for {wanted_kind}: it is not built in, and no CRD defines it in {wanted_version}"
         );
-        Missing { finding: Finding::new(Code::MissingSchema, field, message).hinting(hint).into(), is_unknown: true }
+        let finding = Finding::new(Code::MissingSchema, field, message).hinting(hint.unwrap_or(CURE.to_owned()));
+        Missing { finding: finding.into(), is_unknown: true }
     }
 }
 

@@ -62,6 +62,10 @@ fn for_value(message: &str, place: &Place<'_>, wanted: Shape<'_>, is_secret: boo
             false => format!("YAML does not read {text} as a string: quote it, {}", quote(text)),
         });
     }
+    let is_int_or_string = matches!(wanted, Shape::Custom { schema, .. } if schema.int_or_string);
+    if let Some(text) = plain.filter(|text| is_int_or_string && text.contains('.') && text.parse::<f64>().is_ok()) {
+        return Some(format!("this field takes an integer or a string: quote the fraction, {}", quote(text)));
+    }
     let is_meant_bare = |text: &&str| match wanted.form() {
         Form::Scalar(Scalar::Number) => text.parse().is_ok_and(f64::is_finite),
         Form::Scalar(Scalar::Boolean) => matches!(*text, "true" | "false"),

@@ -1,4 +1,4 @@
-//! Files, folders and pipes, as pieces of text that can be read more than once.
+//! Files, folders, builds and pipes, as pieces of text that can be read more than once.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
@@ -6,8 +6,8 @@ use std::iter;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crdplane_object::manifests::{Chunk, Chunks, LoadError, walk};
-use crdplane_re2::Regex;
+use crdplane_object::manifests::{Chunk, Chunks, LoadError};
+use crdplane_repository::{Build, Options, Problem, Role, Source, survey};
 use tempfile::SpooledTempFile;
 
 /// More than this of a pipe goes to a file that has no name.
@@ -17,34 +17,72 @@ const BATCH_BYTES: usize = 32 << 10;
 
 /// A document, or the reason why there are no more in its file.
 pub struct Piece {
+    /// For the output of a build, the file that it comes from.
     pub file: Arc<str>,
-    /// Its file was found in a folder, and not asked for by name.
-    pub is_found: bool,
-    pub chunk: io::Result<Chunk>,
+    pub role: Role,
+    pub build: Option<Arc<Build>>,
+    /// An earlier document of its file names an API version.
+    pub follows_manifest: bool,
+    pub chunk: Result<Chunk, Gap>,
+}
+
+pub enum Gap {
+    Unreadable(io::Error),
+    Unbuilt(Box<Problem>),
+}
+
+/// Tells the builds of a run apart. Plain files have none.
+pub type BuildId = Option<usize>;
+
+pub fn id_of(build: Option<&Arc<Build>>) -> BuildId {
+    build.map(|build| Arc::as_ptr(build).addr())
 }
 
 type Pieces<'a> = Box<dyn Iterator<Item = Piece> + 'a>;
 
-pub struct Inputs {
-    /// Each path, with a copy of its content if that can be read only once.
-    roots: Vec<(PathBuf, Option<SpooledTempFile>)>,
-    ignored: Vec<Regex>,
+enum Content {
+    /// A copy of what can be read only once.
+    Spooled(SpooledTempFile),
+    Surveyed(Vec<Source>),
 }
 
+pub struct Inputs(Vec<(PathBuf, Content)>);
+
 impl Inputs {
-    pub fn open(paths: &[PathBuf], ignored: &[Regex]) -> Result<Self, LoadError> {
+    pub fn open(paths: &[PathBuf], options: &Options) -> Result<Self, LoadError> {
         let root = |path: &PathBuf| match spool(path) {
-            Ok(copy) => Ok((path.clone(), copy)),
+            Ok(Some(copy)) => Ok((path.clone(), Content::Spooled(copy))),
+            Ok(None) => Ok((path.clone(), Content::Surveyed(survey(path, options)))),
             Err(error) => Err(LoadError::Read { path: path.clone(), error }),
         };
-        Ok(Self { roots: paths.iter().map(root).collect::<Result<_, _>>()?, ignored: ignored.to_vec() })
+        paths.iter().map(root).collect::<Result<_, _>>().map(Self)
+    }
+
+    /// Surveys the folders of plain files again, now that a Flux Kustomization has turned up. Says if it did.
+    pub fn follow_flux(&mut self, options: &Options) -> bool {
+        let (options, mut has_changed) = (Options { expects_flux: true, ..options.clone() }, false);
+        for (path, content) in &mut self.0 {
+            if let Content::Surveyed(sources) = content
+                && sources.iter().all(|source| matches!(source, Source::File(_, Role::Found) | Source::Unreadable(..)))
+            {
+                (*sources, has_changed) = (survey(path, &options), true);
+            }
+        }
+        has_changed
+    }
+
+    pub fn builds(&self) -> impl Iterator<Item = &Arc<Build>> {
+        let sources = self.0.iter().flat_map(|(_, content)| match content {
+            Content::Surveyed(sources) => &sources[..],
+            Content::Spooled(_) => &[],
+        });
+        sources.filter_map(|source| if let Source::Built(build) = source { Some(build) } else { None })
     }
 
     pub fn pieces(&mut self) -> impl Iterator<Item = Piece> {
-        let ignored = &self.ignored;
-        self.roots.iter_mut().flat_map(move |(root, copy)| match copy {
-            Some(copy) => pieces_of(name_of(root), false, copy.rewind().map(|()| BufReader::new(copy))),
-            None => pieces_below(root, ignored),
+        self.0.iter_mut().flat_map(|(root, content)| match content {
+            Content::Spooled(copy) => pieces_in(root, Role::Named, copy.rewind().map(|()| BufReader::new(copy))),
+            Content::Surveyed(sources) => Box::new(sources.iter().flat_map(pieces_of)),
         })
     }
 }
@@ -64,24 +102,32 @@ fn name_of(path: &Path) -> Arc<str> {
     if path == "-" { "stdin".into() } else { path.to_string_lossy().into() }
 }
 
-fn pieces_below<'a>(root: &'a Path, ignored: &'a [Regex]) -> Pieces<'a> {
-    Box::new(walk(root).flat_map(move |found| -> Pieces<'a> {
-        let (path, error) = match found {
-            Ok(path) => (path, None),
-            Err(LoadError::Read { path, error }) => (path, Some(error)),
-            Err(LoadError::Syntax { path, error }) => (path, Some(io::Error::other(error))),
-        };
-        let file = name_of(&path);
-        if ignored.iter().any(|pattern| pattern.is_match(&file)) {
-            return Box::new(iter::empty());
-        }
-        let reader = error.map_or_else(|| File::open(&path), Err).map(BufReader::new);
-        pieces_of(file, path.as_os_str() != root.as_os_str(), reader)
-    }))
+fn lone(path: &Path, chunk: Result<Chunk, Gap>) -> Piece {
+    Piece { file: name_of(path), role: Role::Named, build: None, follows_manifest: false, chunk }
 }
 
-fn pieces_of<'a>(file: Arc<str>, is_found: bool, reader: io::Result<impl BufRead + 'a>) -> Pieces<'a> {
-    let piece = move |chunk| Piece { file: file.clone(), is_found, chunk };
+fn pieces_of(source: &Source) -> Pieces<'_> {
+    match source {
+        Source::File(path, role) => pieces_in(path, *role, File::open(path).map(BufReader::new)),
+        Source::Unreadable(path, kind, why) => {
+            Box::new(iter::once(lone(path, Err(Gap::Unreadable(io::Error::new(*kind, &**why))))))
+        }
+        Source::Problem(problem) => Box::new(iter::once(lone(&problem.path, Err(Gap::Unbuilt(problem.clone()))))),
+        Source::Built(build) => Box::new(build.documents.iter().map(|document| Piece {
+            build: Some(build.clone()),
+            ..lone(document.origin.as_ref().unwrap_or(&build.recipe), Ok(Chunk::of_text(document.text.clone())))
+        })),
+    }
+}
+
+fn pieces_in<'a>(path: &Path, role: Role, reader: io::Result<impl BufRead + 'a>) -> Pieces<'a> {
+    let (file, mut has_manifest) = (name_of(path), false);
+    let mut piece = move |chunk: io::Result<Chunk>| {
+        let follows_manifest = has_manifest;
+        let names_version = |chunk: &Chunk| chunk.text().lines().any(|line| line.starts_with("apiVersion:"));
+        has_manifest = has_manifest || chunk.as_ref().is_ok_and(names_version);
+        Piece { file: file.clone(), role, build: None, follows_manifest, chunk: chunk.map_err(Gap::Unreadable) }
+    };
     match reader {
         Ok(reader) => Box::new(Chunks::new(reader).map(piece)),
         Err(error) => Box::new(iter::once(piece(Err(error)))),

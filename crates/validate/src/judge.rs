@@ -1,113 +1,186 @@
 //! From a piece of input to the reports on its documents.
 
 use std::collections::HashSet;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use crdplane_object::manifests::{Document, is_manifest, may_be_secret, may_hold_secret};
+use crdplane_object::manifests::{self, Chunk, Document, is_manifest, may_be_secret, may_hold_secret};
 use crdplane_object::{Value, split_api_version};
+use crdplane_repository::{Builder, Role, syntax_hint};
 use crdplane_resource::Shape;
 
-use crate::catalog::{Catalog, Served, is_crd};
-use crate::input::Piece;
+use crate::catalog::{CURE, Catalog, Served, is_crd};
+use crate::input::{Gap, Piece, id_of};
 use crate::locate::Locator;
 use crate::previous::Previous;
-use crate::report::{Code, Finding, Report, Status};
+use crate::repeats::Identity;
+use crate::report::{Code, Finding, Position, Report, Status};
+use crate::surroundings::{self, Surroundings};
+use crate::trace::Tracer;
 use crate::validation::Options;
-use crate::{advice, hints};
+use crate::{advice, partial, recognise, unknowns};
 
 /// Of one document. More help nobody, and each takes a search of the text.
 const MAX_FINDINGS: usize = 100;
 /// Ends the server's list of errors when they kept its rules from running. It is no fault of its own.
 const RULES_NOT_RUN: &str = "some validation rules were not checked because the object was invalid";
 
+const NO_MANIFEST: &str = "not a manifest";
+
 pub struct Judge {
     pub options: Options,
     pub catalog: Catalog,
     pub previous: Previous,
+    pub surroundings: Surroundings,
+    pub tracer: Tracer,
 }
 
 impl Judge {
     pub fn piece(&self, piece: &Piece, reports: &mut Vec<Report>) {
-        let blank = || Report { file: piece.file.clone(), ..Report::default() };
-        let failed = |finding: Finding| Report {
-            status: Status::Error,
-            position: finding.position,
-            findings: vec![finding],
-            ..blank()
-        };
         let chunk = match &piece.chunk {
             Ok(chunk) => chunk,
-            Err(error) => {
-                let message = format!("cannot read {}: {error}", piece.file);
-                return reports.push(failed(Finding::new(Code::Unreadable, "", message)));
-            }
+            Err(gap) => return reports.push(of_gap(piece, gap)),
         };
         let documents = match chunk.documents() {
             Ok(documents) => documents,
-            Err(error) => {
-                let hint = crdplane_repository::syntax_hint(chunk.text(), error.offset);
-                let mut finding = Finding::new(Code::Syntax, "", error.to_string()).hinting(hint);
-                Locator::new(chunk, may_hold_secret(chunk.text())).mark(&mut finding, error.offset..error.offset);
-                return reports.push(failed(finding));
-            }
+            Err(error) => return reports.push(self.of_bad_syntax(piece, chunk, &error)),
         };
         let mut locator = Locator::new(chunk, documents.iter().any(|document| may_be_secret(&document.value)));
         for mut document in documents {
-            let object = document.value.take();
+            let object = if piece.build.is_some() { document.value.clone() } else { document.value.take() };
             let mut report = Report {
+                file: piece.file.clone(),
                 position: locator.advance(document.offset),
                 api_version: object.api_version().into(),
                 kind: object.kind().into(),
                 namespace: object.namespace().into(),
                 name: object.name().into(),
-                ..blank()
+                ..Report::default()
             };
-            let shape = self.object(object, piece.is_found, &mut report);
+            let shape = self.object(object, piece, chunk.text(), &mut report);
+            if self.options.is_lenient {
+                document.duplicates.clear();
+                report.findings.retain(|finding| finding.code != Code::UnknownField);
+            }
             finish(&mut report, &document, shape, &mut locator);
+            if piece.role == Role::Unused {
+                partial::excuse_unused(&mut report);
+            }
+            if let Some(build) = &piece.build {
+                self.tracer.trace(&mut report, &document.value, chunk, build);
+            }
             reports.push(report);
         }
     }
 
+    fn of_bad_syntax(&self, piece: &Piece, chunk: &Chunk, error: &manifests::Error) -> Report {
+        let is_other_yaml =
+            piece.role == Role::Found && !piece.follows_manifest && !recognise::may_be_manifest(chunk.text());
+        if is_other_yaml || piece.role == Role::Unused {
+            let position = Position { line: chunk.first_line(), column: 1 };
+            let notes = vec![NO_MANIFEST.to_owned()];
+            return Report { file: piece.file.clone(), position, status: Status::Skipped, notes, ..Report::default() };
+        }
+        let hint = syntax_hint(chunk.text(), error.offset);
+        let mut finding = Finding::new(Code::Syntax, "", error.to_string()).hinting(hint);
+        Locator::new(chunk, may_hold_secret(chunk.text())).mark(&mut finding, error.offset..error.offset);
+        let mut report = of_finding(piece, finding);
+        if let Some(build) = &piece.build {
+            self.tracer.trace(&mut report, &Value::Null, chunk, build);
+        }
+        report
+    }
+
     /// Adds the findings, yet to be located, and returns the type that the object was held against.
-    fn object(&self, object: Value, is_found: bool, report: &mut Report) -> Option<Shape<'_>> {
-        match self.choose_rules(&object, is_found) {
+    fn object(&self, object: Value, piece: &Piece, text: &str, report: &mut Report) -> Option<Shape<'_>> {
+        let rules = self.choose_rules(&object, piece);
+        if !matches!(rules, Err(Unchecked::Foreign(_))) {
+            report.identity = self.identity(&object, piece, text, rules.as_ref().ok());
+        }
+        match rules {
             Ok(served) => {
-                self.submit(object, served, report);
+                self.submit(object, served, piece, text, report);
                 return Some(served.resource().rules.shape());
             }
-            Err(Unchecked::Skipped(why)) => (report.status, report.notes) = (Status::Skipped, vec![why]),
-            Err(Unchecked::Failed(finding)) => (report.status, report.findings) = (Status::Error, vec![*finding]),
+            Err(Unchecked::Foreign(why)) => (report.status, report.notes) = (Status::Skipped, vec![why.to_owned()]),
+            Err(Unchecked::Waived(why)) => {
+                (report.status, report.notes, report.is_waived) = (Status::Skipped, vec![why], true)
+            }
+            Err(Unchecked::Failed(finding)) => {
+                report.lacks_schema = finding.hint.as_deref() == Some(CURE);
+                report.status = if finding.code.is_warning() { Status::Skipped } else { Status::Error };
+                report.findings = vec![*finding];
+            }
         }
         None
     }
 
-    fn choose_rules(&self, object: &Value, is_found: bool) -> Result<Served<'_>, Unchecked> {
+    fn identity(&self, object: &Value, piece: &Piece, text: &str, served: Option<&Served<'_>>) -> Option<Identity> {
+        let is_from_helm = piece.role == Role::Named && text.trim_start().starts_with("# Source: ");
+        let must_be_unique = piece.build.is_some() || is_from_helm;
+        // Helm replaces a hook at each step, and two CRDs for one kind have a warning of their own.
+        let may_repeat = object.annotations().get("helm.sh/hook").is_some() || is_crd(object) && !must_be_unique;
+        if may_repeat || object.name().is_empty() || matches!(piece.role, Role::Part | Role::Unused) {
+            return None;
+        }
+        let namespace = match object.namespace() {
+            _ if served.is_some_and(|served| !served.resource().namespaced) => "",
+            "" => self.options.namespace(),
+            named => named,
+        };
+        let output = (id_of(piece.build.as_ref()), (is_from_helm && piece.build.is_none()).then_some(&piece.file));
+        let parts = (output, split_api_version(object.api_version()).0, object.kind(), namespace, object.name());
+        let hasher = BuildHasherDefault::<DefaultHasher>::new();
+        Some(Identity {
+            hash: hasher.hash_one(parts),
+            version: hasher.hash_one(object.api_version()) as u32,
+            must_be_unique,
+        })
+    }
+
+    fn choose_rules(&self, object: &Value, piece: &Piece) -> Result<Served<'_>, Unchecked> {
         let (api_version, kind) = (object.api_version(), object.kind());
         let absent = [("apiVersion", api_version), ("kind", kind)].into_iter().find(|(_, text)| text.is_empty());
-        if !is_manifest(object) && (is_found || absent.is_none()) {
-            return Err(Unchecked::Skipped("not a manifest".to_owned()));
-        }
         if let Some((key, _)) = absent {
-            return Err(Unchecked::Failed(untyped(object, key).into()));
+            let is_meant = piece.role == Role::Named || piece.follows_manifest || recognise::is_broken_manifest(object);
+            return Err(
+                match is_meant && piece.role != Role::Unused && kind != "Kustomization" || is_manifest(object) {
+                    true => Unchecked::Failed(recognise::untyped(object, key, piece.follows_manifest).into()),
+                    false => Unchecked::Foreign(NO_MANIFEST),
+                },
+            );
+        }
+        if !is_manifest(object) {
+            return Err(Unchecked::Foreign(NO_MANIFEST));
         }
         let is_among = |kinds: &[String]| {
             kinds.iter().any(|named| named == kind || named.rsplit_once('/') == Some((api_version, kind)))
         };
         if is_among(&self.options.skip) {
-            return Err(Unchecked::Skipped(format!("the kind {kind} is skipped")));
+            return Err(Unchecked::Waived(format!("the kind {kind} is skipped")));
         }
         if is_among(&self.options.reject) {
             let message = format!("prohibited resource kind {kind}");
             return Err(Unchecked::Failed(Finding::new(Code::Rejected, "kind", message).into()));
         }
-        self.catalog.find(api_version, kind).map_err(|missing| {
-            match missing.is_unknown && self.options.ignore_missing_schemas {
-                true => Unchecked::Skipped(missing.finding.message),
-                false => Unchecked::Failed(missing.finding),
+        self.catalog.find(api_version, kind, id_of(piece.build.as_ref())).map_err(|missing| match () {
+            () if unknowns::may_be_in(api_version) || unknowns::may_be_in(kind) => {
+                Unchecked::Foreign("its type is not known yet")
             }
+            () if surroundings::is_mutating(object) => {
+                let message = "not checked and not run, because Kubernetes 1.34 does not serve this kind by default";
+                Unchecked::Failed(Finding::new(Code::NotChecked, "kind", message).into())
+            }
+            () if piece.role != Role::Named && recognise::is_for_a_tool(object) => {
+                Unchecked::Foreign("meant for a tool")
+            }
+            () if missing.is_unknown && self.options.ignore_missing_schemas => {
+                Unchecked::Waived(missing.finding.message)
+            }
+            () => Unchecked::Failed(missing.finding),
         })
     }
 
-    fn submit(&self, object: Value, served: Served<'_>, report: &mut Report) {
+    fn submit(&self, object: Value, served: Served<'_>, piece: &Piece, text: &str, report: &mut Report) {
         let namespace = self.options.namespace();
         let old = self.previous.of(&object, served, &self.catalog, namespace).unwrap_or_else(|why| {
             let message = format!("checked as a new object and not as an update, because {why}");
@@ -115,10 +188,30 @@ impl Judge {
             None
         });
         let crd = is_crd(&object).then(|| object.clone());
-        let written = self.catalog.server.submit(served.endpoint, object, old, namespace);
+        let cluster = self.surroundings.of(id_of(piece.build.as_ref())).unwrap_or(&self.catalog.server);
+        let mut written = if crd.is_none() && unknowns::may_be_in(text) {
+            let submit = |object| cluster.submit(served.endpoint, object, old.clone(), namespace);
+            let (written, excused) = unknowns::submit_around(object, submit);
+            // Flux will fill them in. Of a plain file that is not known.
+            let is_for_flux = piece.build.as_ref().is_some_and(|build| build.builder == Builder::Flux);
+            let problem = "not checked, because it has a variable that must be filled in before it is applied";
+            let excused = excused.into_iter().filter(|_| !is_for_flux);
+            report.findings.extend(excused.map(|field| Finding::about(Code::NotChecked, field, problem)));
+            written
+        } else {
+            cluster.submit(served.endpoint, object, old, namespace)
+        };
+        self.surroundings.doubt_denials(&mut written.findings);
+        if matches!(piece.role, Role::Part | Role::Unused) && partial::keep_what_no_patch_mends(&mut written, report) {
+            return;
+        }
         report.findings.extend(written.findings);
         if let Some(crd) = crd {
             advice::add(&crd, &self.catalog, &mut report.findings);
+            // Each build has its own CRDs.
+            report
+                .findings
+                .retain(|it| it.code != Code::ShadowedCrd || piece.build.is_none() && piece.role != Role::Unused);
         }
         if let Some(object) = written.object.filter(|_| self.options.keep_objects && report.errors().next().is_none()) {
             let mut stored = served.read_back(object.value());
@@ -133,22 +226,35 @@ impl Judge {
 }
 
 enum Unchecked {
-    Skipped(String),
+    /// It is not for a cluster.
+    Foreign(&'static str),
+    /// The options say to skip it.
+    Waived(String),
     Failed(Box<Finding>),
 }
 
-/// A document whose `apiVersion` or `kind`, named by `key`, is no use.
-fn untyped(object: &Value, key: &str) -> Finding {
-    if object.as_map().is_none() {
-        let message = format!("a manifest is a mapping, and this document is of type {}", object.type_name());
-        return Finding::new(Code::NoManifest, "", message);
+fn of_finding(piece: &Piece, finding: Finding) -> Report {
+    let status = if finding.code.is_warning() { Status::Skipped } else { Status::Error };
+    Report {
+        file: piece.file.clone(),
+        status,
+        position: finding.position,
+        findings: vec![finding],
+        ..Report::default()
     }
-    if !matches!(object[key], Value::Null | Value::String(_)) {
-        return Finding::about(Code::NoManifest, key, "must be a string");
-    }
-    let misspelt = hints::closest(key, object.entries().map(|(name, _)| name)).filter(|name| *name != key);
-    let hint = misspelt.map(|_| format!("did you mean \"{key}\"?"));
-    Finding::new(Code::NoManifest, misspelt.unwrap_or(key), format!("missing '{key}' key")).hinting(hint)
+}
+
+fn of_gap(piece: &Piece, gap: &Gap) -> Report {
+    let finding = match gap {
+        Gap::Unreadable(error) => Finding::new(Code::Unreadable, "", format!("cannot read {}: {error}", piece.file)),
+        Gap::Unbuilt(problem) => Finding {
+            file: Some(piece.file.clone()),
+            position: Position { line: problem.line, column: 1 },
+            hint: problem.hint.clone(),
+            ..Finding::new(if problem.is_fault { Code::BuildFailed } else { Code::NotChecked }, "", &problem.message)
+        },
+    };
+    of_finding(piece, finding)
 }
 
 /// Adds what only the text shows, gives each finding its place, and settles the status.

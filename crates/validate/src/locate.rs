@@ -111,7 +111,7 @@ impl Text<'_> {
     }
 }
 
-fn excerpt(text: &str, span: Range<usize>) -> Excerpt {
+pub fn excerpt(text: &str, span: Range<usize>) -> Excerpt {
     const BREAKS: [char; 2] = ['\n', '\r'];
     let (head, tail) = text.split_at(text.floor_char_boundary(span.start));
     let window = &head[head.ceil_char_boundary(head.len().saturating_sub(EXCERPT_BYTES))..];

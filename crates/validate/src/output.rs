@@ -3,6 +3,7 @@
 mod github;
 mod json;
 mod junit;
+mod kubeconform;
 mod sarif;
 mod text;
 
@@ -22,6 +23,9 @@ pub enum Format {
     Junit,
     Sarif,
     Github,
+    /// kubeconform's text.
+    Lines,
+    Tap,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -32,6 +36,8 @@ pub struct Style {
     /// In text, name the valid and the skipped documents too.
     pub verbose: bool,
     pub colour: bool,
+    /// In JSON, list only the documents that fail.
+    pub only_failures: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -43,9 +49,16 @@ pub struct Tally {
     pub files: u64,
     /// Those of the errors that are files which could not be read.
     pub unreadable: u64,
+    /// Those of the skipped that the options say to skip.
+    pub waived: u64,
 }
 
 impl Tally {
+    /// Nothing got a verdict, and not because the user asked for that.
+    pub const fn is_blank(&self) -> bool {
+        self.valid + self.invalid + self.errors + self.waived == 0
+    }
+
     pub const fn documents(&self) -> u64 {
         self.valid + self.invalid + self.errors + self.skipped
     }
@@ -79,10 +92,11 @@ pub struct Reporter<W> {
 impl<W: Write> Reporter<W> {
     pub fn new(style: Style, out: W) -> Self {
         let printer: Box<dyn Printer> = match style.format {
-            Format::Text => Box::new(text::Text(style)),
+            Format::Text => Box::new(text::Text::new(style)),
             Format::Json => Box::new(json::Json::new(style)),
             Format::Junit => Box::new(junit::Junit::new()),
             Format::Sarif => Box::new(sarif::Sarif::new()),
+            Format::Lines | Format::Tap => Box::new(kubeconform::Lines { style, count: 0 }),
             Format::Github => Box::new(github::Github(style)),
         };
         Self { out, printer, tally: Tally::default(), last_file: None }
@@ -98,6 +112,7 @@ impl<W: Write> Reporter<W> {
                 Status::Skipped => &mut tally.skipped,
             } += 1;
             tally.unreadable += u64::from(report.errors().any(|finding| finding.code == Code::Unreadable));
+            tally.waived += u64::from(report.is_waived);
             tally.files += u64::from(self.last_file.replace(report.file.clone()).as_ref() != Some(&report.file));
             self.printer.report(report, &mut self.out)?;
         }

@@ -55,6 +55,7 @@ impl Previous {
 }
 
 /// An object that is taken to be in the store. It is not validated: that it no longer would pass is why updates ratchet.
+#[derive(Clone)]
 pub struct Old {
     pub stored: Value,
     /// The same before the server completed it.

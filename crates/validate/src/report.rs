@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use crdplane_object::{Str, Value};
 
+pub use crate::code::Code;
+use crate::repeats::Identity;
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Status {
     #[default]
@@ -15,65 +18,8 @@ pub enum Status {
     Skipped,
 }
 
-/// What kind of thing was found.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Code {
-    Unreadable,
-    Syntax,
-    NoManifest,
-    MissingSchema,
-    Rejected,
-    UnknownField,
-    DuplicateField,
-    Invalid,
-    TooLarge,
-    ServerWarning,
-    UncheckedUpdate,
-    ShadowedCrd,
-    ClientSideApply,
-    RuleCost,
-    PrunesEverything,
-    InexactBound,
-}
-
-impl Code {
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Unreadable => "unreadable",
-            Self::Syntax => "syntax",
-            Self::NoManifest => "no-manifest",
-            Self::MissingSchema => "missing-schema",
-            Self::Rejected => "rejected",
-            Self::UnknownField => "unknown-field",
-            Self::DuplicateField => "duplicate-field",
-            Self::Invalid => "invalid",
-            Self::TooLarge => "too-large",
-            Self::ServerWarning => "server-warning",
-            Self::UncheckedUpdate => "unchecked-update",
-            Self::ShadowedCrd => "shadowed-crd",
-            Self::ClientSideApply => "client-side-apply",
-            Self::RuleCost => "rule-cost",
-            Self::PrunesEverything => "prunes-everything",
-            Self::InexactBound => "inexact-bound",
-        }
-    }
-
-    pub const fn is_warning(self) -> bool {
-        matches!(
-            self,
-            Self::ServerWarning
-                | Self::UncheckedUpdate
-                | Self::ShadowedCrd
-                | Self::ClientSideApply
-                | Self::RuleCost
-                | Self::PrunesEverything
-                | Self::InexactBound
-        )
-    }
-}
-
 /// Both count from one, and the column counts characters.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Position {
     pub line: usize,
     pub column: usize,
@@ -102,15 +48,29 @@ pub struct Finding {
     pub pointer: String,
     pub message: String,
     pub hint: Option<String>,
+    /// Set if it was traced from the output of a build, to a file that need not be its report's.
+    pub file: Option<Arc<str>>,
     pub position: Position,
     pub excerpt: Option<Excerpt>,
+    /// Another build from the same file has reported it already.
+    pub is_repeat: bool,
 }
 
 impl Finding {
     /// A finding that has yet to be located.
     pub(crate) fn new(code: Code, field: impl Into<String>, message: impl Into<String>) -> Self {
         let (field, message) = (field.into(), message.into());
-        Self { code, field, pointer: String::new(), message, hint: None, position: Position::default(), excerpt: None }
+        Self {
+            code,
+            field,
+            pointer: String::new(),
+            message,
+            hint: None,
+            file: None,
+            position: Position::default(),
+            excerpt: None,
+            is_repeat: false,
+        }
     }
 
     /// One whose message starts with its field, as the server's do.
@@ -122,6 +82,11 @@ impl Finding {
 
     pub(crate) fn hinting(self, hint: impl Into<Option<String>>) -> Self {
         Self { hint: hint.into(), ..self }
+    }
+
+    /// Whether a custom resource has a value of the wrong type.
+    pub(crate) fn is_about_type(&self) -> bool {
+        self.message.contains(" must be of type ")
     }
 
     /// The message and the hint, for a format that has one place for both.
@@ -146,6 +111,11 @@ pub struct Report {
     pub notes: Vec<String>,
     /// A valid object as the server would store it, if that was asked for.
     pub stored: Option<Value>,
+    /// It was skipped because the options say so.
+    pub is_waived: bool,
+    /// All that is wrong is that nothing defines its kind.
+    pub lacks_schema: bool,
+    pub(crate) identity: Option<Identity>,
 }
 
 impl Report {
@@ -155,6 +125,15 @@ impl Report {
 
     pub fn warnings(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.code.is_warning())
+    }
+
+    pub fn file_of<'a>(&'a self, finding: &'a Finding) -> &'a str {
+        finding.file.as_ref().unwrap_or(&self.file)
+    }
+
+    /// The findings that no earlier report had.
+    pub fn news(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| !finding.is_repeat)
     }
 
     /// `Kind namespace/name`, as far as the document has them.

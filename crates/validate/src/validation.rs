@@ -1,34 +1,50 @@
 //! One run, from paths to reports.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crdplane_object::Value;
-use crdplane_object::manifests::{Document, LoadError};
-use crdplane_re2::Regex;
+use crdplane_object::manifests::LoadError;
+use crdplane_repository::{FLUX_GROUP, Problem, Role};
 use crdplane_resource::definition;
 
 use crate::catalog::{Catalog, Origin, Rank, is_crd};
-use crate::input::{Inputs, Piece, batches};
+use crate::catalogues::Catalogues;
+use crate::download::{self, is_url};
+use crate::gather::{Faults, Found, gather, gather_each};
+use crate::input::{Inputs, Piece, batches, id_of};
 use crate::judge::Judge;
 use crate::parallel::map_in_order;
 use crate::previous::Previous;
+use crate::repeats::Repeats;
 use crate::report::Report;
+use crate::surroundings::{self, Surroundings};
+use crate::trace::Tracer;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Load(#[from] LoadError),
     #[error(transparent)]
+    Build(#[from] Box<Problem>),
+    #[error(transparent)]
+    Download(#[from] download::Error),
+    #[error("{0}")]
+    Settings(String),
+    #[error(transparent)]
     Io(#[from] io::Error),
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
-    /// Files and folders with more CRDs, which get no report of their own.
+    /// Files, folders and URLs with more CRDs, which get no report of their own.
     pub crds: Vec<PathBuf>,
     /// CRDs that a server has accepted already.
     pub installed_crds: Vec<Value>,
+    /// kubeconform's templates for the place of a kind's JSON schema.
+    pub schema_locations: Vec<String>,
+    /// What those templates call the version of Kubernetes. Otherwise `master`.
+    pub schema_version: Option<String>,
     /// Files and folders with the objects that the inputs would replace.
     pub old: Vec<PathBuf>,
     /// For objects that name none. Otherwise `default`.
@@ -37,7 +53,9 @@ pub struct Options {
     pub skip: Vec<String>,
     pub reject: Vec<String>,
     pub ignore_missing_schemas: bool,
-    pub ignored_files: Vec<Regex>,
+    /// Pass over unknown and duplicate fields, as kubeconform does without `-strict`.
+    pub is_lenient: bool,
+    pub reading: crdplane_repository::Options,
     /// Fill in [`Report::stored`].
     pub keep_objects: bool,
 }
@@ -56,30 +74,38 @@ pub struct Validation {
 }
 
 impl Validation {
-    /// Gathers the CRDs and the old objects. A path is a file, a folder, or `-` for standard input.
+    /// Builds what needs it, and gathers the CRDs, the policies and the old objects. A path is a file, a folder, or
+    /// `-` for standard input.
     ///
     /// A fault in `paths` becomes a report later. One in what the options name is an error, as every verdict may
     /// depend on it.
     pub fn prepare(paths: &[PathBuf], mut options: Options) -> Result<Self, Error> {
-        let (mut catalog, mut warnings) = (Catalog::default(), Vec::new());
-        let mut old = Inputs::open(&options.old, &options.ignored_files)?;
-        gather_crds(old.pieces(), Rank::Old, &mut catalog)?;
+        let (mut catalog, mut warnings) = (Catalog::new(Catalogues::new(&options)?), Vec::new());
+        let mut old = Inputs::open(&options.old, &options.reading)?;
+        add_crds(gather(old.pieces(), &[definition::KIND], is_crd, Faults::Fail)?, Rank::Old, &mut catalog);
         for crd in options.installed_crds.drain(..) {
-            catalog.add(crd, Origin { rank: Rank::Installed, place: "the cluster".to_owned() });
+            catalog.add(crd, Origin { rank: Rank::Installed, place: "the cluster".to_owned(), build: None });
         }
         for path in &options.crds {
-            let mut given = Inputs::open(std::slice::from_ref(path), &[])?;
-            if gather_crds(given.pieces(), Rank::Given, &mut catalog)? == 0 {
+            if add_crds(given_crds(path, &options, &mut warnings)?, Rank::Given, &mut catalog) == 0 {
                 warnings.push(format!("{} holds no CRD", path.display()));
             }
         }
-        let (mut inputs, mut documents) = (Inputs::open(paths, &options.ignored_files)?, 0);
-        gather_crds(inputs.pieces().inspect(|_| documents += 1), Rank::Input, &mut catalog)?;
-        if documents == 0 {
-            warnings.push("the input holds no document".to_owned());
+
+        let mut inputs = Inputs::open(paths, &options.reading)?;
+        let (mut found, mut documents) = first_reading(&mut inputs)?;
+        if found.iter().any(|it| is_flux(&it.object)) && inputs.follow_flux(&options.reading) {
+            (found, documents) = first_reading(&mut inputs)?;
         }
-        let previous = gather_old(&mut old, &catalog, &options)?;
-        Ok(Self { inputs, judge: Judge { options, catalog, previous }, documents, warnings })
+        let (crds, others) = found.into_iter().partition(|it| is_crd(&it.object));
+        add_crds(crds, Rank::Input, &mut catalog);
+        let surroundings = Surroundings::new(others, &mut inputs, &catalog, options.namespace())?;
+
+        let mut previous = Previous::default();
+        let remember = |found: Found| previous.add(&found.object, &catalog, options.namespace());
+        gather_each(old.pieces().filter(|it| it.role != Role::Unused), &[""], |_| true, Faults::Fail, remember)?;
+        let judge = Judge { options, catalog, previous, surroundings, tracer: Tracer::default() };
+        Ok(Self { inputs, judge, documents, warnings })
     }
 
     /// How many documents there are. A list counts as one.
@@ -99,43 +125,41 @@ impl Validation {
             batch.iter().for_each(|piece| self.judge.piece(piece, &mut reports));
             (reports, batch.len() as u64)
         };
-        map_in_order(batches(self.inputs.pieces()), judge, |(reports, documents)| consume(&reports, documents))
+        let mut repeats = Repeats::default();
+        map_in_order(batches(self.inputs.pieces()), judge, |(mut reports, documents)| {
+            reports.iter_mut().for_each(|report| repeats.review(report));
+            consume(&reports, documents)
+        })
     }
 }
 
-/// Returns how many it found. Only text that has the kind's name in it is parsed.
-fn gather_crds(pieces: impl Iterator<Item = Piece>, rank: Rank, catalog: &mut Catalog) -> Result<usize, Error> {
-    let may_hold_one = |piece: &Piece| piece.chunk.as_ref().ok().is_none_or(|it| it.text().contains(definition::KIND));
-    let find = |piece: Piece| {
-        let (file, line) = (piece.file.clone(), piece.chunk.as_ref().map_or(1, |chunk| chunk.first_line()));
-        let documents = parse(piece).or_else(|error| if rank == Rank::Input { Ok(Vec::new()) } else { Err(error) })?;
-        let crds = documents.into_iter().map(|document| document.value).filter(is_crd);
-        Ok::<_, LoadError>((format!("{file}:{line}"), crds.collect::<Vec<_>>()))
-    };
-    let mut count = 0;
-    let work = |batch: Vec<Piece>| batch.into_iter().map(find).collect::<Result<Vec<_>, _>>();
-    map_in_order(batches(pieces.filter(may_hold_one)), work, |found| {
-        for (place, crds) in found? {
-            count += crds.len();
-            crds.into_iter().for_each(|crd| catalog.add(crd, Origin { rank, place: place.clone() }));
-        }
-        Ok::<_, Error>(())
-    })?;
-    Ok(count)
+fn is_flux(object: &Value) -> bool {
+    object.api_version().starts_with(FLUX_GROUP)
 }
 
-fn gather_old(old: &mut Inputs, catalog: &Catalog, options: &Options) -> Result<Previous, Error> {
-    let mut previous = Previous::default();
-    let work = |batch: Vec<Piece>| batch.into_iter().map(parse).collect::<Result<Vec<_>, _>>();
-    map_in_order(batches(old.pieces()), work, |documents| {
-        documents?.iter().flatten().for_each(|document| previous.add(&document.value, catalog, options.namespace()));
-        Ok::<_, Error>(())
-    })?;
-    Ok(previous)
+/// The objects that bear on the verdict on others, and the number of documents.
+fn first_reading(inputs: &mut Inputs) -> Result<(Vec<Found>, u64), Error> {
+    let (words, mut documents) = ([&[definition::KIND, FLUX_GROUP][..], &surroundings::WORDS].concat(), 0);
+    let is_wanted = |object: &Value| is_crd(object) || is_flux(object) || surroundings::governs(object);
+    let found = gather(inputs.pieces().inspect(|_| documents += 1), &words, is_wanted, Faults::PassOver)?;
+    Ok((found, documents))
 }
 
-fn parse(piece: Piece) -> Result<Vec<Document>, LoadError> {
-    let path = || PathBuf::from(&*piece.file);
-    let chunk = piece.chunk.map_err(|error| LoadError::Read { path: path(), error })?;
-    chunk.documents().map_err(|error| LoadError::Syntax { path: path(), error })
+fn given_crds(path: &Path, options: &Options, warnings: &mut Vec<String>) -> Result<Vec<Found>, Error> {
+    let url = path.to_str().filter(|path| is_url(path));
+    let file = url.map_or_else(|| Ok(path.to_owned()), |url| download::release_file(url, warnings))?;
+    // Saved and vendored CRDs are often kept out of git.
+    let reading =
+        crdplane_repository::Options { honours_gitignore: false, ignored: Vec::new(), ..options.reading.clone() };
+    gather(Inputs::open(&[file], &reading)?.pieces(), &[definition::KIND], is_crd, Faults::Fail)
+}
+
+/// Returns how many there are.
+fn add_crds(mut crds: Vec<Found>, rank: Rank, catalog: &mut Catalog) -> usize {
+    let count = crds.len();
+    crds.sort_by_key(|found| found.role != Role::Unused);
+    for Found { object, place, build, .. } in crds {
+        catalog.add(object, Origin { rank, place, build: id_of(build.as_ref()) });
+    }
+    count
 }

@@ -3,15 +3,18 @@
 
 use std::sync::Arc;
 
+use crdplane_admission::{AdmissionPlugins, Chain, Settings};
 use crdplane_cluster::access::SYSTEM;
 use crdplane_cluster::registry::Endpoint;
+use crdplane_cluster::resources::NAMESPACES;
 use crdplane_cluster::{
     AdmitAll, Call, Cluster, DEFAULT_MAX_OBJECT_BYTES, Edit, MAX_REQUEST_BYTES, Notes, Origin, Pipeline, too_large,
 };
 use crdplane_facts::{object_meta, take_misfits};
-use crdplane_object::{ApiError, Path, Str, Value, json};
+use crdplane_object::{ApiError, Path, Str, Value, json, value};
+use crdplane_resource::custom::Definition;
 use crdplane_resource::{Resource, Shape, Verb, remove_repeated_owners};
-use crdplane_store::{Object, Record};
+use crdplane_store::{Key, Object, Record, Write};
 use futures_util::FutureExt;
 
 use crate::previous::Old;
@@ -21,20 +24,54 @@ pub struct Written {
     /// What would be stored, if no finding is an error.
     pub object: Option<Object>,
     pub findings: Vec<Finding>,
+    /// Otherwise a value is of the wrong type, and the object was not looked at further.
+    pub is_decoded: bool,
 }
 
-/// The write sequence of a cluster that holds nothing, and so has no admission and allocates no address.
-pub struct Offline(Pipeline);
+/// The write sequence of a cluster that stores nothing and allocates no address. The default one has no admission.
+pub struct Offline {
+    pipeline: Pipeline,
+    has_admission: bool,
+}
 
 impl Default for Offline {
     fn default() -> Self {
-        Self(Pipeline::new(Cluster::offline().into(), Box::new(AdmitAll), &[], DEFAULT_MAX_OBJECT_BYTES))
+        let pipeline = Pipeline::new(Cluster::offline().into(), Box::new(AdmitAll), &[], DEFAULT_MAX_OBJECT_BYTES);
+        Self { pipeline, has_admission: false }
     }
 }
 
 impl Offline {
+    /// One whose admission goes by these objects. The `crds` define the parameters of policies.
+    pub fn holding<'a>(objects: impl Iterator<Item = (&'a Key, &'a Value)>, crds: &[Value]) -> Self {
+        let cluster = Cluster::offline();
+        let settings = Settings { plugins: AdmissionPlugins::offline(), ..Settings::default() };
+        let chain = Box::new(Chain::new(&cluster.store, settings));
+        for crd in crds {
+            cluster.registry.define(crd.name(), Some(Definition::from_crd(crd, json::to_vec(crd).into())));
+        }
+        let offline =
+            Self { pipeline: Pipeline::new(cluster.into(), chain, &[], DEFAULT_MAX_OBJECT_BYTES), has_admission: true };
+        objects.for_each(|(key, object)| offline.hold(key.clone(), object));
+        offline
+    }
+
+    fn hold(&self, key: Key, object: &Value) {
+        // In memory this fails only if the object is there already.
+        let _ = self.pipeline.cluster().store.commit(Write::create(key, Record::new(object))).now_or_never();
+    }
+
+    /// A namespace that the repository does not define is taken to exist, with no labels of the user's.
+    fn assume_namespace(&self, name: &str) {
+        let key = Key::new(NAMESPACES, "", name);
+        if !name.is_empty() && self.pipeline.cluster().store.cached(&key).is_none() {
+            let metadata = value!({"name": name, "labels": {"kubernetes.io/metadata.name": name}});
+            self.hold(key, &value!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}));
+        }
+    }
+
     pub fn builtin(&self, api_version: &str, kind: &str) -> Option<&Endpoint> {
-        self.0.cluster().registry.find_builtin(api_version, kind)
+        self.pipeline.cluster().registry.find_builtin(api_version, kind)
     }
 
     /// `namespace` is for an object that names none.
@@ -45,19 +82,26 @@ impl Offline {
         if !resource.verbs.contains(&Verb::Create) {
             let refusal = ApiError::method_not_supported(resource.qualified(), "create");
             findings.push(Finding::new(Code::Invalid, "kind", refusal.to_string()));
-            return Written { object: None, findings };
+            return Written { object: None, findings, is_decoded: true };
         }
         let Some(size) = decode(resource, &mut object, &mut findings) else {
-            return Written { object: None, findings };
+            return Written { object: None, findings, is_decoded: false };
         };
         place(resource, &mut object, namespace);
         // A kind that is only ever answered, such as a TokenReview, needs no name and is not stored.
         if !resource.verbs.contains(&Verb::Get) {
-            return Written { object: Some(Object::new(endpoint.key("", ""), Record::new(&object), 0)), findings };
+            return Written {
+                object: Some(Object::new(endpoint.key("", ""), Record::new(&object), 0)),
+                findings,
+                is_decoded: true,
+            };
         }
         if !remove_repeated_owners(&mut object).is_empty() {
             let problem = "contains duplicate entries, which the server drops";
             findings.push(Finding::about(Code::ServerWarning, "metadata.ownerReferences", problem));
+        }
+        if self.has_admission {
+            self.assume_namespace(object.namespace());
         }
         let notes = Notes::default();
         let outcome = self.rehearse(endpoint, object, old, &notes);
@@ -71,9 +115,16 @@ impl Offline {
                 );
                 findings.push(Finding::new(Code::TooLarge, "", &refusal.message).hinting(hint));
             }
+            // The parameters of a policy may be in the cluster only.
+            Err(refusal) if refusal.message.contains("denied request: failed to configure") => {
+                findings.push(Finding::new(Code::NotChecked, "", format!("a policy was not run: {}", refusal.message)));
+            }
+            Err(refusal) if refusal.code == 403 || refusal.message.contains(" denied request: ") => {
+                findings.push(Finding::new(Code::Denied, "metadata.name", &refusal.message));
+            }
             Err(refusal) => findings.extend(causes(refusal)),
         }
-        Written { object: outcome.ok().flatten(), findings }
+        Written { object: outcome.ok().flatten(), findings, is_decoded: true }
     }
 
     fn rehearse(
@@ -92,17 +143,17 @@ impl Offline {
             keeps_version: true,
             // Owners are costly to work out. They bear on the verdict only by their depth, or by replacing faulty ones.
             records_owners: object.depth() > json::MAX_DEPTH / 2 || object.metadata().get("managedFields").is_some(),
-            ..Call::new(self.0.cluster(), endpoint, &SYSTEM, notes, Origin::Manifest)
+            ..Call::new(self.pipeline.cluster(), endpoint, &SYSTEM, notes, Origin::Manifest)
         };
         let outcome = if let Some(old) = old {
             old.pass_on(&mut object);
             let record = Record::new(&old.stored).stable_under(endpoint.form());
             let stored = Arc::new(Object::new(call.key(), record, Old::REVISION));
-            self.0.rehearse(&call, Edit::Replace(&object), Some(&stored)).now_or_never()
+            self.pipeline.rehearse(&call, Edit::Replace(&object), Some(&stored)).now_or_never()
         } else {
             // As kubectl does.
             object.metadata_mut().remove("resourceVersion");
-            self.0.rehearse(&call, Edit::Create(object), None).now_or_never()
+            self.pipeline.rehearse(&call, Edit::Create(object), None).now_or_never()
         };
         outcome.unwrap_or_else(|| Err(ApiError::internal("an offline write had to wait")))
     }

@@ -1,32 +1,50 @@
-use std::io::{self, BufWriter, ErrorKind, Write};
-use std::path::PathBuf;
+use std::fs;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
-use crdplane_object::{Value, yaml};
-use crdplane_validate::{Format, Options, Regex, Report, Reporter, Style, Tally, Validation};
+use crdplane_lifecycle::text::counted;
+use crdplane_object::{Value, value, yaml};
+use crdplane_validate::{Format, Options, Reading, Regex, Report, Reporter, Style, Tally, Validation, Values};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::cluster_flags::ClusterFlags;
+use crate::console::Unheeded;
 use crate::failure::{Failure, Outcome};
 
+/// A CRD in a group of Kubernetes' own is invalid without it.
+const APPROVAL: &str = "api-approved.kubernetes.io";
 /// Fewer documents are done before a bar could be read.
 const WORTH_A_BAR: u64 = 1000;
 
 /// Check manifests as the API server would, with no server
 #[derive(Args)]
 #[command(after_help = "Examples:
-  crdplane validate config/
+  crdplane validate .
+  crdplane validate --save-crds vendor/crds
   helm template my-chart | crdplane validate --crds crds/ -
   crdplane validate --old deployed/ next/")]
 pub struct Validate {
-    /// Files, folders, or - for standard input; the CRDs among them are used
-    #[arg(required = true, value_name = "PATH")]
+    /// Files, folders, or - for standard input; kustomizations and charts are built
+    #[arg(required_unless_present = "save_crds", value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// More CRDs: a file, a folder, or the word cluster
+    /// More CRDs: a file, a folder, URL#sha256=HASH, or the word cluster
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
+    /// Save the cluster's CRDs in this folder, for later use with --crds
+    #[arg(long, value_name = "DIR")]
+    save_crds: Option<PathBuf>,
+    /// Where the JSON schemas of kinds without a CRD are, as in kubeconform
+    #[arg(long, value_name = "TEMPLATE")]
+    schema_location: Vec<String>,
+    /// Values for the Helm charts
+    #[arg(long, value_name = "FILE")]
+    values: Vec<PathBuf>,
+    /// Let kustomize and Helm download remote bases and charts
+    #[arg(long)]
+    fetch: bool,
     /// Check each object as an update of the one with its name here
     #[arg(long, value_name = "PATH")]
     old: Vec<PathBuf>,
@@ -72,29 +90,53 @@ impl Validate {
             clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, "standard input (-) can be read only once\n")
                 .exit();
         }
+        if let Some(folder) = &self.save_crds {
+            save_crds(self.installed_crds()?, folder)?;
+            if self.paths.is_empty() {
+                return Ok(ExitCode::SUCCESS);
+            }
+        }
         let mut validation = Validation::prepare(&self.paths, self.options()?)?;
         crate::console::warn(validation.warnings());
         let tally = self.report(&mut validation)?;
         match tally.unreadable {
+            0 if tally.is_blank() => {
+                Err(Failure::refusal("nothing was checked: the input holds no document that crdplane can check"))
+            }
             0 => Ok(ExitCode::from(u8::from(tally.invalid + tally.errors > 0))),
             count => Err(Failure::could_not_run(format!("{count} of the paths could not be read"))),
         }
     }
 
     fn options(&self) -> Result<Options, Failure> {
-        let (cluster, crds): (Vec<_>, _) = self.crds.iter().cloned().partition(|path| path.as_os_str() == "cluster");
+        let (cluster, crds): (Vec<_>, Vec<_>) =
+            self.crds.iter().cloned().partition(|path| path.as_os_str() == "cluster");
         let trimmed = |kinds: &[String]| kinds.iter().map(|kind| kind.trim().to_owned()).collect();
-        Ok(Options {
-            crds,
+        for file in &self.values {
+            fs::metadata(file)
+                .map_err(|error| Failure::could_not_run(format!("cannot read {}: {error}", file.display())))?;
+        }
+        let mut options = Options {
+            crds: crds.into_iter().chain(self.save_crds.clone()).collect(),
+            schema_locations: self.schema_location.clone(),
             installed_crds: if cluster.is_empty() { Vec::new() } else { self.installed_crds()? },
             old: self.old.clone(),
             namespace: self.cluster.namespace.clone(),
             skip: trimmed(&self.skip),
             reject: trimmed(&self.reject),
             ignore_missing_schemas: self.ignore_missing_schemas,
-            ignored_files: self.ignore_filename_pattern.clone(),
+            reading: Reading {
+                honours_gitignore: true,
+                ignored: self.ignore_filename_pattern.clone(),
+                may_fetch: self.fetch,
+                values: self.values.iter().map(|file| Values { chart: None, file: file.clone() }).collect(),
+                ..Reading::default()
+            },
             keep_objects: self.print,
-        })
+            ..Options::default()
+        };
+        self.paths.first().map(|first| options.add_settings_near(first)).transpose()?;
+        Ok(options)
     }
 
     fn installed_crds(&self) -> Result<Vec<Value>, Failure> {
@@ -118,8 +160,13 @@ impl Validate {
             true => (AutoStream::choice(&io::stderr()), Box::new(io::stderr())),
             false => (AutoStream::choice(&io::stdout()), Box::new(io::stdout())),
         };
-        let style =
-            Style { format, summary: self.summary, verbose: self.verbose, colour: colour != ColorChoice::Never };
+        let style = Style {
+            format,
+            summary: self.summary,
+            verbose: self.verbose,
+            colour: colour != ColorChoice::Never,
+            only_failures: false,
+        };
         let mut reporter = Reporter::new(style, BufWriter::new(Unheeded(out)));
         let bar = progress_bar(validation.documents());
         validation.run(|reports, documents| {
@@ -135,6 +182,27 @@ impl Validate {
     }
 }
 
+/// One file for each, with only what a check needs, so that saving again changes little.
+fn save_crds(crds: Vec<Value>, folder: &Path) -> Result<(), Failure> {
+    let unwritable = |error| Failure::could_not_run(format!("cannot write to {}: {error}", folder.display()));
+    fs::create_dir_all(folder).map_err(unwritable)?;
+    for crd in &crds {
+        let mut saved = value!({
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": "CustomResourceDefinition",
+            "metadata": {"name": crd.name()},
+            "spec": &crd["spec"],
+        });
+        if let Some(approval) = crd.annotations().get(APPROVAL) {
+            saved.metadata_mut().entry("annotations").set(APPROVAL, approval);
+        }
+        let file = folder.join(format!("{}.yaml", crd.name().replace('/', "_")));
+        fs::write(file, yaml::to_string(&saved)).map_err(unwritable)?;
+    }
+    eprintln!("saved {} in {}", counted(crds.len(), "CRD"), folder.display());
+    Ok(())
+}
+
 fn print_objects(reports: &[Report]) -> io::Result<()> {
     let objects = reports.iter().filter_map(|report| report.stored.as_ref());
     let text: String = objects.flat_map(|object| ["---\n".to_owned(), yaml::to_string(object)]).collect();
@@ -148,20 +216,5 @@ fn progress_bar(documents: u64) -> ProgressBar {
             ProgressBar::new(documents).with_style(style).with_finish(ProgressFinish::AndClear)
         }
         _ => ProgressBar::hidden(),
-    }
-}
-
-/// Output whose reader may leave, as `head` does. The run goes on, so that the exit code is still the verdict.
-struct Unheeded<W>(W);
-
-impl<W: Write> Write for Unheeded<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0
-            .write(bytes)
-            .or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(bytes.len()) } else { Err(error) })
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush().or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
     }
 }

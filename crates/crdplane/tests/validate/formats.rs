@@ -3,7 +3,8 @@ use crdplane_object::value;
 use super::{Project, fixture};
 
 fn faulty() -> Project {
-    Project::new().with("a b,c.yaml", fixture("route.yaml").replace("public", "14.5"))
+    let project = Project::new().with("route.yaml", fixture("route.yaml").replace("name: shop", "name: mall"));
+    project.with("a b,c.yaml", fixture("route.yaml").replace("public", "14.5"))
 }
 
 const MESSAGE: &str = r#"spec.gateway: Invalid value: "number": spec.gateway in body must be of type string: "number""#;
@@ -22,7 +23,7 @@ error: Route shop: {MESSAGE}
   = note: {NOTE}
 
 ./crd.yaml:2 - CustomResourceDefinition routes.edge.example.com is valid
-./route.yaml:1 - Route shop is valid
+./route.yaml:1 - Route mall is valid
 Summary: 3 resources found in 3 files - Valid: 2, Invalid: 1, Errors: 0, Skipped: 0
 "
     );
@@ -54,6 +55,12 @@ fn ci_formats_carry_the_place() {
     let place = value!({"artifactLocation": {"uri": "a%20b%2Cc.yaml"}, "region": {"startLine": 8, "startColumn": 12}});
     assert_eq!(sarif["results"][0]["locations"][0]["physicalLocation"], place);
     assert_eq!(sarif["results"][0]["ruleId"], sarif["tool"]["driver"]["rules"][0]["id"]);
+    let rule = &sarif["tool"]["driver"]["rules"][0];
+    assert!(["shortDescription", "fullDescription", "help"].iter().all(|key| !rule[*key]["text"].text().is_empty()));
+    let moved = faulty().with("a b,c.yaml", format!("# note\n{}", fixture("route.yaml").replace("public", "14.5")));
+    let fingerprints = &sarif["results"][0]["partialFingerprints"];
+    assert!(fingerprints["primaryLocationLineHash"].text().ends_with(":1"));
+    assert_eq!(moved.run(". -o sarif").json()["runs"][0]["results"][0]["partialFingerprints"], *fingerprints);
 
     let junit = project.run(". -o junit").out;
     assert!(junit.contains(r#"tests="3" failures="1" errors="0" skipped="0""#), "{junit}");

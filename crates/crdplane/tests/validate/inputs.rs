@@ -60,11 +60,11 @@ fn yaml_that_is_no_manifest_is_skipped_in_a_folder() {
     let project = Project::new()
         .with("chart/values.yaml", "replicas: 1\nreplicas: 2")
         .with("chart/list.yml", "- a")
-        .with("chart/Chart.yaml", "apiVersion: v2\nname: chart")
-        .with("chart/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization")
-        .with("chart/zz.yaml", "apiversion: v1\nkind: Secret\nmetadata: {name: a}");
+        .with("chart/tsconfig.json", "// comment\n{\"a\": 1,\n\"b\": c: d}")
+        .with("chart/kind.yaml", "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster")
+        .with("chart/zz.yaml", "apiversion: v1\nKind: Secret\nmetadata: {name: a}");
     assert_eq!(project.statuses("chart"), "Skipped Skipped Skipped Skipped Error");
-    assert_eq!(project.statuses("chart/values.yaml chart/list.yml chart/kustomization.yaml"), "Error Error Skipped");
+    assert_eq!(project.statuses("chart/values.yaml chart/list.yml chart/kind.yaml"), "Error Error Error");
     assert_eq!(project.resources("chart")[4]["msg"], r#"missing 'apiVersion' key (did you mean "apiVersion"?)"#);
 }
 
@@ -101,7 +101,7 @@ fn mistakes_in_the_command_are_named() {
         (". --ignore-filename-pattern (", 2, "missing closing )"),
         (". --crds absent", 3, "cannot read absent"),
         ("crd.yaml --crds route.yaml", 0, "route.yaml holds no CRD"),
-        ("-", 0, "holds no document"),
+        ("-", 1, "holds no document"),
     ] {
         let ran = project.run(arguments);
         assert!(ran.code == code && ran.err.contains(says), "{arguments}: {}", ran.err);

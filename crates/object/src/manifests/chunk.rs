@@ -111,6 +111,11 @@ impl Chunk {
     }
 
     fn parse(&self) -> Result<Vec<Document>, Error> {
+        // `helm template oci://...` says what it downloaded before it starts its output.
+        let is_helms = |line: &str| line.starts_with("Pulled: ") || line.starts_with("Digest: ");
+        if self.text.lines().all(is_helms) {
+            return Ok(Vec::new());
+        }
         let Some(inner) = self.text.trim_start().strip_prefix('{') else { return self.yaml() };
         // A YAML mapping may start with a brace too. If it is neither, a quoted key says which was meant.
         self.json().or_else(|error| {

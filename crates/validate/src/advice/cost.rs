@@ -106,7 +106,12 @@ fn blame(root: &Value, root_field: &str, field: &str, cost: u64) -> Option<Strin
     let suspects = suspects(root, field.strip_prefix(root_field)?)?.into_iter();
     let unbounded = suspects.filter_map(|node| node.missing_bound().map(|keyword| (node, keyword)));
     let culprits = unbounded.take(MAX_FIELDS_TRIED).filter(helps);
-    let named: Vec<_> = culprits.map(|(node, keyword)| format!("{} has no {keyword}", node.name)).collect();
+    let describe = |(node, keyword): (Node<'_>, &str)| {
+        let is_nested = node.schema["allOf"].items().iter().any(|part| !part[keyword].is_null());
+        let aside = if is_nested { " of its own (the estimate does not look inside allOf)" } else { "" };
+        format!("{} has no {keyword}{aside}", node.name)
+    };
+    let named: Vec<_> = culprits.map(describe).collect();
     (!named.is_empty()).then(|| named.join(" and "))
 }
 

@@ -9,10 +9,10 @@ pub struct Github(pub Style);
 
 impl Printer for Github {
     fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
-        for finding in &report.findings {
+        for finding in report.news() {
             let level = if finding.code.is_warning() { "warning" } else { "error" };
             let Position { line, column } = finding.position;
-            let file = property(report.file.strip_prefix("./").unwrap_or(&report.file));
+            let file = property(report.file_of(finding).trim_start_matches("./"));
             let subject = report.subject();
             let title = property(if subject.is_empty() { finding.code.name() } else { &subject });
             writeln!(

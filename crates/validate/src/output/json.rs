@@ -9,18 +9,19 @@ use crate::report::{Finding, Report, Status};
 
 pub struct Json {
     resources: JsonList,
-    summary: bool,
+    style: Style,
 }
 
 impl Json {
     pub fn new(style: Style) -> Self {
-        Self { resources: JsonList { opening: Some(r#"{"resources": ["#.to_owned()) }, summary: style.summary }
+        Self { resources: JsonList { opening: Some(r#"{"resources": ["#.to_owned()) }, style }
     }
 }
 
 impl Printer for Json {
     fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let status = match report.status {
+            Status::Valid | Status::Skipped if self.style.only_failures => return Ok(()),
             Status::Valid => "statusValid",
             Status::Invalid => "statusInvalid",
             Status::Error => "statusError",
@@ -47,7 +48,7 @@ impl Printer for Json {
     fn finish(&mut self, tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
         let Tally { valid, invalid, errors, skipped, .. } = tally;
         let counts = format!(r#""valid": {valid}, "invalid": {invalid}, "errors": {errors}, "skipped": {skipped}"#);
-        let closing = if self.summary { format!(r#"], "summary": {{{counts}}}}}"#) } else { "]}".to_owned() };
+        let closing = if self.style.summary { format!(r#"], "summary": {{{counts}}}}}"#) } else { "]}".to_owned() };
         self.resources.close(&closing, out)
     }
 }
@@ -62,5 +63,6 @@ fn entry(finding: &Finding) -> Value {
         "column": finding.position.column,
     });
     entry.set_or_remove("hint", finding.hint.as_deref());
+    entry.set_or_remove("filename", finding.file.as_deref());
     entry
 }

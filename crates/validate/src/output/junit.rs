@@ -52,7 +52,7 @@ impl Printer for Junit {
 fn lines<'a>(report: &Report, findings: impl Iterator<Item = &'a Finding>) -> String {
     let line = |finding: &Finding| {
         let Position { line, column } = finding.position;
-        escape(&format!("{}:{line}:{column}: {}", report.file, finding.full_message()))
+        escape(&format!("{}:{line}:{column}: {}", report.file_of(finding), finding.full_message()))
     };
     findings.map(line).collect::<Vec<_>>().join("\n")
 }

@@ -1,13 +1,14 @@
 //! SARIF 2.1.0, for code scanning.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 
 use crdplane_object::{Value, value};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::{JsonList, Printer, Tally};
-use crate::report::Report;
+use crate::download::sha256;
+use crate::report::{Code, Report};
 
 const OPENING: &str = concat!(
     r#"{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "#,
@@ -16,27 +17,39 @@ const OPENING: &str = concat!(
 
 pub struct Sarif {
     results: JsonList,
-    rules: BTreeSet<&'static str>,
+    rules: BTreeSet<Code>,
+    /// How often each fingerprint has been given.
+    fingerprints: HashMap<String, usize>,
 }
 
 impl Sarif {
     pub fn new() -> Self {
-        Self { results: JsonList { opening: Some(OPENING.to_owned()) }, rules: BTreeSet::new() }
+        Self {
+            results: JsonList { opening: Some(OPENING.to_owned()) },
+            rules: BTreeSet::new(),
+            fingerprints: HashMap::new(),
+        }
     }
 }
 
 impl Printer for Sarif {
     fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
-        for finding in &report.findings {
-            self.rules.insert(finding.code.name());
-            let level = if finding.code.is_warning() { "warning" } else { "error" };
+        for finding in report.news() {
+            self.rules.insert(finding.code);
+            let uri = uri(report.file_of(finding));
+            // It has no line in it, so that an alert keeps its identity when the text above it changes.
+            let identity = format!("{uri}\n{}\n{}\n{}", report.subject(), finding.code.name(), finding.field);
+            let hash = sha256(identity.as_bytes())[..16].to_owned();
+            let count = self.fingerprints.entry(hash.clone()).and_modify(|count| *count += 1).or_insert(1);
+            let fingerprint = format!("{hash}:{count}");
             let text =
                 without_links(format!("{}: {}", report.subject(), finding.full_message()).trim_start_matches(": "));
             let region = value!({"startLine": finding.position.line, "startColumn": finding.position.column});
-            let location = value!({"artifactLocation": {"uri": uri(&report.file)}, "region": region});
+            let location = value!({"artifactLocation": {"uri": uri}, "region": region});
             let result = value!({
                 "ruleId": finding.code.name(),
-                "level": level,
+                "level": level(finding.code),
+                "partialFingerprints": {"primaryLocationLineHash": fingerprint},
                 "message": {"text": text},
                 "locations": [{"physicalLocation": location}],
             });
@@ -46,10 +59,24 @@ impl Printer for Sarif {
     }
 
     fn finish(&mut self, _: &Tally, out: &mut dyn Write) -> io::Result<()> {
-        let rules: Value = self.rules.iter().map(|id| value!({"id": *id})).collect();
+        let rules: Value = self.rules.iter().copied().map(rule).collect();
         let driver = value!({"name": "crdplane", "version": env!("CARGO_PKG_VERSION"), "rules": rules});
         self.results.close(&format!(r#"], "tool": {{"driver": {driver}}}}}]}}"#), out)
     }
+}
+
+const fn level(code: Code) -> &'static str {
+    if code.is_warning() { "warning" } else { "error" }
+}
+
+fn rule(code: Code) -> Value {
+    value!({
+        "id": code.name(),
+        "shortDescription": {"text": code.title()},
+        "fullDescription": {"text": format!("{}. {}", code.title(), code.help())},
+        "help": {"text": code.help()},
+        "defaultConfiguration": {"level": level(code)},
+    })
 }
 
 fn uri(file: &str) -> String {

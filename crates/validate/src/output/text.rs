@@ -1,27 +1,40 @@
 //! For people: each finding with its line of the source.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anstyle::AnsiColor;
+use crdplane_object::Str;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Printer, Style, Tally, Visible};
+use crate::catalog::CURE;
 use crate::report::{Code, Excerpt, Finding, Position, Report, Status};
 
 /// The server prints a whole schema in some messages, and what is wrong with it at the end.
 const MAX_MESSAGE_BYTES: usize = 1000;
 
-pub struct Text(pub Style);
+pub struct Text {
+    style: Style,
+    /// For each API version and kind without a schema: how many objects, and where the first is.
+    missing: BTreeMap<(Str, Str), (usize, String)>,
+}
 
 impl Printer for Text {
     fn report(&mut self, report: &Report, out: &mut dyn Write) -> io::Result<()> {
-        for (index, finding) in report.findings.iter().enumerate() {
+        if report.lacks_schema {
+            let first = || (0, format!("{}:{}", report.file, report.position.line));
+            self.missing.entry((report.api_version.clone(), report.kind.clone())).or_insert_with(first).0 += 1;
+        }
+        let is_shown =
+            |finding: &Finding| !finding.is_repeat && !(report.lacks_schema && finding.code == Code::MissingSchema);
+        for (index, finding) in report.findings.iter().enumerate().filter(|(_, finding)| is_shown(finding)) {
             let notes = if index + 1 == report.findings.len() { &report.notes[..] } else { &[] };
             self.finding(report, finding, notes, out)?;
         }
         let verdict = match report.status {
-            Status::Valid if self.0.verbose => "is valid".to_owned(),
-            Status::Skipped if self.0.verbose => format!("skipped: {}", report.message()),
+            Status::Valid if self.style.verbose => "is valid".to_owned(),
+            Status::Skipped if self.style.verbose => format!("skipped: {}", report.message()),
             _ => return Ok(()),
         };
         let line =
@@ -30,13 +43,23 @@ impl Printer for Text {
     }
 
     fn finish(&mut self, tally: &Tally, out: &mut dyn Write) -> io::Result<()> {
-        if self.0.summary { writeln!(out, "{tally}") } else { Ok(()) }
+        let accent = self.paint(AnsiColor::BrightRed);
+        for ((api_version, kind), (count, first)) in &self.missing {
+            let more = if *count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+            let line = format!("could not find schema for {kind} in {api_version} ({first}{more}): {CURE}");
+            writeln!(out, "{accent}error{accent:#}: {}", shown(&line))?;
+        }
+        if self.style.summary { writeln!(out, "{tally}") } else { Ok(()) }
     }
 }
 
 impl Text {
+    pub const fn new(style: Style) -> Self {
+        Self { style, missing: BTreeMap::new() }
+    }
+
     fn paint(&self, colour: AnsiColor) -> anstyle::Style {
-        if self.0.colour { colour.on_default().bold() } else { anstyle::Style::new() }
+        if self.style.colour { colour.on_default().bold() } else { anstyle::Style::new() }
     }
 
     fn finding(&self, report: &Report, finding: &Finding, notes: &[String], out: &mut dyn Write) -> io::Result<()> {
@@ -51,7 +74,7 @@ impl Text {
         let message = finding.message.split("\n | ").map(shown).collect::<Vec<_>>().join("\n    | ");
         writeln!(out, "{accent}{level}{accent:#}: {subject}{message}")?;
         if finding.code != Code::Unreadable {
-            writeln!(out, "{margin}{frame}-->{frame:#} {}:{line}:{column}", Visible(&report.file))?;
+            writeln!(out, "{margin}{frame}-->{frame:#} {}:{line}:{column}", Visible(report.file_of(finding)))?;
         }
         if let Some(Excerpt { before, marked, after }) = &finding.excerpt {
             let [before, marked, after] = [before, marked, after].map(|part| Visible(part).to_string());

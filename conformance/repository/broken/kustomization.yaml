@@ -1,0 +1,2 @@
+resources:
+- absent.yaml # error: kustomize cannot build

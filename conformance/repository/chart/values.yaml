@@ -1,0 +1,5 @@
+service:
+  kind: Nodeport # error: Unsupported value
+ports:
+- port: 80
+  protocl: TCP # error: unknown field

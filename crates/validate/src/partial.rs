@@ -1,0 +1,32 @@
+//! Objects that are not whole: patches, and resources of a kustomization that was not built.
+
+use crate::report::{Code, Finding, Report, Status};
+use crate::write::Written;
+
+/// For an object that may be incomplete. Returns whether it is faulty as it stands.
+pub fn keep_what_no_patch_mends(written: &mut Written, report: &mut Report) -> bool {
+    if written.findings.iter().all(|finding| finding.code.is_warning()) {
+        return false;
+    }
+    let is_lasting = |finding: &Finding| match finding.code {
+        // A patch has directives such as `$patch`, and removes a field with null.
+        Code::UnknownField => !finding.field.contains('$'),
+        _ => !written.is_decoded || finding.is_about_type() && !finding.message.contains("\"null\""),
+    };
+    report.findings = written.findings.iter().filter(|finding| is_lasting(finding)).cloned().collect();
+    if report.findings.is_empty() {
+        (report.status, report.notes) =
+            (Status::Skipped, vec!["a patch, or an object that patches may complete".to_owned()]);
+    }
+    true
+}
+
+/// No cluster will see the file, so nothing in it fails the run.
+pub fn excuse_unused(report: &mut Report) {
+    report.findings.retain(|finding| !finding.code.is_warning() && report.status == Status::Invalid);
+    report.findings.iter_mut().for_each(|finding| finding.code = Code::UnusedFile);
+    if report.status != Status::Valid {
+        (report.status, report.lacks_schema) = (Status::Skipped, false);
+        report.notes = vec!["no kustomization uses this file".to_owned()];
+    }
+}
