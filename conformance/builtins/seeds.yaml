@@ -1,4 +1,5 @@
-# Valid objects that use most of their kind's fields. `cargo xtask interop spoiled-builtins` spoils one field at a time.
+# Valid objects from which `cargo xtask interop spoiled-builtins` starts. They are stored in this order, so none may
+# affect a later one. A field needs to be set here only if it is valid with certain values of others alone.
 apiVersion: v1
 kind: Pod
 metadata: {name: a, labels: {app: a}}
@@ -299,3 +300,205 @@ series: {count: 2, lastObservedTime: "2030-01-01T00:00:00.000000Z"}
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: a}, secrets: [{name: a}]}
 ---
 {apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: a}, revision: 1, data: {a: b}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: windows}
+spec:
+  os: {name: windows}
+  hostNetwork: true
+  restartPolicy: Never
+  securityContext: {windowsOptions: {hostProcess: true, runAsUserName: a}}
+  containers: [{name: a, image: "a:1"}]
+status:
+  phase: Running
+  hostIP: 192.0.2.1
+  hostIPs: [{ip: 192.0.2.1}]
+  containerStatuses: [{name: a, state: {terminated: {exitCode: 1}}}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: gated}
+spec:
+  schedulingGates: [{name: a}]
+  nodeSelector: {a: b}
+  affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: a, operator: Exists}]}]}}}
+  resourceClaims: [{name: a, resourceClaimTemplateName: a}]
+  resources: {limits: {cpu: "2", memory: 2Gi}}
+  containers: [{name: a, image: "a:1", resources: {limits: {memory: 1Gi, hugepages-2Mi: 4Mi}, claims: [{name: a}]}}]
+status: {resourceClaimStatuses: [{name: a, resourceClaimName: a}], containerStatuses: [{name: a, user: {linux: {uid: 1, gid: 1}}}]}
+---
+{apiVersion: v1, kind: Service, metadata: {name: headless}, spec: {clusterIP: None, ports: [{port: 80}]}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: alias}, spec: {type: ExternalName, externalName: a.example.com}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: plain}, spec: {clusterIP: 10.0.0.10, selector: {a: b}, ports: [{port: 80}]}}
+---
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: local}
+spec:
+  accessModes: [ReadWriteOnce]
+  capacity: {storage: 1Gi}
+  local: {path: /a}
+  nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: Exists}]}]}}
+---
+apiVersion: v1
+kind: ReplicationController
+metadata: {name: a}
+spec: {selector: {app: a}, template: {metadata: {labels: {app: a}}, spec: {containers: [{name: a, image: "a:1"}]}}}
+status: {replicas: 2, readyReplicas: 1}
+---
+{apiVersion: batch/v1, kind: Job, metadata: {name: suspended}, spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: a, image: "a:1"}]}}}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: done}
+spec: {manualSelector: true, selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {restartPolicy: Never, containers: [{name: a, image: "a:1"}]}}}
+status:
+  startTime: "2030-01-01T00:00:00Z"
+  completionTime: "2030-01-02T00:00:00Z"
+  conditions: [{type: SuccessCriteriaMet, status: "True"}, {type: Complete, status: "True"}]
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: b}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}
+  maxReplicas: 3
+  metrics:
+  - {type: Pods, pods: {metric: {name: hits}, target: {type: AverageValue, averageValue: "5"}}}
+  - {type: ContainerResource, containerResource: {name: cpu, container: a, target: {type: Utilization, averageUtilization: 50}}}
+---
+{apiVersion: autoscaling/v1, kind: HorizontalPodAutoscaler, metadata: {name: c}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}, maxReplicas: 3}}
+---
+{apiVersion: storage.k8s.io/v1, kind: CSIDriver, metadata: {name: seed}, spec: {tokenRequests: [{audience: a, expirationSeconds: 600}], volumeLifecycleModes: [Ephemeral], fsGroupPolicy: File}}
+---
+{apiVersion: storage.k8s.io/v1, kind: CSINode, metadata: {name: seed}, spec: {drivers: [{name: a, nodeID: a, topologyKeys: [a], allocatable: {count: 1}}]}}
+---
+{apiVersion: storage.k8s.io/v1, kind: CSIStorageCapacity, metadata: {name: a}, storageClassName: a, capacity: 1Gi, nodeTopology: {matchLabels: {a: b}}}
+---
+{apiVersion: storage.k8s.io/v1, kind: VolumeAttachment, metadata: {name: seed}, spec: {attacher: a, nodeName: a, source: {persistentVolumeName: a}}}
+---
+{apiVersion: storage.k8s.io/v1, kind: VolumeAttachment, metadata: {name: inline}, spec: {attacher: a, nodeName: a, source: {inlineVolumeSpec: {accessModes: [ReadWriteOnce], csi: {driver: a, volumeHandle: a}}}}}
+---
+{apiVersion: storage.k8s.io/v1, kind: VolumeAttributesClass, metadata: {name: seed}, driverName: a, parameters: {a: b}}
+---
+{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: seed}, handler: a, overhead: {podFixed: {cpu: "1"}}, scheduling: {nodeSelector: {a: b}, tolerations: [{key: a}]}}
+---
+{apiVersion: networking.k8s.io/v1, kind: IPAddress, metadata: {name: 192.0.2.5}, spec: {parentRef: {group: example.com, resource: a, name: a}}}
+---
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata: {name: seed}
+spec: {selectors: [{cel: {expression: "device.driver == 'a'"}}], config: [{opaque: {driver: a, parameters: {a: b}}}]}
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaim
+metadata: {name: a}
+spec:
+  devices:
+    requests: [{name: a, exactly: {deviceClassName: a, count: 1}}, {name: b, firstAvailable: [{name: a, deviceClassName: a}]}]
+    constraints: [{requests: [a], matchAttribute: example.com/a}]
+    config: [{requests: [b/a], opaque: {driver: a, parameters: {a: b}}}]
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaim
+metadata: {name: allocated}
+spec: {devices: {requests: [{name: a, exactly: {deviceClassName: a}}]}}
+status:
+  allocation: {devices: {results: [{request: a, driver: a, pool: a, device: a}], config: [{source: FromClaim, requests: [a], opaque: {driver: a, parameters: {a: b}}}]}}
+  reservedFor: [{resource: pods, name: a, uid: a}]
+  devices: [{driver: a, pool: a, device: a, networkData: {ips: [192.0.2.1/24]}}]
+---
+{apiVersion: resource.k8s.io/v1, kind: ResourceClaimTemplate, metadata: {name: a}, spec: {metadata: {labels: {a: b}}, spec: {devices: {requests: [{name: a, exactly: {deviceClassName: a}}]}}}}
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceSlice
+metadata: {name: seed}
+spec:
+  driver: a
+  nodeName: a
+  pool: {name: a, generation: 1, resourceSliceCount: 1}
+  devices: [{name: a, attributes: {a: {int: 1}, b: {version: 1.2.3}, example.com/c: {string: a}}, capacity: {a: {value: 1Gi}}}]
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata: {name: seed}
+spec: {type: Limited, limited: {lendablePercent: 5, limitResponse: {type: Queue, queuing: {queues: 8, handSize: 2}}}}
+---
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata: {name: seed}
+spec:
+  priorityLevelConfiguration: {name: seed}
+  distinguisherMethod: {type: ByUser}
+  rules:
+  - subjects: [{kind: User, user: {name: a}}, {kind: Group, group: {name: a}}, {kind: ServiceAccount, serviceAccount: {name: a, namespace: a}}]
+    resourceRules: [{verbs: [get], apiGroups: [a], resources: [a], namespaces: [a]}]
+    nonResourceRules: [{verbs: [get], nonResourceURLs: [/a]}]
+status: {conditions: [{type: Dangling, status: "False", reason: Found, lastTransitionTime: "2030-01-01T00:00:00Z", message: This FlowSchema references the PriorityLevelConfiguration object named "seed" and it exists}]}
+---
+apiVersion: certificates.k8s.io/v1
+kind: CertificateSigningRequest
+metadata: {name: seed}
+spec: {signerName: example.com/a, usages: [client auth], expirationSeconds: 600, request: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0KTUlISk1IRUNBUUF3RHpFTk1Bc0dBMVVFQXd3RWMyVmxaREJaTUJNR0J5cUdTTTQ5QWdFR0NDcUdTTTQ5QXdFSApBMElBQk5pc3JDeXRzSTBkOTRaRzRrREZVc2phTHlmKy94M0xlNFp5TWdNaDBNUnE3cmplZVA0bkRQaEx6djRICjlQanR0VjUzNy9IaDBYbzRFcDdaZkxNVjJzS2dBREFLQmdncWhrak9QUVFEQWdOSUFEQkZBaUVBL3FhZ2hBbTgKNW8yMzR4TjE4M2plc1c5WXMxQm9kZ0k3dEZRbEd3bjd3OWtDSUV3bE9Cbit3N0UvNFZVZm1MR0hjcmJzOFpzTApINm1vWDFmMmhDSTdHcG1NCi0tLS0tRU5EIENFUlRJRklDQVRFIFJFUVVFU1QtLS0tLQo=}
+status: {conditions: [{type: Failed, status: "True"}], certificate: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0tCk1JSUJHekNCd1FJVU4rdzZrc3QvUkZzdS9mL1IwYmd4Z1EwSC9TZ3dDZ1lJS29aSXpqMEVBd0l3RHpFTk1Bc0cKQTFVRUF3d0VjMlZsWkRBZ0Z3MHlOakV5TXpFeE5ETTJNamxhR0E4eU1EVXhNRGd5TWpFME16WXlPVm93RHpFTgpNQXNHQTFVRUF3d0VjMlZsWkRCWk1CTUdCeXFHU000OUFnRUdDQ3FHU000OUF3RUhBMElBQk5pc3JDeXRzSTBkCjk0Wkc0a0RGVXNqYUx5ZisveDNMZTRaeU1nTWgwTVJxN3JqZWVQNG5EUGhMenY0SDlQanR0VjUzNy9IaDBYbzQKRXA3WmZMTVYyc0l3Q2dZSUtvWkl6ajBFQXdJRFNRQXdSZ0loQUxGOE1tck81M21GM2dXZ2FScjMzM25Canhzdwoxc2sxb2c0ajRKTmNONlVLQWlFQW90VnR5cE1aZ25TN2wzeDNNeDNSUGRxZXRDSTJCNmd6YWMyUE9hVTIvTUk9Ci0tLS0tRU5EIENFUlRJRklDQVRFLS0tLS0K}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: a}, rules: [{verbs: [get], apiGroups: [a], resources: [a]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: seed}, rules: [{verbs: [get], nonResourceURLs: [/a]}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: a}, roleRef: {kind: Role, name: a}, subjects: [{kind: User, name: a}]}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: seed}, roleRef: {kind: ClusterRole, name: seed}, subjects: [{kind: ServiceAccount, name: a, namespace: a}]}
+---
+# The webhooks and the policy match no type that exists, so nothing is ever called.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: seed}
+webhooks:
+- {name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: "https://127.0.0.1:1"}, rules: [{operations: [CREATE], apiGroups: [example.com], apiVersions: [v1], resources: [a]}]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata: {name: seed}
+webhooks:
+- {name: a.example.com, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {service: {name: a, namespace: a, path: /a}}, rules: [{operations: [CREATE], apiGroups: [example.com], apiVersions: [v1], resources: [a]}]}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: seed}
+spec:
+  paramKind: {apiVersion: v1, kind: ConfigMap}
+  matchConstraints: {resourceRules: [{operations: [CREATE], apiGroups: [example.com], apiVersions: [v1], resources: [a]}]}
+  validations: [{expression: "true", reason: Invalid}]
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: seed}, spec: {policyName: seed, validationActions: [Deny], paramRef: {name: a, parameterNotFoundAction: Deny}}}
+---
+{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.example.com}, spec: {group: example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1}}
+---
+{apiVersion: networking.k8s.io/v1, kind: ServiceCIDR, metadata: {name: seed}, spec: {cidrs: ["2001:db8::/112"]}}
+---
+{apiVersion: v1, kind: Namespace, metadata: {name: seed}}
+---
+# Limits and quotas would affect the others, so they have a namespace to themselves.
+apiVersion: v1
+kind: LimitRange
+metadata: {name: a, namespace: kube-public}
+spec: {limits: [{type: Container, min: {cpu: "1"}, max: {cpu: "4"}, default: {cpu: "2"}, maxLimitRequestRatio: {cpu: "2"}}]}
+---
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: a, namespace: kube-public}
+spec: {hard: {pods: "1", requests.cpu: "1"}, scopes: [Terminating], scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [a]}]}}
+---
+{apiVersion: v1, kind: PersistentVolume, metadata: {name: shared}, spec: {accessModes: [ReadWriteMany], capacity: {storage: 1Gi}, nfs: {server: a, path: /a}}}
+---
+apiVersion: v1
+kind: PodTemplate
+metadata: {name: b}
+template:
+  spec:
+    containers: [{name: a, image: "a:1", volumeMounts: [{name: a, mountPath: /a, readOnly: true, recursiveReadOnly: Enabled}]}]
+    volumes: [{name: a, fc: {targetWWNs: [a], lun: 1}}]

@@ -54,6 +54,7 @@ const CHECKS: &[Check] = &[
     ("simulation", Tier::Quick, clients::simulation),
     ("protobuf", Tier::Quick, protobuf::examples),
     ("spoiled-builtins", Tier::Full, spoiled::builtins),
+    ("spoiled-dual-stack", Tier::Full, spoiled::dual_stack),
     ("guide-go", Tier::Quick, guide::go),
     ("guide-python", Tier::Quick, guide::python),
     ("controller-runtime", Tier::Full, || suites::check(&suites::RUNTIME)),

@@ -1,0 +1,50 @@
+//! One request in a form that fits both servers: `name`, `method`, `path`, `body`, and the `object` that it is about.
+
+use crdplane_conformance::{Client, Mask};
+use crdplane_object::{Value, json, value};
+
+/// These stand in a body for what each server chose for its own copy of the object.
+pub const UID: &str = "${uid}";
+pub const REVISION: &str = "${revision}";
+
+pub fn is_stored(exchange: &Value) -> bool {
+    !exchange["path"].text().ends_with("dryRun=All")
+}
+
+/// Sends the request, and returns what is compared of the reply.
+pub fn ask(client: &mut Client, exchange: &Value) -> Value {
+    let (text, mut body) = (exchange["body"].to_string(), exchange["body"].clone());
+    if text.contains(UID) || text.contains(REVISION) {
+        let live = client.get(exchange["object"].text()).body();
+        let text = text.replace(UID, live.uid()).replace(REVISION, live.metadata()["resourceVersion"].text());
+        body = json::parse(text.as_bytes()).unwrap_or(body);
+    }
+    let reply = client.call(exchange["method"].text(), exchange["path"].text(), Some(&body));
+    let mut answer = reply.body();
+    answer.get_mut("metadata").and_then(|metadata| metadata.remove("managedFields"));
+    if body.name().is_empty() && !body.metadata()["generateName"].text().is_empty() {
+        hide_generated_name(&mut answer);
+    }
+    hide_clock(&mut answer);
+    let warnings: Value = reply.headers.get_all("warning").iter().filter_map(|warning| warning.to_str().ok()).collect();
+    Mask::default().apply(&value!({"status": i64::from(reply.status), "body": answer, "warnings": warnings}), "")
+}
+
+fn hide_generated_name(answer: &mut Value) {
+    let name = answer.name().to_owned();
+    if !name.is_empty() {
+        *answer = json::parse(answer.to_string().replace(&name, "<name>").as_bytes()).unwrap_or_default();
+    }
+}
+
+/// The times that a server sets and that a [`Mask`] leaves.
+fn hide_clock(answer: &mut Value) {
+    let Some(status) = answer.get_mut("status").filter(|status| status.as_map().is_some()) else { return };
+    let hide = |holder: &mut Value, key: &str| {
+        holder.get_mut(key).into_iter().for_each(|time| *time = (!time.is_null()).into())
+    };
+    hide(status, "lastPhaseTransitionTime");
+    for condition in status.get_mut("conditions").map(Value::items_mut).unwrap_or_default() {
+        hide(condition, "lastUpdateTime");
+    }
+}
