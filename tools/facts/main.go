@@ -36,7 +36,7 @@ func main() {
 	t := table{source: source{folders: folders, packages: map[string]*pkg{}}, blocks: map[string]string{}}
 	for _, path := range stablePackages(folders["k8s.io/api"]) {
 		for _, declared := range t.load(path).types {
-			if declared.isKind() {
+			if declared.isKind() || declared.id() == "meta.k8s.io/v1.WatchEvent" {
 				t.add(declared)
 			}
 		}

@@ -21,8 +21,9 @@ type source struct {
 type pkg struct {
 	path      string
 	types     map[string]*declaration
-	constants map[string]string   // string constants by name
-	choices   map[string][]string // their values by type
+	constants map[string]string              // string constants by name
+	choices   map[string][]string            // their values by type
+	borrowed  map[string][]*ast.SelectorExpr // the values by type that are constants of other packages
 }
 
 type declaration struct {
@@ -56,7 +57,7 @@ func (s *source) load(importPath string) *pkg {
 	if loaded := s.packages[importPath]; loaded != nil {
 		return loaded
 	}
-	p := &pkg{importPath, map[string]*declaration{}, map[string]string{}, map[string][]string{}}
+	p := &pkg{importPath, map[string]*declaration{}, map[string]string{}, map[string][]string{}, map[string][]*ast.SelectorExpr{}}
 	s.packages[importPath] = p
 	steps := strings.SplitN(importPath, "/", 3)
 	names, err := filepath.Glob(filepath.Join(s.folders[steps[0]+"/"+steps[1]], steps[2], "*.go"))
@@ -94,6 +95,10 @@ func (p *pkg) declare(file *ast.File, group *ast.GenDecl) {
 				if name, ok := kind.(*ast.Ident); ok {
 					p.choices[name.Name] = append(p.choices[name.Name], text)
 				}
+			} else if name, ok := kind.(*ast.Ident); ok {
+				if imported, ok := value.(*ast.SelectorExpr); ok {
+					p.borrowed[name.Name] = append(p.borrowed[name.Name], imported)
+				}
 			}
 		}
 	}
@@ -117,15 +122,21 @@ func (s *source) resolve(user *declaration, name ast.Expr) *declaration {
 	case *ast.Ident:
 		return user.pkg.types[name.Name]
 	case *ast.SelectorExpr:
-		qualifier := name.X.(*ast.Ident).Name
-		for _, imported := range user.file.Imports {
-			importPath := strings.Trim(imported.Path.Value, `"`)
-			if imported.Name == nil && path.Base(importPath) == qualifier || imported.Name.String() == qualifier {
-				return s.load(importPath).types[name.Sel.Name]
-			}
-		}
-		log.Fatalf("%s imports no %s", user.id(), qualifier)
+		return s.imported(user, name).types[name.Sel.Name]
 	}
+	return nil
+}
+
+// imported loads the package that a qualified name is from.
+func (s *source) imported(user *declaration, name *ast.SelectorExpr) *pkg {
+	qualifier := name.X.(*ast.Ident).Name
+	for _, imported := range user.file.Imports {
+		importPath := strings.Trim(imported.Path.Value, `"`)
+		if imported.Name == nil && path.Base(importPath) == qualifier || imported.Name.String() == qualifier {
+			return s.load(importPath)
+		}
+	}
+	log.Fatalf("%s imports no %s", user.id(), qualifier)
 	return nil
 }
 
@@ -141,11 +152,18 @@ func (d *declaration) id() string { return d.pkg.apiVersion() + "." + d.spec.Nam
 
 func (d *declaration) goName() string { return path.Base(d.pkg.path) + "." + d.spec.Name.Name }
 
-func (d *declaration) enumeration() []string {
-	if !d.markers.has("enum") {
+// unpublished has the enumerations whose values kube-apiserver's OpenAPI lacks.
+var unpublished = []string{"admissionregistration.k8s.io/v1.ReinvocationPolicyType", "admissionregistration.k8s.io/v1.ScopeType"}
+
+func (s *source) enumeration(d *declaration) []string {
+	if !d.markers.has("enum") || slices.Contains(unpublished, d.id()) {
 		return nil
 	}
-	return slices.Compact(slices.Sorted(slices.Values(d.pkg.choices[d.spec.Name.Name])))
+	values := slices.Clone(d.pkg.choices[d.spec.Name.Name])
+	for _, name := range d.pkg.borrowed[d.spec.Name.Name] {
+		values = append(values, s.imported(d, name).constants[name.Sel.Name])
+	}
+	return slices.Compact(slices.Sorted(slices.Values(values)))
 }
 
 func (d *declaration) isKind() bool {

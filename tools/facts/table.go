@@ -97,6 +97,7 @@ func (t *table) field(d *declaration, field *ast.Field, tags reflect.StructTag, 
 	l.flag("omitzero", slices.Contains(options[1:], "omitzero"))
 	l.flag("required", m.has("required") || !m.has("optional") && !omitsEmpty)
 	l.flag("wrapped", s.isWrapped)
+	l.flag("discriminator", m.has("unionDiscriminator"))
 	l.flag("go="+s.goName, s.isNamed)
 	l.pair("list", m.joined("listType"))
 	l.pair("keys", m.joined("listMapKey"))
@@ -151,6 +152,6 @@ func (t *table) shape(user *declaration, expression ast.Expr) shape {
 		s.goName, s.isNamed = d.goName(), true
 	}
 	s.isWrapped = s.isWrapped || d.markers.has("protobuf.nullable")
-	s.enumeration = append(s.enumeration, d.enumeration()...)
+	s.enumeration = append(s.enumeration, t.enumeration(d)...)
 	return s
 }

@@ -14,4 +14,4 @@ pub use error::TypeError;
 pub use message::{Field, ListType, MapType, Message, Type};
 pub use normalise::{normalise, take_misfits};
 pub use protobuf::{ProtobufError, decode_protobuf, encode_protobuf, encode_protobuf_item, encode_protobuf_list, wire};
-pub use table::{find, message, messages, object_meta};
+pub use table::{api_versions, find, message, messages, object_meta};

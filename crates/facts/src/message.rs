@@ -90,6 +90,8 @@ pub struct Field {
     pub omit_empty: bool,
     pub omit_zero: bool,
     pub required: bool,
+    /// Its value says which one of the struct's optional fields may be set.
+    pub discriminator: bool,
     pub list_type: Option<ListType>,
     pub list_keys: Vec<&'static str>,
     /// Overrides [`Message::atomic`].

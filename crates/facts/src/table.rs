@@ -40,6 +40,12 @@ pub fn object_meta() -> &'static Message {
     &OBJECT_META
 }
 
+/// That of each struct, without loading any.
+pub fn api_versions() -> impl Iterator<Item = &'static str> {
+    let ids = TABLE.lines().filter(|line| !line.starts_with('\t')).filter_map(|header| header.split(' ').next());
+    ids.filter_map(|id| Some(id.rsplit_once('.')?.0))
+}
+
 /// Every struct of the table.
 pub fn messages() -> impl Iterator<Item = &'static Message> {
     let starts = std::iter::once(0).chain(TABLE.match_indices('\n').map(|(end, _)| end + 1));
@@ -102,6 +108,7 @@ fn read_field(position: usize, line: &'static str) -> Option<Field> {
             ("omitzero", _) => field.omit_zero = true,
             ("required", _) => field.required = true,
             ("wrapped", _) => field.wrapped = true,
+            ("discriminator", _) => field.discriminator = true,
             ("go", name) => field.go_type = Some(name),
             ("list", "atomic") => field.list_type = Some(ListType::Atomic),
             ("list", "set") => field.list_type = Some(ListType::Set),

@@ -1,6 +1,6 @@
 //! The named schemas of a document, and those of built-in types in particular.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crdplane_facts::{Field, ListType, MapType, Message, Type};
 use crdplane_object::{Map, Value, split_api_version, value};
@@ -50,19 +50,39 @@ impl Schemas {
     }
 
     fn message(&mut self, message: &Message) -> Value {
-        let mut schema = value!({"type": "object"});
+        let mut schema = value!({"type": "object", "description": format!("See {}", documentation(message))});
         let mut fields: Vec<_> = message.fields().iter().collect();
         fields.sort_by_key(|field| field.position);
         for field in fields {
-            schema.entry("properties").set(field.name, self.field(field));
+            schema.entry("properties").set(field.name, self.field(message, field));
             if field.required {
                 schema.entry("required").make_list().push(field.name.into());
             }
         }
+        if let Some(discriminator) = message.fields().iter().find(|field| field.discriminator) {
+            let members = message.fields().iter().filter(|field| !field.required);
+            let members: Map =
+                members.map(|field| (field.name, field.name[..1].to_uppercase() + &field.name[1..])).collect();
+            schema.set(
+                "x-kubernetes-unions",
+                value!([{"discriminator": discriminator.name, "fields-to-discriminateBy": members}]),
+            );
+        }
         if message.atomic {
             schema.set("x-kubernetes-map-type", "atomic");
         }
-        if message.is_kind {
+        if matches!(message.name, "DeleteOptions" | "WatchEvent") {
+            // They belong to every group.
+            let versions: BTreeSet<_> =
+                crdplane_facts::api_versions().filter(|version| *version != META).map(split_api_version).collect();
+            schema.set(
+                GROUP_VERSION_KIND,
+                versions
+                    .into_iter()
+                    .map(|(group, version)| group_version_kind(group, version, message.name))
+                    .collect::<Value>(),
+            );
+        } else if message.is_kind {
             let (group, version) = split_api_version(message.api_version);
             let group = if message.api_version == META { "" } else { group };
             schema.set(GROUP_VERSION_KIND, vec![group_version_kind(group, version, message.name)]);
@@ -70,7 +90,7 @@ impl Schemas {
         schema
     }
 
-    fn field(&mut self, field: &Field) -> Value {
+    fn field(&mut self, owner: &Message, field: &Field) -> Value {
         let mut schema = self.dialect.extensible(self.of_type(&field.ty, &field.enum_values));
         let strategies =
             [(field.patch_merge, "merge"), (field.patch_retain_keys, "retainKeys"), (field.patch_replace, "replace")];
@@ -85,6 +105,7 @@ impl Schemas {
             MapType::Granular => "granular",
         });
         let keywords = [
+            ("description", value!(format!("See {} in {}", field.name, documentation(owner)))),
             ("default", field.schema_default().filter(|_| self.dialect == Dialect::V3).into()),
             ("x-kubernetes-list-type", list_type.into()),
             ("x-kubernetes-list-map-keys", (!field.list_keys.is_empty()).then(|| field.list_keys.clone()).into()),
@@ -140,4 +161,19 @@ impl Schemas {
         schema.set("default", zero);
         schema
     }
+}
+
+/// Kubernetes' descriptions are its own prose, so a type has a link to them in their place.
+fn documentation(message: &Message) -> String {
+    let (group, version) = split_api_version(message.api_version);
+    let group = match group {
+        "" => "core",
+        "meta.k8s.io" => "meta",
+        _ => group,
+    }
+    .replace('.', "-");
+    format!(
+        "https://kubernetes.io/docs/reference/generated/kubernetes-api/v1.34/#{}-{version}-{group}",
+        message.name.to_lowercase()
+    )
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crdplane_object::{Map, Value, value};
 use crdplane_resource::Resource;
 
-use crate::builtin::Schemas;
+use crate::builtin::{META, Schemas};
 use crate::routes::{Body, routes};
 use crate::{Dialect, custom, render};
 
@@ -26,6 +26,8 @@ impl Document {
         self.has_builtin |= definition.is_none();
         if let Some(definition) = definition {
             custom::define(&mut self.schemas, resource, definition);
+        } else {
+            self.add_discovery(resource);
         }
         for route in routes(resource) {
             let mut refer = |body: &Body| match body {
@@ -37,6 +39,18 @@ impl Document {
         }
     }
 
+    fn add_discovery(&mut self, resource: &Resource) {
+        let is_core = resource.group.is_empty();
+        let base = if is_core { "/api/".to_owned() } else { format!("/apis/{}/", resource.group) };
+        let resources = (format!("{base}{}/", resource.version), Some(&*resource.version), "APIResourceList");
+        let versions = (base, None, if is_core { "APIVersions" } else { "APIGroup" });
+        // A v3 document is about one version.
+        for (path, version, kind) in [resources].into_iter().chain((self.dialect == Dialect::V2).then_some(versions)) {
+            let item = || render::discovery(self.dialect, &resource.group, version, &self.schemas.kind(META, kind));
+            self.paths.entry(path).or_insert_with(item);
+        }
+    }
+
     pub fn finish(self) -> Value {
         let info = if self.dialect == Dialect::V3 && !self.has_builtin {
             value!({"title": "Kubernetes CRD Swagger", "version": "v0.1.0"})
@@ -44,10 +58,16 @@ impl Document {
             value!({"title": "Kubernetes", "version": "1.34"})
         };
         let (paths, schemas) = (self.paths.into_iter().collect::<Map>(), self.schemas.finish());
+        let token = value!({"BearerToken": {"type": "apiKey", "description": "A token in the Authorization header.", "name": "authorization", "in": "header"}});
         match self.dialect {
-            Dialect::V2 => value!({"swagger": "2.0", "info": info, "paths": paths, "definitions": schemas}),
+            Dialect::V2 => value!({
+             "swagger": "2.0", "info": info, "paths": paths, "definitions": schemas,
+             "securityDefinitions": token, "security": [{"BearerToken": []}],
+            }),
             Dialect::V3 => {
-                value!({"openapi": "3.0.0", "info": info, "paths": paths, "components": {"schemas": schemas}})
+                let mut components = value!({"schemas": schemas});
+                components.set_or_remove("securitySchemes", self.has_builtin.then_some(token));
+                value!({"openapi": "3.0.0", "info": info, "paths": paths, "components": components})
             }
         }
     }

@@ -53,6 +53,7 @@ static QUERY: [Parameter; 18] = [
 
 pub fn of(verb: Verb, custom: bool) -> impl Iterator<Item = &'static Parameter> {
     QUERY.iter().filter(move |parameter| match verb {
+        Verb::Watch => parameter.verbs.contains(&Verb::List),
         Verb::Get if custom => parameter.name == "resourceVersion",
         Verb::DeleteCollection if custom => parameter.verbs.contains(&Verb::List),
         _ => parameter.verbs.contains(&verb),

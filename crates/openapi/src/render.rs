@@ -34,6 +34,39 @@ pub fn path_item(dialect: Dialect, resource: &Resource, route: &Route, refer: &m
     item
 }
 
+fn short_group(group: &str) -> &str {
+    if group.is_empty() { "core" } else { group.strip_suffix(".k8s.io").unwrap_or(group) }
+}
+
+/// The path item that lists a group's resources in one version or, without a `version`, its versions.
+pub fn discovery(dialect: Dialect, group: &str, version: Option<&str>, schema: &Value) -> Value {
+    let names = || [short_group(group)].into_iter().chain(version);
+    let subject: String = names().map(|name| identifier(name, true)).collect();
+    let (suffix, description) = match version {
+        Some(_) => ("APIResources", "list the resources"),
+        None if group.is_empty() => ("APIVersions", "list the versions"),
+        None => ("APIGroup", "list the versions"),
+    };
+    let mut operation = value!({
+     "tags": [names().map(|name| identifier(name, false)).collect::<Vec<_>>().join("_")],
+     "description": description,
+     "operationId": format!("get{subject}{suffix}"),
+     "responses": {"200": response(dialect, "OK", &REPLIES[..3], schema), "401": {"description": "Unauthorized"}},
+    });
+    if dialect == Dialect::V2 {
+        ["consumes", "produces"].iter().for_each(|key| operation.set(key, REPLIES[..3].to_vec()));
+        operation.set("schemes", vec!["https"]);
+    }
+    value!({"get": operation})
+}
+
+fn response(dialect: Dialect, description: &str, media_types: &[&str], schema: &Value) -> Value {
+    match dialect {
+        Dialect::V2 => value!({"description": description, "schema": schema}),
+        Dialect::V3 => value!({"description": description, "content": content(media_types, schema)}),
+    }
+}
+
 fn parameter(dialect: Dialect, parameter: &Parameter) -> Value {
     let place = if parameter.is_in_path() { "path" } else { "query" };
     let mut rendered = value!({"name": parameter.name, "in": place, "description": parameter.description});
@@ -59,7 +92,8 @@ impl Operation<'_> {
             Verb::Delete => ("delete", "delete", "delete"),
             Verb::DeleteCollection => ("delete", "deletecollection", "delete"),
             Verb::Get => ("get", "get", "read"),
-            Verb::List | Verb::Watch => ("get", "list", "list"),
+            Verb::List => ("get", "list", "list"),
+            Verb::Watch => ("get", if self.route.names_object() { "watch" } else { "watchlist" }, "watch"),
             Verb::Patch => ("patch", "patch", "patch"),
             Verb::Update => ("put", "put", "replace"),
         }
@@ -67,11 +101,7 @@ impl Operation<'_> {
 
     fn render(&self, own: &[&Parameter], refer: &mut dyn FnMut(&Body) -> Value) -> Value {
         let Self { dialect, resource, route, verb } = *self;
-        let group = if resource.group.is_empty() {
-            "core"
-        } else {
-            resource.group.strip_suffix(".k8s.io").unwrap_or(&resource.group)
-        };
+        let group = short_group(&resource.group);
         let (api_version, kind) = match route.object {
             Body::Builtin { api_version, kind } if !resource.custom => (api_version, kind),
             _ => (&*resource.api_version, &*resource.kind),
@@ -114,6 +144,7 @@ impl Operation<'_> {
             if verb == Verb::DeleteCollection { "Collection" } else { "" },
             if resource.namespaced && !route.all_namespaces { "Namespaced" } else { "" },
             &resource.kind,
+            if verb == Verb::Watch && !route.names_object() { "List" } else { "" },
             route.subresource,
             if route.all_namespaces { "ForAllNamespaces" } else { "" },
         ];
@@ -131,7 +162,8 @@ impl Operation<'_> {
         };
         match self.verb {
             Verb::List if self.resource.custom => format!("list objects of kind {kind}"),
-            Verb::List | Verb::Watch => format!("list or watch objects of kind {kind}"),
+            Verb::List => format!("list or watch objects of kind {kind}"),
+            Verb::Watch => format!("watch objects of kind {kind}; prefer a list with the watch parameter"),
             Verb::DeleteCollection => format!("delete collection of {kind}"),
             Verb::Create | Verb::Delete => format!("{word}{of}{article} {kind}"),
             Verb::Patch => format!("partially update{of} the specified {kind}"),
@@ -154,7 +186,7 @@ impl Operation<'_> {
     fn produces(&self) -> &'static [&'static str] {
         match self.verb {
             _ if self.resource.custom => &REPLIES[..2],
-            Verb::List => &REPLIES,
+            Verb::List | Verb::Watch => &REPLIES,
             _ => &REPLIES[..3],
         }
     }
@@ -167,11 +199,8 @@ impl Operation<'_> {
         for (possible, code, description) in
             [(true, "200", "OK"), (creates, "201", "Created"), (accepts, "202", "Accepted")]
         {
-            let response = possible.then(|| match self.dialect {
-                Dialect::V2 => value!({"description": description, "schema": schema}),
-                Dialect::V3 => value!({"description": description, "content": content(self.produces(), schema)}),
-            });
-            responses.set_or_remove(code, response);
+            responses
+                .set_or_remove(code, possible.then(|| response(self.dialect, description, self.produces(), schema)));
         }
         responses
     }

@@ -27,6 +27,10 @@ pub struct Route<'r> {
 }
 
 impl<'r> Route<'r> {
+    pub fn names_object(&self) -> bool {
+        self.path.contains("{name}")
+    }
+
     pub fn request(&self, verb: Verb, resource: &Resource) -> Option<Body<'r>> {
         match verb {
             Verb::Create | Verb::Update => Some(self.object),
@@ -40,6 +44,9 @@ impl<'r> Route<'r> {
     pub fn reply(&self, verb: Verb, resource: &'r Resource) -> Body<'r> {
         match verb {
             Verb::List => own(resource, &resource.list_kind),
+            Verb::Watch => Body::meta("WatchEvent"),
+            // Kubernetes publishes a Status here, though it answers with the Namespace.
+            Verb::Delete if resource.api_version == "v1" && resource.kind == "Namespace" => Body::meta("Status"),
             Verb::Delete if !resource.custom && resource.rules.traits().returns_deleted_object => self.object,
             Verb::Delete | Verb::DeleteCollection => Body::meta("Status"),
             _ => self.object,
@@ -71,6 +78,12 @@ pub fn routes(resource: &Resource) -> Vec<Route<'_>> {
     if resource.namespaced {
         routes.push(Route { all_namespaces: true, ..route(format!("{base}/{plural}"), &[Verb::List]) });
     }
+    // Built-in kinds keep the paths from before `?watch`.
+    let watched = routes.iter().filter(|_| !resource.custom).map(|plain| Route {
+        all_namespaces: plain.all_namespaces,
+        ..route(plain.path.replacen(&base, &format!("{base}/watch"), 1), &[Verb::Watch])
+    });
+    routes.extend(watched.collect::<Vec<_>>());
     if resource.has_status {
         routes.push(subresource("status", object, Verb::SUBRESOURCE));
     }
