@@ -27,6 +27,42 @@ impl At<'_> {
         })
     }
 
+    /// The newer fields take only the canonical form.
+    pub fn strict_ip(&self) -> Option<IpAddr> {
+        let address = self.ip()?;
+        match self.text().parse::<IpAddr>() {
+            _ if address.to_string() == self.text() => return Some(address),
+            Err(_) => self.invalid("must not have leading 0s"),
+            Ok(given) if given != address => self.invalid("must not be an IPv4-mapped IPv6 address"),
+            Ok(_) => self.not_canonical(address),
+        }
+        None
+    }
+
+    pub fn strict_cidr(&self) {
+        match self.cidr() {
+            Some(_) if Network::parse(self.text()).is_err() => {
+                self.invalid("must not have leading 0s in IP or prefix length")
+            }
+            Some(range) if range != range.masked() => self.invalid("must not have bits set beyond the prefix length"),
+            Some(range) if range.to_string() != self.text() => self.not_canonical(range),
+            _ => {}
+        }
+    }
+
+    /// An address with the prefix of its network.
+    pub fn interface_address(&self) {
+        match Network::parse_lax(self.text()) {
+            None => self.invalid("must be a valid address in CIDR form, (e.g. 10.9.8.7/24 or 2001:db8::1/64)"),
+            Some(address) if address.to_string() != self.text() => self.not_canonical(address),
+            Some(_) => {}
+        }
+    }
+
+    fn not_canonical(&self, wanted: impl Display) {
+        self.invalid(format!(r#"must be in canonical form ("{wanted}")"#));
+    }
+
     /// An address that traffic from other machines can be sent to.
     pub fn routable_ip(&self) {
         let Some(address) = self.ip() else { return self.invalid("must be a valid IP address") };

@@ -12,7 +12,7 @@ use crdplane_resource::{Column, DecodeError, Decoded, Kind, Part, Shape, Traits}
 use crate::catalog::Entry;
 use crate::check::{self, follow};
 use crate::rules::{FieldPaths, Write};
-use crate::{defaults, gates, tables};
+use crate::{defaults, gates, spelling, tables};
 
 pub struct Builtin {
     entry: &'static Entry,
@@ -36,6 +36,15 @@ impl Builtin {
         (api_version, kind) != ("v1", "Event") && !LENIENT.iter().any(|group| api_version.starts_with(group))
     }
 
+    /// Otherwise the metadata gets only the check that all kinds get, which allows any name that fits in a URL.
+    fn checks_metadata(&self, is_update: bool) -> bool {
+        const ONLY_WHEN_NEW: &str = "CSIDriver CronJob DaemonSet Deployment HorizontalPodAutoscaler Ingress IngressClass Lease \
+            PodTemplate PriorityClass ReplicaSet ResourceQuota ResourceSlice Service ServiceCIDR StatefulSet";
+        let Entry { api_version, kind, .. } = *self.entry;
+        let never = kind == "PodDisruptionBudget" || (api_version, kind) == ("v1", "Event");
+        !(never || is_update && ONLY_WHEN_NEW.split(' ').any(|name| name == kind))
+    }
+
     fn empty_status(&self) -> Option<Value> {
         let message = self.message().field("status")?.ty.message()?;
         let mut status = value!({});
@@ -49,7 +58,7 @@ impl Builtin {
 pub fn restore(object: &mut Value, old: &Value, path: &[&str]) {
     match path {
         ["metadata"] => {
-            for key in ["labels", "annotations", "finalizers", "ownerReferences", "deletionTimestamp"] {
+            for key in ["labels", "annotations", "finalizers", "ownerReferences", "deletionTimestamp", "selfLink"] {
                 restore(object, old, &["metadata", key]);
             }
         }
@@ -73,9 +82,14 @@ impl Kind for Builtin {
 
     fn decode(&self, object: &mut Value) -> Result<Decoded, DecodeError> {
         let mut unknown_fields = Vec::new();
+        let is_empty = |path: &&&[&str]| object.at(path).and_then(Value::as_list).is_some_and(<[_]>::is_empty);
+        let empty: Vec<_> = self.entry.rules.kept_empty.iter().filter(is_empty).collect();
         normalise(self.message(), object, &mut unknown_fields).map_err(|error| DecodeError(error.to_string()))?;
         defaults::apply(self.message(), object);
-        Ok(Decoded { unknown_fields })
+        for path in empty {
+            *path.iter().fold(&mut *object, |value, key| value.entry(key)) = value!([]);
+        }
+        (self.entry.rules.unreadable)(object).map_or(Ok(Decoded { unknown_fields }), |why| Err(DecodeError(why)))
     }
 
     fn prune(&self, object: &mut Value) -> Result<(), DecodeError> {
@@ -84,6 +98,11 @@ impl Kind for Builtin {
 
     fn prepare(&self, object: &mut Value, old: Option<&Value>, part: Part, now: Timestamp) {
         let rules = self.entry.rules;
+        let differs = |object: &Value, old| {
+            let old = spelling::as_in(self.message(), old, object);
+            rules.generation.iter().any(|path| object.at(path) != old.at(path))
+        };
+        let differed = rules.counts_dropped && old.is_some_and(|old| differs(object, old));
         gates::drop_disabled(self.message(), object);
         match old {
             Some(old) => self.reset_fields(part).iter().for_each(|path| restore(object, old, path)),
@@ -94,7 +113,7 @@ impl Kind for Builtin {
         if !rules.generation.is_empty() {
             match old {
                 None => object.metadata_mut().set("generation", 1),
-                Some(old) if part != Part::Status && rules.generation.iter().any(|p| object.at(p) != old.at(p)) => {
+                Some(old) if part != Part::Status && (differed || differs(object, old)) => {
                     object.metadata_mut().set("generation", old.generation().saturating_add(1));
                 }
                 Some(_) => {}
@@ -104,15 +123,19 @@ impl Kind for Builtin {
 
     fn validate(&self, object: &Value, old: Option<&Value>, part: Part) -> FieldErrors {
         let rules = self.entry.rules;
+        let old = old.map(|old| spelling::as_in(self.message(), old, object));
+        let old = old.as_deref();
         let mut errors = check::run(object, |at| match old {
             Some(old) if part != Part::Main => (rules.validate_part)(at, old, part),
             _ => {
-                at.extend(metadata::validate(
-                    object.metadata(),
-                    self.entry.namespaced,
-                    rules.name,
-                    &Path::new("metadata"),
-                ));
+                if self.checks_metadata(old.is_some()) {
+                    at.extend(metadata::validate(
+                        object.metadata(),
+                        self.entry.namespaced,
+                        rules.name,
+                        &Path::new("metadata"),
+                    ));
+                }
                 (rules.validate)(at, old);
             }
         });
@@ -125,8 +148,10 @@ impl Kind for Builtin {
 
     fn warnings(&self, object: &Value, old: Option<&Value>, part: Part) -> Vec<String> {
         let mut warnings = Vec::new();
-        if part == Part::Main {
-            (self.entry.rules.warn)(object, old, &mut warnings);
+        match part {
+            Part::Main => (self.entry.rules.warn)(object, old, &mut warnings),
+            Part::Status => (self.entry.rules.warn_of_status)(object, &mut warnings),
+            _ => {}
         }
         warnings
     }
@@ -159,6 +184,15 @@ impl Kind for Builtin {
     fn check_field_label(&self, label: &str) -> Result<(), ApiError> {
         match self.entry.rules.selectable {
             known if known.contains(&label) => Ok(()),
+            // These cluster-wide kinds list their labels themselves, and leave this one out.
+            _ if label == "metadata.namespace"
+                && !matches!(self.entry.kind, "Node" | "Namespace" | "CertificateSigningRequest" | "ResourceSlice") =>
+            {
+                Ok(())
+            }
+            _ if self.entry.kind == "ResourceSlice" => Err(ApiError::bad_request(format!(
+                "field label not supported for resource.k8s.io/v1, Kind=ResourceSlice: {label}"
+            ))),
             [] => Err(ApiError::bad_request(format!(
                 r#"{} is not a known field selector: only "metadata.name", "metadata.namespace""#,
                 crdplane_object::go::quote(label)

@@ -11,7 +11,6 @@ use crdplane_resource::{Resource, Subresource, Verb, Verbs};
 pub use self::entry::Entry;
 use self::entry::{cluster, namespaced};
 use crate::kinds::*;
-use crate::rules::Rules;
 
 /// Groups, and the versions of each, come in order of preference.
 pub fn resources() -> &'static [Arc<Resource>] {
@@ -72,8 +71,11 @@ static CATALOG: &[Entry] = &[
     namespaced("v1", "PersistentVolumeClaim", "persistentvolumeclaims pvc")
         .status()
         .delete_returns_object()
-        .rules(&storage::CLAIM),
-    cluster("v1", "PersistentVolume", "persistentvolumes pv").status().delete_returns_object().rules(&storage::VOLUME),
+        .rules(&storage::claim::RULES),
+    cluster("v1", "PersistentVolume", "persistentvolumes pv")
+        .status()
+        .delete_returns_object()
+        .rules(&storage::volume::RULES),
     namespaced("v1", "Pod", "pods po")
         .category("all")
         .status()
@@ -141,9 +143,9 @@ static CATALOG: &[Entry] = &[
         .rules(&certificate::REQUEST),
     cluster(NETWORKING, "IngressClass", "ingressclasses").rules(&networking::INGRESS_CLASS),
     namespaced(NETWORKING, "Ingress", "ingresses ing").status().rules(&networking::INGRESS),
-    cluster(NETWORKING, "IPAddress", "ipaddresses ip").rules(&minor::IP_ADDRESS),
+    cluster(NETWORKING, "IPAddress", "ipaddresses ip").rules(&addresses::ADDRESS),
     namespaced(NETWORKING, "NetworkPolicy", "networkpolicies netpol").rules(&networking::NETWORK_POLICY),
-    cluster(NETWORKING, "ServiceCIDR", "servicecidrs").status().rules(&minor::SERVICE_RANGE),
+    cluster(NETWORKING, "ServiceCIDR", "servicecidrs").status().rules(&addresses::RANGE),
     namespaced("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets pdb")
         .status()
         .put_needs_version()
@@ -152,16 +154,23 @@ static CATALOG: &[Entry] = &[
     cluster(RBAC, "ClusterRole", "clusterroles").put_creates().rules(&rbac::ROLE),
     namespaced(RBAC, "RoleBinding", "rolebindings").put_creates().rules(&rbac::BINDING),
     namespaced(RBAC, "Role", "roles").put_creates().rules(&rbac::ROLE),
-    cluster(STORAGE, "CSIDriver", "csidrivers").put_needs_version().delete_returns_object(),
-    cluster(STORAGE, "CSINode", "csinodes").put_needs_version().delete_returns_object(),
-    namespaced(STORAGE, "CSIStorageCapacity", "csistoragecapacities").put_needs_version(),
-    cluster(STORAGE, "StorageClass", "storageclasses sc").delete_returns_object().rules(&storage::CLASS),
+    cluster(STORAGE, "CSIDriver", "csidrivers")
+        .put_needs_version()
+        .delete_returns_object()
+        .rules(&storage::csi::DRIVER),
+    cluster(STORAGE, "CSINode", "csinodes").put_needs_version().delete_returns_object().rules(&storage::csi::NODE),
+    namespaced(STORAGE, "CSIStorageCapacity", "csistoragecapacities")
+        .put_needs_version()
+        .rules(&storage::csi::CAPACITY),
+    cluster(STORAGE, "StorageClass", "storageclasses sc").delete_returns_object().rules(&storage::class::STORAGE),
     cluster(STORAGE, "VolumeAttachment", "volumeattachments")
         .status()
         .put_needs_version()
         .delete_returns_object()
-        .rules(&minor::GUARDED_STATUS),
-    cluster(STORAGE, "VolumeAttributesClass", "volumeattributesclasses vac").delete_returns_object(),
+        .rules(&storage::csi::ATTACHMENT),
+    cluster(STORAGE, "VolumeAttributesClass", "volumeattributesclasses vac")
+        .delete_returns_object()
+        .rules(&storage::class::ATTRIBUTES),
     cluster(ADMISSION, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations")
         .category(EXTENSIONS)
         .put_needs_version()
@@ -186,13 +195,17 @@ static CATALOG: &[Entry] = &[
         .put_creates()
         .rules(&node::RUNTIME_CLASS),
     namespaced("discovery.k8s.io/v1", "EndpointSlice", "endpointslices").rules(&endpoints::SLICE),
-    cluster(RESOURCE, "DeviceClass", "deviceclasses").delete_returns_object().rules(&Rules::COUNTED),
+    cluster(RESOURCE, "DeviceClass", "deviceclasses").delete_returns_object().rules(&devices::CLASS),
     namespaced(RESOURCE, "ResourceClaim", "resourceclaims")
         .status()
         .delete_returns_object()
-        .rules(&minor::GUARDED_STATUS),
-    namespaced(RESOURCE, "ResourceClaimTemplate", "resourceclaimtemplates").delete_returns_object(),
-    cluster(RESOURCE, "ResourceSlice", "resourceslices").delete_returns_object().rules(&minor::RESOURCE_SLICE),
-    cluster(FLOW_CONTROL, "FlowSchema", "flowschemas").status().rules(&Rules::GUARDED),
-    cluster(FLOW_CONTROL, "PriorityLevelConfiguration", "prioritylevelconfigurations").status().rules(&Rules::GUARDED),
+        .rules(&devices::claim::RULES),
+    namespaced(RESOURCE, "ResourceClaimTemplate", "resourceclaimtemplates")
+        .delete_returns_object()
+        .rules(&devices::claim::TEMPLATE),
+    cluster(RESOURCE, "ResourceSlice", "resourceslices").delete_returns_object().rules(&devices::slice::RULES),
+    cluster(FLOW_CONTROL, "FlowSchema", "flowschemas").status().rules(&flow_control::SCHEMA),
+    cluster(FLOW_CONTROL, "PriorityLevelConfiguration", "prioritylevelconfigurations")
+        .status()
+        .rules(&flow_control::LEVEL),
 ];

@@ -169,6 +169,59 @@ impl At<'_> {
         rule(text).into_iter().for_each(|fault| self.invalid_as(text, fault));
     }
 
+    /// Checks the name under `keys`, if it is there.
+    pub fn optional_name(&self, keys: &str, rule: impl FnOnce(&str) -> Vec<String>) {
+        if let Some(name) = self.optional(keys) {
+            name.check(rule);
+        }
+    }
+
+    pub fn required_name(&self, keys: &str, rule: impl FnOnce(&str) -> Vec<String>) {
+        if let Some(name) = self.require(keys) {
+            name.check(rule);
+        }
+    }
+
+    pub fn require_all(&self, keys: &[&str]) {
+        for key in keys {
+            self.require(key);
+        }
+    }
+
+    /// Reports those of the fields that are there.
+    pub fn forbid(&self, keys: &[&str], detail: &str) {
+        keys.iter().filter_map(|key| self.optional(key)).for_each(|field| field.forbidden(detail));
+    }
+
+    pub fn non_negative_quantity(&self) {
+        if quantity(self).sign() < 0 {
+            self.invalid("must be greater than or equal to 0");
+        }
+    }
+
+    /// Reports each string of a list that repeats an earlier one.
+    pub fn no_repeats(&self) {
+        let mut seen = HashSet::new();
+        self.each().filter(|item| !seen.insert(item.value.text())).for_each(|item| item.duplicate());
+    }
+
+    /// How long a token lasts, in seconds.
+    pub fn token_lifetime(&self) {
+        self.at_least(600, "may not specify a duration less than 10 minutes");
+        if self.int() > 1 << 32 {
+            self.invalid("may not specify a duration larger than 2^32 seconds");
+        }
+    }
+
+    /// The metadata of a template for objects that a controller names.
+    pub fn template_metadata(&self) {
+        self.extend(metadata::annotations(&self.value["annotations"], &self.path.field("annotations")));
+        self.field("labels").labels();
+        for (key, _) in self.entries().filter(|(key, _)| !matches!(*key, "labels" | "annotations")) {
+            self.field(if key == "uid" { "uID" } else { key }).forbidden("cannot be set");
+        }
+    }
+
     pub fn one_of(&self, choices: &[&str]) {
         if !choices.contains(&self.text()) {
             self.unsupported(choices);

@@ -27,7 +27,7 @@ pub fn apply(message: &'static Message, value: &mut Value) {
                 }
             }
             (Type::Map(item), Value::Map(map)) => match **item {
-                Type::Quantity => map.values_mut().for_each(round_to_thousandths),
+                Type::Quantity if message.name != "Overhead" => map.values_mut().for_each(round_to_thousandths),
                 Type::Bytes => map.values_mut().filter(|bytes| bytes.is_null()).for_each(|bytes| *bytes = "".into()),
                 _ => {}
             },

@@ -1,16 +1,18 @@
 //! The rules of each kind that has more than its schema.
 
+pub mod addresses;
 pub mod admission;
 pub mod api_service;
 pub mod apps;
 pub mod autoscaler;
 pub mod certificate;
 pub mod config;
+pub mod devices;
 pub mod disruption;
 pub mod endpoints;
 pub mod event;
+pub mod flow_control;
 pub mod job;
-pub mod minor;
 pub mod namespace;
 pub mod networking;
 pub mod node;

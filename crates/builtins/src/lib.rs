@@ -14,8 +14,10 @@ mod gates;
 mod kinds;
 mod pod;
 mod rules;
+mod spelling;
 mod tables;
 
 pub use address::parse as parse_ip;
 pub use catalog::{find, resources};
+pub use kinds::service::families::settle as settle_ip_families;
 pub use pod::resources::total_of_pod;

@@ -8,12 +8,14 @@ mod probes;
 pub mod resources;
 pub mod scheduling;
 mod security;
+pub mod vendors;
 pub mod volumes;
 pub mod warnings;
+mod windows;
 
 use std::collections::HashSet;
 
-use crdplane_object::{Value, metadata, names};
+use crdplane_object::{FieldError, Value, metadata, names};
 
 use self::container::{Context, Role};
 use crate::check::{At, int};
@@ -30,21 +32,37 @@ fn each_container(spec: &At<'_>, check: impl Fn(&At<'_>)) {
     }
 }
 
+pub fn claim_names(spec: &Value) -> HashSet<&str> {
+    spec["resourceClaims"].items().iter().map(|claim| claim["name"].text()).filter(|name| !name.is_empty()).collect()
+}
+
 pub fn template(at: &At<'_>) {
     at.field("labels").holding(at.value.labels()).labels();
     at.extend(metadata::annotations(at.annotations(), &at.path.field("annotations")));
     annotations::check(&at.field("annotations").holding(at.value.annotations()), &at["spec"]);
-    spec(&at.field("spec"));
+    spec(&at.field("spec"), None);
+    annotations::match_fields(at);
     if let Some(containers) = at.optional("spec.ephemeralContainers") {
         containers.forbidden("ephemeral containers not allowed in pod template");
     }
 }
 
-pub fn spec(at: &At<'_>) {
-    let claims = at["resourceClaims"].items().iter().map(|claim| claim["name"].text()).collect();
-    let volumes = volumes::list(&at.field("volumes"));
-    resource_claims(&at.field("resourceClaims"));
-    let mut context = Context { volumes, claims, names: HashSet::new(), host_ports: HashSet::new() };
+/// A template has no `pod`.
+pub fn spec(at: &At<'_>, pod: Option<&Value>) {
+    let volumes = volumes::list(&at.field("volumes"), pod.map_or("", Value::name));
+    if pod.is_some_and(annotations::is_mirror) && !at["resourceClaims"].is_null() {
+        at.push(FieldError::forbidden("[]", "static pods do not support resource claims"));
+    } else {
+        resource_claims(&at.field("resourceClaims"));
+    }
+    let (claims, never_restarts) = (claim_names(at), at["restartPolicy"] == "Never");
+    let mut context = Context {
+        volumes,
+        claims,
+        never_restarts,
+        grace_seconds: int(&at["terminationGracePeriodSeconds"]),
+        names: HashSet::new(),
+    };
     at.require("containers");
     for (key, role) in
         [("containers", Role::Main), ("initContainers", Role::Init), ("ephemeralContainers", Role::Ephemeral)]
@@ -78,10 +96,13 @@ pub fn spec(at: &At<'_>) {
     for key in ["priorityClassName", "runtimeClassName"] {
         at.optional(key).iter().for_each(|name| name.check(names::dns_subdomain));
     }
-    at.optional("preemptionPolicy").iter().for_each(|policy| policy.one_of(&["PreemptLowerPriority", "Never"]));
+    if at.optional("preemptionPolicy").is_some() {
+        at.require("preemptionPolicy").inspect(|policy| policy.one_of(&["PreemptLowerPriority", "Never"]));
+    }
+    at.optional("overhead").inspect(resources::overhead);
+    windows::host_processes(at);
     host::user_namespace(at);
     host::operating_system(at);
-    each_container(at, |container| probes::sleeps(container, int(&at["terminationGracePeriodSeconds"])));
 }
 
 fn resource_claims(list: &At<'_>) {
@@ -96,8 +117,11 @@ fn resource_claims(list: &At<'_>) {
         match (claim.optional("resourceClaimName"), claim.optional("resourceClaimTemplateName")) {
             (Some(_), Some(_)) => claim.invalid(format!("at most one of {SOURCES} may be specified")),
             (None, None) => claim.invalid("must specify one of: `resourceClaimName`, `resourceClaimTemplateName`"),
-            (Some(name), None) | (None, Some(name)) => name.check(names::dns_subdomain),
+            _ => {}
         }
+        ["resourceClaimName", "resourceClaimTemplateName"]
+            .iter()
+            .for_each(|key| claim.optional_name(key, names::dns_subdomain));
     }
 }
 
@@ -127,6 +151,9 @@ fn dns(spec: &At<'_>) {
     }
     if searches.items().len() > 32 {
         searches.invalid("must not have more than 32 search paths");
+    }
+    if searches.strings().map(|search| search.len() + 1).sum::<usize>() > 2049 {
+        searches.invalid("must not have more than 2048 characters (including spaces) in the search list");
     }
     for search in searches.each().filter(|search| **search != ".") {
         search

@@ -23,10 +23,16 @@ pub struct Rules {
     pub name: NameRule,
     /// The fields whose change raises the generation. With none, the kind counts no generations.
     pub generation: FieldPaths,
+    /// Whether a change counts even if the write then drops it.
+    pub counts_dropped: bool,
     /// What a write to `/status` cannot change.
     pub status_resets: FieldPaths,
     /// Whether a create may bring its own status.
     pub creates_status: bool,
+    /// The lists that get no default if they are given empty.
+    pub kept_empty: FieldPaths,
+    /// Why an object that fits its schema cannot be read all the same.
+    pub unreadable: fn(&Value) -> Option<String>,
     /// Runs once the fields that the write may not set are reset.
     pub prepare: fn(&mut Value, Write<'_>),
     /// Checks all but the metadata and the status, given the old object of an update.
@@ -34,6 +40,7 @@ pub struct Rules {
     /// Checks a write to `/status` or another subresource.
     pub validate_part: fn(&At<'_>, &Value, Part),
     pub warn: fn(&Value, Option<&Value>, &mut Vec<String>),
+    pub warn_of_status: fn(&Value, &mut Vec<String>),
     /// Labels for field selectors. Unless `select` knows better, each is the path of its value.
     pub selectable: &'static [&'static str],
     pub select: fn(&Value, &str) -> Option<Value>,
@@ -47,12 +54,16 @@ impl Rules {
     pub const PLAIN: Self = Self {
         name: NameRule::Subdomain,
         generation: &[],
+        counts_dropped: false,
         status_resets: &[&["spec"]],
         creates_status: false,
+        kept_empty: &[],
+        unreadable: |_| None,
         prepare: |_, _| {},
         validate: |_, _| {},
         validate_part: |_, _, _| {},
         warn: |_, _, _| {},
+        warn_of_status: |_, _| {},
         selectable: &[],
         select: |_, _| None,
         check_deletion: |_, _| Ok(Vec::new()),
@@ -66,4 +77,7 @@ impl Rules {
 
     /// As [`Self::COUNTED`], and `/status` leaves the metadata alone too.
     pub const GUARDED: Self = Self { status_resets: &[&["metadata"], &["spec"]], ..Self::COUNTED };
+
+    /// As [`Self::GUARDED`], for a kind that counts no generations.
+    pub const GUARDED_STATUS: Self = Self { generation: &[], ..Self::GUARDED };
 }

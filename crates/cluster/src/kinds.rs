@@ -1,6 +1,7 @@
 //! What single built-in kinds add to the write sequence, and their subresources that do something.
 
 mod certificate_request;
+mod device_claim;
 pub mod pod;
 mod role;
 pub mod service;
@@ -13,6 +14,7 @@ use crate::hook::Hook;
 pub fn hooks(addresses: service::Allocator) -> Vec<Arc<dyn Hook>> {
     vec![
         Arc::new(certificate_request::Requester),
+        Arc::new(device_claim::AdminAccess),
         Arc::new(pod::Removal),
         Arc::new(role::Escalation),
         Arc::new(addresses),

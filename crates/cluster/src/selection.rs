@@ -27,7 +27,8 @@ impl Selection {
     }
 
     pub fn check_fields(&self, resource: &Resource) -> Result<(), ApiError> {
-        self.content_terms().try_for_each(|term| resource.rules.check_field_label(&term.field))
+        let mut labels = self.fields.terms.iter().map(|term| &*term.field).filter(|label| *label != "metadata.name");
+        labels.try_for_each(|label| resource.rules.check_field_label(label))
     }
 
     pub fn is_everything(&self) -> bool {

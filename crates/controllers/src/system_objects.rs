@@ -1,6 +1,5 @@
 //! The objects that every cluster has: the API's own Service, the range of cluster IPs and two priority classes.
 
-use std::net::Ipv4Addr;
 use std::sync::Arc;
 
 use crdplane_cluster::kinds::service::{AddressRange, Claims};
@@ -90,7 +89,7 @@ impl Controller for SystemObjects {
 }
 
 fn service(system: &SystemObjects) -> Value {
-    let address = Ipv4Addr::from(*system.addresses.hosts().start()).to_string();
+    let address = system.addresses.primary.address(1).to_string();
     value!({
         "apiVersion": "v1",
         "kind": "Service",
@@ -99,7 +98,7 @@ fn service(system: &SystemObjects) -> Value {
             "type": "ClusterIP",
             "clusterIP": address.as_str(),
             "clusterIPs": [address.as_str()],
-            "ipFamilies": ["IPv4"],
+            "ipFamilies": [system.addresses.primary.family()],
             "ipFamilyPolicy": "SingleStack",
             "internalTrafficPolicy": "Cluster",
             "sessionAffinity": "None",
@@ -114,7 +113,7 @@ fn range(system: &SystemObjects) -> Value {
     value!({
         "apiVersion": "networking.k8s.io/v1",
         "kind": "ServiceCIDR",
-        "spec": {"cidrs": [system.addresses.to_string()]},
+        "spec": {"cidrs": system.addresses.blocks().map(|block| block.to_string()).collect::<Value>()},
         "status": {"conditions": [{"type": "Ready", "status": "True", "reason": "", "message": message, "lastTransitionTime": system.cluster.clock.stamp()}]},
     })
 }

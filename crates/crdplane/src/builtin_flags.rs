@@ -27,7 +27,7 @@ pub struct BuiltinFlags {
     /// Admission plugins to leave out
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     disable_admission_plugins: Vec<String>,
-    /// Where cluster IPs come from; a data folder keeps the range of its first start
+    /// Where cluster IPs come from: one range, or an IPv4 and an IPv6 range for dual-stack; a data folder keeps the range of its first start
     #[arg(long, value_name = "CIDR", default_value_t)]
     service_cluster_ip_range: AddressRange,
     /// Where node ports come from

@@ -59,6 +59,27 @@ fn racing_services_never_share_an_address_or_a_port() {
 }
 
 #[test]
+fn a_dual_stack_service_gains_and_releases_its_second_address() {
+    let (_server, mut client) = serve(&["--in-memory", "--service-cluster-ip-range=fd00::/64,10.1.0.0/24"]);
+    let (path, claims) = (format!("{CORE}/services/a"), "/apis/networking.k8s.io/v1/ipaddresses");
+    assert_eq!(client.get(&format!("{CORE}/services/kubernetes")).body()["spec"]["clusterIP"], "fd00::1");
+    let mut service = create(&mut client, "services", "a", value!({"ports": [{"port": 80}]}));
+    assert_eq!(service["spec"]["ipFamilies"], value!(["IPv6"]));
+    let first = service["spec"]["clusterIP"].text().to_owned();
+    assert_eq!(client.get(&format!("{claims}/{first}")).body().labels()["ipaddress.kubernetes.io/ip-family"], "IPv6");
+
+    service.entry("spec").set("ipFamilyPolicy", "RequireDualStack");
+    let mut service = client.call("PUT", &path, Some(&service)).body();
+    let second = service["spec"]["clusterIPs"][1].text().to_owned();
+    assert!(second.starts_with("10.1.0."), "{service}");
+    assert_eq!(client.get(&format!("{claims}/{second}")).status, 200);
+
+    service.entry("spec").set("ipFamilyPolicy", "SingleStack");
+    assert_eq!(client.call("PUT", &path, Some(&service)).body()["spec"]["clusterIPs"], value!([first]));
+    assert_eq!(client.get(&format!("{claims}/{second}")).status, 404);
+}
+
+#[test]
 fn a_claim_that_a_crash_left_is_free_and_one_of_another_owner_is_not() {
     let (_server, mut client) = serve(&["--in-memory"]);
     for (address, manager, outcome) in [("10.0.0.5", "ipallocator.k8s.io", "Service"), ("10.0.0.6", "other", "Status")]

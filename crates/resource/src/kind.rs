@@ -116,6 +116,9 @@ pub trait Kind: Send + Sync {
 
     /// Refuses a field selector's label, other than `metadata.name` and `metadata.namespace`, that the kind lacks.
     fn check_field_label(&self, label: &str) -> Result<(), ApiError> {
+        if label == "metadata.namespace" {
+            return Ok(());
+        }
         Err(ApiError::bad_request(format!("field label not supported: {label}")))
     }
 

@@ -1,6 +1,6 @@
 //! What every new Pod is given: tolerations, and whatever its runtime class asks for.
 
-use crdplane_object::{ApiError, Value, go, value};
+use crdplane_object::{ApiError, Value, go, names, value};
 
 use super::{Attempt, quantity};
 
@@ -42,6 +42,15 @@ pub fn always_pull(attempt: Attempt<'_>, pod: &mut Value) -> Result<(), ApiError
 /// Null if the Pod names none.
 fn runtime_class(attempt: Attempt<'_>, pod: &Value) -> Result<Value, ApiError> {
     let Some(name) = pod["spec"]["runtimeClassName"].as_str() else { return Ok(Value::Null) };
+    // Kubernetes asks itself for the class, and its client refuses such a name.
+    let faults = names::path_segment(name);
+    if !faults.is_empty() {
+        return Err(ApiError::unclassified(format!(
+            "invalid resource name {}: [{}]",
+            go::quote(name),
+            faults.join(" ")
+        )));
+    }
     let missing = || attempt.forbidden(pod, format_args!("pod rejected: RuntimeClass {} not found", go::quote(name)));
     attempt.find(RUNTIME_CLASSES, name).ok_or_else(missing)
 }

@@ -7,6 +7,7 @@ use crdplane_object::{Map, Value, value};
 
 use super::{fill, items_mut};
 use crate::check::int;
+use crate::pod::resources;
 
 pub fn apply(message: &Message, value: &mut Value) {
     match message.name {
@@ -87,13 +88,20 @@ fn means_latest(image: &str) -> bool {
         Some((repository, tag)) => (repository, Some(tag)),
         None => (name, None),
     };
-    let is_host = |first: &str| first.contains(['.', ':']) || first.contains(char::is_uppercase);
+    let is_label =
+        |label: &str| !label.is_empty() && label.chars().all(|c| c.is_ascii_alphanumeric() || "-:[]".contains(c));
+    let is_host = |first: &str| {
+        (first.contains(['.', ':']) || first.contains(char::is_uppercase)) && first.split('.').all(is_label)
+    };
     let path = repository.split_once('/').filter(|(first, _)| is_host(first)).map_or(repository, |(_, path)| path);
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
     let is_valid = path.split('/').all(|step| {
         step.starts_with(is_plain) && step.ends_with(is_plain) && step.chars().all(|c| is_plain(c) || "._-".contains(c))
     });
-    is_valid && tag.map_or(digest.is_none(), |tag| tag == "latest")
+    // An official image's path starts with `library/`. A bare identifier is no name.
+    let fits = path.len() + if repository.contains('/') { 0 } else { "library/".len() } <= 255;
+    let is_identifier = image.len() == 64 && image.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_valid && fits && !is_identifier && tag.map_or(digest.is_none(), |tag| tag == "latest")
 }
 
 fn inherit_whole(value: &mut Value, target: &str, source: &str) {
@@ -147,15 +155,7 @@ fn pod(pod: &mut Value) {
             }
         }
     }
-    if !spec["resources"]["limits"].is_null() {
-        for name in ["cpu", "memory"] {
-            let total =
-                crate::pod::resources::total_of_containers(spec, "requests", name).map(|sum| sum.to_string().into());
-            if let Some(request) = total.or_else(|| spec["resources"]["limits"].get(name).cloned()) {
-                fill(spec.entry("resources").entry("requests"), name, request);
-            }
-        }
-    }
+    own_resources(spec);
 }
 
 fn secret(secret: &mut Value) {
@@ -228,5 +228,30 @@ fn autoscaler(spec: &mut Value) {
         let down = behavior.entry("scaleDown");
         fill(down, "selectPolicy", "Max");
         fill(down, "policies", vec![policy("Percent", 100)]);
+    }
+}
+
+/// A Pod that names resources of its own gets the rest from its containers, or from its limits.
+fn own_resources(spec: &mut Value) {
+    if spec["resources"]["limits"].is_null() && spec["resources"]["requests"].is_null() {
+        return;
+    }
+    let total = |spec: &Value, side, name: &str| {
+        resources::total_of_containers(spec, side, name).map(|sum| Value::from(sum.to_string()))
+    };
+    for name in resources::huge_pages_of_containers(spec) {
+        if let Some(limit) = total(spec, "limits", &name).filter(|_| spec["resources"]["requests"].get(&name).is_none())
+        {
+            fill(spec.entry("resources").entry("limits"), &name, limit);
+        }
+    }
+    let limits = spec["resources"]["limits"].clone();
+    for name in ["cpu", "memory"].into_iter().filter(|_| !limits.is_null()) {
+        if let Some(request) = total(spec, "requests", name) {
+            fill(spec.entry("resources").entry("requests"), name, request);
+        }
+    }
+    for (name, limit) in limits.entries().filter(|(name, _)| resources::is_for_pods(name)) {
+        fill(spec.entry("resources").entry("requests"), name, limit);
     }
 }

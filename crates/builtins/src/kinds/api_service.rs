@@ -35,8 +35,12 @@ fn prepare(service: &mut Value, write: Write<'_>) {
 fn validate(at: &At<'_>, _: Option<&Value>) {
     let spec = at.field("spec");
     let name = format!("{}.{}", spec["version"].text(), spec["group"].text());
-    if !at.name().is_empty() && at.name() != name {
-        at.field("metadata.name").invalid(format!(r#"must be `spec.version+"."+spec.group`: {}"#, go::quote(&name)));
+    for given in ["metadata.name", "metadata.generateName"]
+        .iter()
+        .filter_map(|key| at.filled(key))
+        .filter(|it| it.text() != name)
+    {
+        given.invalid(format!(r#"must be `spec.version+"."+spec.group`: {}"#, go::quote(&name)));
     }
     match spec.filled("group") {
         Some(group) => group.check(names::dns_subdomain),
@@ -55,9 +59,9 @@ fn validate(at: &At<'_>, _: Option<&Value>) {
     let Some(service) = spec.optional("service") else {
         if let Some(bundle) = bundle {
             let size = super::decoded_len(&bundle);
-            bundle.invalid_as(format!("{size} bytes"), "local APIs may not have a caBundle");
+            bundle.invalid_as(format!("{size} bytes"), "local APIServices may not have a caBundle");
         }
-        return skips.iter().for_each(|skips| skips.invalid("local APIs may not have insecureSkipTLSVerify"));
+        return skips.iter().for_each(|skips| skips.invalid("local APIServices may not have insecureSkipTLSVerify"));
     };
     service.require("namespace");
     service.require("name");

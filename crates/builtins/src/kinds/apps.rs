@@ -2,16 +2,23 @@
 
 use crdplane_object::names::{self, NameRule};
 use crdplane_object::selector::LabelSelector;
-use crdplane_object::{Value, value};
+use crdplane_object::{Value, go, value};
 use crdplane_resource::Part;
 
 use super::{share, storage};
 use crate::check::{At, int};
 use crate::pod::{self, warnings};
 use crate::rules::{Rules, Write};
+use crate::spelling;
 
 const WORKLOAD: Rules = Rules {
-    validate_part: |at, _, _| replica_counts(&at.field("status"), at.kind()),
+    validate_part: |at, old, _| {
+        replica_counts(&at.field("status"), at.kind());
+        let collisions = at.field("status.collisionCount");
+        if collisions.as_i64() < old["status"]["collisionCount"].as_i64() {
+            collisions.invalid_as(collisions.int(), "cannot be decremented");
+        }
+    },
     warn: |object, old, warnings| warnings::of_template(object, old, "spec.template", warnings),
     ..Rules::COUNTED
 };
@@ -34,23 +41,33 @@ pub const REPLICA_SET: Rules = Rules {
         selector(&spec, "deployment");
         template(&spec, "ReplicaSet");
     },
-    selectable: &["status.replicas"],
     ..NAMESAKE
 };
 
-pub const REPLICATION_CONTROLLER: Rules = Rules { validate: replication_controller, ..REPLICA_SET };
+pub const REPLICATION_CONTROLLER: Rules =
+    Rules { validate: replication_controller, selectable: &["status.replicas"], ..NAMESAKE };
 
 pub const STATEFUL_SET: Rules =
     Rules { name: NameRule::Label, validate: stateful_set, warn: warn_of_stateful_set, ..WORKLOAD };
 
-pub const DAEMON_SET: Rules = Rules { prepare: count_templates, validate: daemon_set, ..WORKLOAD };
+pub const DAEMON_SET: Rules = Rules {
+    unreadable: |set| {
+        let count = set.annotations().get(TEMPLATE_COUNT)?.text();
+        count.parse::<i64>().err().map(|_| format!("strconv.ParseInt: parsing {}: invalid syntax", go::quote(count)))
+    },
+    prepare: count_templates,
+    validate: daemon_set,
+    ..WORKLOAD
+};
 
 pub const CONTROLLER_REVISION: Rules = Rules {
     validate: |at, old| {
         at.field("revision").non_negative();
         match old {
             Some(old) => at.immutable("data", old),
-            None => drop(at.require_because("data", "data is mandatory")),
+            None if at["data"].is_null() => at.field("data").required("data is mandatory"),
+            None if at["data"].as_map().is_none() => at.field("data").required("data must be a valid JSON object"),
+            None => {}
         }
     },
     ..Rules::PLAIN
@@ -75,6 +92,7 @@ fn template(spec: &At<'_>, kind: &str) {
             long_running(&spec.field("template"), kind);
         }
         Err(_) if kind == "DaemonSet" => long_running(&spec.field("template"), kind),
+        Err(_) if kind == "StatefulSet" => spec.field("selector").invalid(""),
         Err(_) => spec.field("selector").invalid("invalid label selector"),
     }
 }
@@ -82,8 +100,12 @@ fn template(spec: &At<'_>, kind: &str) {
 pub fn selects_template(spec: &At<'_>, selector: &LabelSelector) {
     let labels = spec.field("template.metadata.labels");
     if !selector.matches_labels(&labels) {
-        labels.invalid_as(labels.value, "`selector` does not match template `labels`");
+        unselected(&labels);
     }
+}
+
+fn unselected(labels: &At<'_>) {
+    labels.invalid_as(labels.value, "`selector` does not match template `labels`");
 }
 
 fn long_running(template: &At<'_>, kind: &str) {
@@ -128,8 +150,8 @@ fn replication_controller(at: &At<'_>, _: Option<&Value>) {
     spec.require("selector");
     counts(&spec, &["replicas"]);
     let Some(template) = spec.require("template") else { return };
-    if let Ok(selector) = LabelSelector::from_value(&value!({"matchLabels": &spec["selector"]})) {
-        selects_template(&spec, &selector);
+    if spec["selector"].entries().any(|(key, value)| template.value.labels()[key] != *value) {
+        unselected(&template.field("metadata.labels"));
     }
     long_running(&template, "ReplicationController");
 }
@@ -150,7 +172,7 @@ fn stateful_set(at: &At<'_>, old: Option<&Value>) {
         spec.field("persistentVolumeClaimRetentionPolicy").field(key).one_of(&["Retain", "Delete"]);
     }
     if old.is_none() {
-        spec.field("volumeClaimTemplates").each().for_each(|claim| storage::claim_spec(&claim.field("spec")));
+        spec.field("volumeClaimTemplates").each().for_each(|claim| storage::claim::spec(&claim.field("spec")));
         spec.filled("serviceName").iter().for_each(|name| name.check(names::dns_label));
     }
     counts(&spec, &["replicas", "minReadySeconds", "ordinals.start"]);
@@ -181,10 +203,13 @@ fn warn_of_stateful_set(set: &Value, old: Option<&Value>, found: &mut Vec<String
 }
 
 /// The spec as its pods get it: each claim template is a volume, and hides one of the same name.
+/// The controller chooses their host names.
 fn with_claimed_volumes(spec: &Value) -> Value {
     let names: std::collections::BTreeSet<_> = spec["volumeClaimTemplates"].items().iter().map(Value::name).collect();
     let mut completed = spec.clone();
-    let volumes = completed.entry("template").entry("spec").entry("volumes").make_list();
+    let pod = completed.entry("template").entry("spec");
+    pod.make_map().retain(|key, _| !matches!(key, "hostname" | "subdomain"));
+    let volumes = pod.entry("volumes").make_list();
     volumes.retain(|volume| !names.contains(volume["name"].text()));
     volumes
         .splice(..0, names.iter().map(|name| value!({"name": *name, "persistentVolumeClaim": {"claimName": *name}})));
@@ -194,13 +219,17 @@ fn with_claimed_volumes(spec: &Value) -> Value {
 /// An annotation counts the changes of a DaemonSet's template.
 pub const TEMPLATE_COUNT: &str = "deprecated.daemonset.template.generation";
 
+fn has_new_template(set: &Value, old: &Value) -> bool {
+    let (template, old) = (&set["spec"]["template"], &old["spec"]["template"]);
+    crdplane_facts::message("v1", "PodTemplateSpec")
+        .is_none_or(|message| *spelling::as_in(message, old, template) != *template)
+}
+
 fn count_templates(set: &mut Value, write: Write<'_>) {
     let count = |set: &Value| set.annotations()[TEMPLATE_COUNT].text().parse::<i64>().unwrap_or(0);
     let count = match write.old {
         None => count(set).max(1),
-        Some(old) if write.part == Part::Main && old["spec"]["template"] != set["spec"]["template"] => {
-            count(old).saturating_add(1)
-        }
+        Some(old) if write.part == Part::Main && has_new_template(set, old) => count(old).saturating_add(1),
         Some(old) => count(old),
     };
     set.metadata_mut().entry("annotations").set(TEMPLATE_COUNT, count.to_string());

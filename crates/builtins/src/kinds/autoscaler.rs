@@ -2,14 +2,16 @@
 
 mod v1;
 
-use crdplane_object::{Value, names};
+use crdplane_object::{Value, names, split_api_version};
 
 use crate::check::{self, At, int, quantity};
+use crate::pod::resources;
 use crate::rules::Rules;
 
 pub use self::v1::cpu_metric;
 
 pub const V2: Rules = Rules {
+    kept_empty: &[&["spec", "behavior", "scaleUp", "policies"], &["spec", "behavior", "scaleDown", "policies"]],
     validate: |at, old| spec(&at.field("spec"), old),
     validate_part: |at, _, _| {
         ["status.currentReplicas", "status.desiredReplicas"].iter().for_each(|key| at.field(key).non_negative())
@@ -40,14 +42,19 @@ const SOURCES: [(&str, &str); 5] = [
 fn spec(at: &At<'_>, old: Option<&Value>) {
     at.field("minReplicas").at_least(1, "must be greater than or equal to 1");
     at.field("maxReplicas").at_least(1, "must be greater than 0");
+    let has_outer_metric = at["metrics"].items().iter().any(|it| matches!(it["type"].text(), "Object" | "External"));
+    if at["minReplicas"].as_i64() == Some(0) && !has_outer_metric {
+        at.field("metrics")
+            .forbidden("must specify at least one Object or External metric to support scaling to zero replicas");
+    }
     if int(&at["maxReplicas"]) < int(&at["minReplicas"]) {
         at.field("maxReplicas").invalid("must be greater than or equal to `minReplicas`");
     }
     let target = at.field("scaleTargetRef");
     reference(&target);
     let is_unchanged = old.is_some_and(|old| old["spec"]["scaleTargetRef"] == *target);
-    if !target.api_version().contains('/') && target.kind() != "ReplicationController" && !is_unchanged {
-        target.field("apiVersion").invalid("apiVersion must specify API group");
+    if !is_unchanged {
+        api_version(&target, target.kind() == "ReplicationController");
     }
     at.field("metrics").each().for_each(|at| metric(&at));
     ["behavior.scaleUp", "behavior.scaleDown"].iter().filter_map(|key| at.optional(key)).for_each(|at| scaling(&at));
@@ -57,17 +64,29 @@ fn reference(at: &At<'_>) {
     ["kind", "name"].iter().filter_map(|key| at.require(key)).for_each(|name| name.check(names::path_segment));
 }
 
+fn api_version(reference: &At<'_>, may_be_core: bool) {
+    let at = reference.field("apiVersion");
+    match split_api_version(at.text()) {
+        _ if at.text().matches('/').count() > 1 => at.invalid(format!("unexpected GroupVersion string: {}", at.text())),
+        ("", _) if !may_be_core => at.invalid("apiVersion must specify API group"),
+        _ => {}
+    }
+}
+
 fn metric(at: &At<'_>) {
     at.require_because("type", "must specify a metric source type");
     at.field("type").one_of(&SOURCES.map(|(kind, _)| kind));
+    let first = ["object", "external", "pods", "resource", "containerResource"]
+        .into_iter()
+        .find_map(|key| Some((key, at.optional(key)?)));
+    first.inspect(|(key, details)| source(key, details));
     for (kind, key) in SOURCES {
         match (at["type"] == kind, at.optional(key)) {
-            (true, Some(details)) => source(key, &details),
             (true, None) => at.field(key).required("must populate information for the given metric source"),
             (false, Some(details)) if at.entries().count() > 2 => {
                 details.forbidden("must populate the given metric source only")
             }
-            (false, _) => {}
+            _ => {}
         }
     }
 }
@@ -75,15 +94,17 @@ fn metric(at: &At<'_>) {
 fn source(key: &str, at: &At<'_>) {
     if key == "object" {
         reference(&at.field("describedObject"));
+        api_version(&at.field("describedObject"), true);
     }
     let is_resource = matches!(key, "resource" | "containerResource");
     if is_resource {
-        at.require_because("name", "must specify a resource name");
+        let name = at.require_because("name", "must specify a resource name");
+        name.filter(|_| key == "containerResource").inspect(|name| resources::container_name(name, name.text()));
     } else {
-        at.require_because("metric.name", "must specify a metric name");
+        at.require_because("metric.name", "must specify a metric name").inspect(|name| name.check(names::path_segment));
     }
     if key == "containerResource" {
-        at.require_because("container", "must specify a container");
+        at.require_because("container", "must specify a container").inspect(|name| name.check(names::dns_label));
     }
     let target = at.field("target");
     target.require_because("type", "must specify a metric target type");
@@ -125,6 +146,7 @@ fn scaling(at: &At<'_>) {
     at.field("stabilizationWindowSeconds").at_least(0, "must be greater than or equal to zero");
     at_most(&at.field("stabilizationWindowSeconds"), 3600);
     at.field("selectPolicy").one_of(&["Disabled", "Max", "Min"]);
+    at.require_because("policies", "must specify at least one Policy");
     for policy in at.field("policies").each() {
         policy.field("type").one_of(&["Percent", "Pods"]);
         policy.field("value").at_least(1, "must be greater than zero");

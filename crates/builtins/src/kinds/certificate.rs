@@ -1,4 +1,4 @@
-//! CertificateSigningRequest. The request is checked for being PEM, not for its signature.
+//! CertificateSigningRequest.
 
 use std::collections::HashSet;
 
@@ -6,6 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use crdplane_object::names::{self, NameRule};
 use crdplane_object::{FieldError, Value, go, time};
 use crdplane_resource::Part;
+use x509_parser::prelude::{FromDer, Pem, X509CertificationRequest, X509Error};
+use x509_parser::public_key::PublicKey;
 
 use crate::builtin::restore;
 use crate::check::At;
@@ -56,6 +58,13 @@ fn prepare(request: &mut Value, write: Write<'_>) {
     let Some(old) = write.old else { return };
     restore(request, old, &["spec"]);
     for condition in items_mut(request.entry("status"), "conditions") {
+        // Only an approval changes a verdict: a signer that sends one back altered changes nothing.
+        if let Some(verdict) = old
+            .condition(condition["type"].text())
+            .filter(|it| write.part == Part::Status && VERDICTS[..2].contains(&it["type"].text()))
+        {
+            *condition = verdict.clone();
+        }
         let before = old.condition(condition["type"].text()).filter(|before| before["status"] == condition["status"]);
         fill(condition, "lastUpdateTime", time::format(write.now));
         fill(
@@ -66,33 +75,71 @@ fn prepare(request: &mut Value, write: Write<'_>) {
     }
 }
 
-fn has_pem(at: &At<'_>, label: &str) -> bool {
-    String::from_utf8_lossy(&BASE64_STANDARD.decode(at.text()).unwrap_or_default())
-        .contains(&format!("-----BEGIN {label}-----"))
+fn pem_blocks(at: &At<'_>) -> Vec<Pem> {
+    Pem::iter_from_buffer(&BASE64_STANDARD.decode(at.text()).unwrap_or_default()).map_while(Result::ok).collect()
+}
+
+fn check_request(at: &At<'_>) -> Result<(), &'static str> {
+    let blocks = pem_blocks(at);
+    let block = blocks
+        .first()
+        .filter(|block| block.label == "CERTIFICATE REQUEST")
+        .ok_or("PEM block type must be CERTIFICATE REQUEST")?;
+    let (_, request) = X509CertificationRequest::from_der(&block.contents)
+        .map_err(|_| "asn1: syntax error: malformed certificate request")?;
+    // A key of a kind or size that cannot be checked here passes.
+    match (request.verify_signature(), request.certification_request_info.subject_pki.parsed()) {
+        (Err(X509Error::SignatureVerificationError), Ok(PublicKey::RSA(key))) if key.key_size() < 2048 => Ok(()),
+        (Err(X509Error::SignatureVerificationError), Ok(PublicKey::RSA(_))) => Err("crypto/rsa: verification error"),
+        (Err(X509Error::SignatureVerificationError), _) => Err("x509: ECDSA verification failure"),
+        _ => Ok(()),
+    }
+}
+
+fn check_certificates(at: &At<'_>) -> Result<(), String> {
+    let blocks = pem_blocks(at);
+    if blocks.is_empty() {
+        return Err("must contain at least one CERTIFICATE PEM block".into());
+    }
+    blocks.iter().try_for_each(|block| match block.label.as_str() {
+        "CERTIFICATE" => block.parse_x509().map(drop).map_err(|_| "x509: malformed certificate".into()),
+        other => Err(format!("only CERTIFICATE PEM blocks are allowed, found {}", go::quote(other))),
+    })
+}
+
+fn signer_name(at: &At<'_>) {
+    let Some((domain, path)) = at.text().split_once('/').filter(|(_, path)| !path.contains('/')) else {
+        return at.invalid("must be a fully qualified domain and path of the form 'example.com/signer-name'");
+    };
+    let labels = |part: &str, rule: fn(&str) -> Vec<String>| {
+        if let Some(label) = part.split('.').find(|label| !rule(label).is_empty()) {
+            rule(label)
+                .iter()
+                .for_each(|fault| at.invalid_as(part, format!("validating label {}: {fault}", go::quote(label))));
+        }
+    };
+    at.holding(&domain.into()).max_bytes(253);
+    labels(domain, names::dns_label);
+    if !domain.contains('.') {
+        at.invalid_as(domain, "should be a domain with at least two segments separated by dots");
+    }
+    labels(path, names::dns_subdomain);
+    at.max_bytes(571);
 }
 
 fn spec(spec: &At<'_>) {
-    if !has_pem(&spec.field("request"), "CERTIFICATE REQUEST") {
-        spec.field("request").invalid("PEM block type must be CERTIFICATE REQUEST");
+    if let Err(fault) = check_request(&spec.field("request")) {
+        spec.field("request").invalid(fault);
     }
-    let (usages, mut seen) = (spec.field("usages"), HashSet::new());
-    spec.require("usages");
-    for usage in usages.each() {
-        usage.one_of(&USAGES);
-        if !seen.insert(usage.value.text()) {
-            usage.duplicate();
-        }
+    if let Some(usages) = spec.require("usages") {
+        usages.each().for_each(|usage| usage.one_of(&USAGES));
+        usages.no_repeats();
     }
-    if let Some(signer) = spec.require("signerName") {
-        match signer.text().split_once('/').filter(|(_, path)| !path.contains('/')) {
-            Some((domain, _)) if !domain.contains('.') => {
-                signer.invalid_as(domain, "should be a domain with at least two segments separated by dots")
-            }
-            Some((domain, path)) => {
-                [domain, path].iter().for_each(|part| signer.check_text(part, names::dns_subdomain))
-            }
-            None => signer.invalid("must be a fully qualified domain and path of the form 'example.com/signer-name'"),
+    match spec.require("signerName") {
+        Some(signer) if *signer == "kubernetes.io/legacy-unknown" => {
+            signer.invalid("the legacy signerName is not allowed via this API version")
         }
+        signer => _ = signer.inspect(signer_name),
     }
     spec.field("expirationSeconds").at_least(600, "may not specify a duration less than 600 seconds (10 minutes)");
 }
@@ -116,7 +163,7 @@ fn status(at: &At<'_>, old: &Value, part: Part) {
         let what = match (old.condition(verdict), at.condition(verdict)) {
             (Some(_), None) => "remove",
             (None, Some(_)) if is_guarded => "add",
-            (Some(before), Some(now)) if is_guarded && before != now => "modify",
+
             _ => continue,
         };
         list.forbidden(format!("updates may not {what} a condition of type {}", go::quote(verdict)));
@@ -124,7 +171,11 @@ fn status(at: &At<'_>, old: &Value, part: Part) {
     let (certificate, issued) = (at.field("status.certificate"), &old["status"]["certificate"]);
     if !issued.is_null() && certificate.value != issued {
         certificate.forbidden("updates may not modify existing certificate content");
-    } else if !certificate.is_null() && !has_pem(&certificate, "CERTIFICATE") {
-        certificate.invalid_as("<certificate data>", "must contain at least one CERTIFICATE PEM block");
+    }
+    if !certificate.is_null()
+        && certificate.value != issued
+        && let Err(fault) = check_certificates(&certificate)
+    {
+        certificate.invalid_as("<certificate data>", fault);
     }
 }

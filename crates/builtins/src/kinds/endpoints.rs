@@ -7,18 +7,33 @@ use crdplane_object::{Value, names};
 use crate::address;
 use crate::check::At;
 use crate::defaults::items_mut;
+use crate::pod::warnings::indexed;
 use crate::rules::{Rules, Write};
 
-pub const ENDPOINTS: Rules =
-    Rules { validate: |at, _| at.field("subsets").each().for_each(|at| subset(&at)), ..Rules::PLAIN };
+pub const ENDPOINTS: Rules = Rules {
+    validate: |at, _| at.field("subsets").each().for_each(|at| subset(&at)),
+    warn: warn_of_subsets,
+    ..Rules::PLAIN
+};
 
 pub const SLICE: Rules = Rules {
     generation: &[&["addressType"], &["endpoints"], &["ports"], &["metadata", "labels"]],
+    counts_dropped: true,
     prepare: drop_topology,
     validate: slice,
     warn: |slice, old, warnings| {
         if old.is_none() && slice["addressType"] == "FQDN" {
             warnings.push("spec.addressType: FQDN endpoints are deprecated".into());
+        }
+        let manager = slice.labels()["endpointslice.kubernetes.io/managed-by"].text();
+        if matches!(manager, "endpointslice-controller.k8s.io" | "endpointslicemirroring-controller.k8s.io") {
+            return;
+        }
+        for (index, endpoint) in indexed(&slice["endpoints"]) {
+            let addresses = endpoint["addresses"].strings().enumerate();
+            warnings.extend(addresses.filter_map(|(position, ip)| {
+                address::warn_of_ip(format_args!("endpoints[{index}].addresses[{position}]"), ip)
+            }));
         }
     },
     ..Rules::PLAIN
@@ -66,12 +81,10 @@ fn slice(at: &At<'_>, old: Option<&Value>) {
         for endpoint in endpoints.each() {
             if let Some(addresses) = endpoint.require_because("addresses", "must contain at least 1 address") {
                 addresses.max_items(100);
-                addresses.each().for_each(|address| slice_address(&address, at["addressType"].text()));
+                addresses.each().for_each(|address| slice_address(&address, &addresses, at["addressType"].text()));
             }
             host_and_node(&endpoint);
-            let zones = endpoint.field("hints.forZones");
-            zones.each().for_each(|zone| zone.field("name").check(names::label_value));
-            zones.distinct("name", |it| it.duplicate());
+            hints(&endpoint.field("hints"));
         }
     }
     let (ports, mut seen) = (at.field("ports"), HashSet::new());
@@ -87,13 +100,44 @@ fn slice(at: &At<'_>, old: Option<&Value>) {
     old.into_iter().for_each(|old| at.immutable("addressType", old));
 }
 
-fn slice_address(at: &At<'_>, kind: &str) {
-    match (kind, address::parse(at.text())) {
-        ("FQDN", _) => at.extend(names::fully_qualified_domain_name(&at.path, at.text())),
-        ("IPv4" | "IPv6", Some(address)) if address.is_ipv4() != (kind == "IPv4") => {
-            at.invalid(format!("must be an {kind} address"));
+fn slice_address(at: &At<'_>, list: &At<'_>, kind: &str) {
+    let address = match kind {
+        "FQDN" => return at.extend(names::fully_qualified_domain_name(&at.path, at.text())),
+        "IPv4" => at.ip(),
+        "IPv6" => at.strict_ip(),
+        _ => None,
+    };
+    let Some(address) = address else { return };
+    if address.is_ipv4() != (kind == "IPv4") {
+        list.invalid_as(at.value, format!("must be an {kind} address"));
+    }
+    at.routable_ip();
+}
+
+fn hints(at: &At<'_>) {
+    let check = |key: &str, rule: fn(&str) -> Vec<String>| {
+        let list = at.field(key);
+        let is_short = list.max_items(8);
+        if is_short {
+            list.distinct("name", |name| name.duplicate());
+            list.each().for_each(|hint| hint.field("name").check(rule));
         }
-        ("IPv4" | "IPv6", _) => at.routable_ip(),
-        _ => {}
+        is_short
+    };
+    if check("forZones", names::label_value) {
+        check("forNodes", names::dns_subdomain);
+    }
+}
+
+fn warn_of_subsets(endpoints: &Value, _: Option<&Value>, warnings: &mut Vec<String>) {
+    if endpoints.labels()["endpoints.kubernetes.io/managed-by"] == "endpoint-controller" {
+        return;
+    }
+    for (index, subset) in indexed(&endpoints["subsets"]) {
+        for key in ["addresses", "notReadyAddresses"] {
+            warnings.extend(indexed(&subset[key]).filter_map(|(position, it)| {
+                address::warn_of_ip(format_args!("subsets[{index}].{key}[{position}].ip"), it["ip"].text())
+            }));
+        }
     }
 }

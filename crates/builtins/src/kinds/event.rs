@@ -127,7 +127,9 @@ fn validate_series(at: &At<'_>) {
 }
 
 fn validate_new(at: &At<'_>) {
-    at.field("metadata.name").check(names::dns_subdomain);
+    at.filled("metadata.name").inspect(|name| name.check(names::dns_subdomain));
+    at.filled("metadata.generateName")
+        .inspect(|prefix| prefix.check(|prefix| NameRule::Subdomain.check_prefix(prefix)));
     validate_series(at);
     at.require("eventTime");
     if !matches!(at["type"].text(), "Normal" | "Warning") {

@@ -66,7 +66,7 @@ fn generate_selector(job: &mut Value, write: Write<'_>) {
 fn job(at: &At<'_>, old: Option<&Value>) {
     let spec = at.field("spec");
     if !spec["manualSelector"].is_true() && !spec["selector"].is_null() {
-        generated_selector(at, old.is_none());
+        generated_selector(at, old);
     }
     job_spec(&spec);
     spec.require("selector").iter().for_each(At::label_selector);
@@ -74,7 +74,7 @@ fn job(at: &At<'_>, old: Option<&Value>) {
         selects_template(&spec, &selector);
     }
     if let Some(old) = old {
-        return changes(&spec, old);
+        changes(&spec, old);
     }
     let last_host = format!("{}-{}", at.name(), int(&spec["completions"]) - 1);
     if spec["completionMode"] == "Indexed" && int(&spec["completions"]) > 0 && !names::dns_label(&last_host).is_empty()
@@ -83,8 +83,12 @@ fn job(at: &At<'_>, old: Option<&Value>) {
     }
 }
 
-fn generated_selector(at: &At<'_>, is_new: bool) {
-    let (labels, expected) = (at.field("spec.template.metadata.labels"), generated_labels(at));
+fn generated_selector(at: &At<'_>, old: Option<&Value>) {
+    let (labels, mut expected) = (at.field("spec.template.metadata.labels"), Vec::from(generated_labels(at)));
+    // A Job from before the labels had a prefix need not gain one.
+    if old.is_some_and(|old| expected[2..].iter().any(|(key, _)| old["spec"]["template"].labels().get(key).is_none())) {
+        expected.truncate(2);
+    }
     for (key, value) in expected.iter().filter(|(key, value)| labels[*key] != value.as_str()) {
         match (labels.key(key), format!("must be '{value}'")) {
             (label, detail) if label.is_null() => label.required(detail),
@@ -93,7 +97,7 @@ fn generated_selector(at: &At<'_>, is_new: bool) {
     }
     let selector = at.field("spec.selector");
     let expected = Value::Map(expected.into_iter().collect());
-    if is_new && LabelSelector::from_value(&selector).is_ok_and(|selector| !selector.matches_labels(&expected)) {
+    if LabelSelector::from_value(&selector).is_ok_and(|selector| !selector.matches_labels(&expected)) {
         selector.invalid("`selector` not auto-generated");
     }
 }
@@ -128,6 +132,7 @@ fn job_spec(spec: &At<'_>) {
         if let Some(most) = spec.optional("maxFailedIndexes").filter(|most| most.int() > completions) {
             most.invalid("must be less than or equal to completions");
         }
+        large_job(spec);
         spec.optional("successPolicy").iter().for_each(|policy| policies::success(policy, completions));
     } else {
         let is_known = spec.get("completionMode").is_none_or(|mode| *mode == "NonIndexed");
@@ -135,6 +140,7 @@ fn job_spec(spec: &At<'_>) {
         per_index.chain(["successPolicy"]).filter_map(|key| spec.optional(key)).for_each(|it| it.invalid(INDEXED_ONLY));
     }
     let has_failure_policy = !spec["podFailurePolicy"].is_null();
+    spec.field("podFailurePolicy.rules").max_items(20);
     spec.field("podFailurePolicy.rules").each().for_each(|rule| policies::failure_rule(&rule, spec));
     if let Some(policy) = spec.optional("podReplacementPolicy") {
         policy.one_of(if has_failure_policy { &["Failed"] } else { &["Failed", "TerminatingOrFailed"] });
@@ -150,11 +156,28 @@ fn job_spec(spec: &At<'_>) {
     }
 }
 
+/// The status must have room for the indexes that failed.
+fn large_job(spec: &At<'_>) {
+    let most_failed = spec.field("maxFailedIndexes");
+    if most_failed.int() > 100_000 {
+        most_failed.invalid("must be less than or equal to 100000");
+    }
+    if int(&spec["completions"]) > 100_000 && !spec["backoffLimitPerIndex"].is_null() {
+        spec.require_because("maxFailedIndexes", "must be specified when completions is above 100000");
+        for count in [spec.field("parallelism"), most_failed].iter().filter(|count| count.int() > 10_000) {
+            count.invalid("must be less than or equal to 10000 when completions are above 100000 and used with backoff limit per index");
+        }
+    }
+}
+
 fn changes(spec: &At<'_>, old_job: &Value) {
     let old = &old_job["spec"];
     if spec["completionMode"] != "Indexed" {
         spec.immutable("completions", old);
-    } else if spec["completions"] != old["completions"] && spec["completions"] != spec["parallelism"] {
+    } else if !spec["completions"].is_null()
+        && spec["completions"] != old["completions"]
+        && spec["completions"] != spec["parallelism"]
+    {
         spec.field("completions").invalid("can only be modified in tandem with spec.parallelism");
     }
     spec.immutable("selector", old);
@@ -169,6 +192,10 @@ fn changes(spec: &At<'_>, old_job: &Value) {
             ["spec", "schedulingGates"],
             ["spec", "affinity"],
         ];
+        let keeps_pod_affinity = ["podAffinity", "podAntiAffinity"]
+            .iter()
+            .all(|key| template["spec"]["affinity"][*key] == spec["template"]["spec"]["affinity"][*key]);
+        let paths = &paths[..paths.len() - usize::from(!keeps_pod_affinity)];
         paths.iter().for_each(|path| crate::builtin::restore(&mut template, &spec["template"], path));
     }
     spec.immutable("template", &value!({"template": template}));

@@ -11,6 +11,7 @@ const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 pub const INGRESS: Rules = Rules {
     validate: ingress,
     validate_part: |at, _, _| at.field("status.loadBalancer.ingress").each().for_each(|it| balancer_ingress(&it)),
+    warn_of_status: warn_of_balancer,
     warn: |ingress, old, warnings| {
         if old.is_none()
             && ingress.annotations().get(CLASS_ANNOTATION).is_some()
@@ -49,6 +50,13 @@ pub fn balancer_ingress(at: &At<'_>) {
             host.invalid("must be a DNS name, not an IP address");
         }
     }
+}
+
+pub fn warn_of_balancer(object: &Value, warnings: &mut Vec<String>) {
+    let entries = object["status"]["loadBalancer"]["ingress"].items().iter().enumerate();
+    warnings.extend(entries.filter_map(|(index, it)| {
+        address::warn_of_ip(format_args!("status.loadBalancer.ingress[{index}]"), it["ip"].text())
+    }));
 }
 
 fn reference(at: &At<'_>) {
@@ -175,8 +183,12 @@ fn policy_port(at: &At<'_>) {
     match port.map(|port| port.as_i64()) {
         None => end.invalid("may not be specified when `port` is not specified"),
         Some(None) => end.invalid("may not be specified when `port` is non-numeric"),
-        Some(Some(start)) if end.int() < start => end.invalid_as(start, "must be greater than or equal to `port`"),
-        Some(Some(_)) => end.port(),
+        Some(Some(start)) => {
+            if end.int() < start {
+                end.invalid_as(start, "must be greater than or equal to `port`");
+            }
+            end.port();
+        }
     }
 }
 

@@ -4,14 +4,33 @@ use std::collections::HashSet;
 
 use crdplane_object::{ApiError, FieldError, Qualified, Value, names};
 
-use crate::address::is_one_family_twice;
+use crate::address::{is_one_family_twice, warn_of_cidr};
 use crate::check::{At, int};
-use crate::pod::{resources, scheduling};
+use crate::pod::{annotations, resources, scheduling, warnings};
 use crate::rules::Rules;
 
 pub const NODE: Rules = Rules {
     creates_status: true,
-    validate: node,
+    // Kubelets no longer take their configuration from the API.
+    prepare: |node, _| {
+        node.entry("spec").remove("configSource");
+        node.entry("status").remove("config");
+    },
+    warn: |node, _, warnings| {
+        warnings.extend(
+            node["spec"]
+                .get("externalID")
+                .map(|_| "spec.externalID: this field is deprecated, and is unused by Kubernetes".into()),
+        );
+        let ranges = node["spec"]["podCIDRs"].strings().enumerate();
+        warnings
+            .extend(ranges.filter_map(|(index, range)| warn_of_cidr(format_args!("spec.podCIDRs[{index}]"), range)));
+    },
+    validate: |at, old| {
+        node(at, old);
+        let swap = at.field("metadata.nodeSwapStatus.capacity");
+        swap.holding(&at["status"]["nodeInfo"]["swap"]["capacity"]).at_least(1, "must be greater than zero");
+    },
     validate_part: |at, old, _| node(at, Some(old)),
     selectable: &["spec.unschedulable"],
     select: |node, _| Some(node["spec"]["unschedulable"].is_true().into()),
@@ -42,12 +61,31 @@ pub const PRIORITY_CLASS: Rules = Rules {
 pub const RUNTIME_CLASS: Rules = Rules {
     validate: |at, old| {
         at.field("handler").check(names::dns_label);
+        resources::overhead(&at.field("overhead").holding(&at["overhead"]["podFixed"]));
+        at.field("scheduling.nodeSelector").labels();
+        let (list, mut seen) = (at.field("scheduling.tolerations"), HashSet::new());
+        scheduling::tolerations(&list.field("tolerations").holding(list.value));
+        let identity =
+            |toleration: &Value| ["key", "operator", "value", "effect"].map(|key| toleration[key].to_string());
+        list.each().filter(|it| !seen.insert(identity(it))).for_each(|it| it.duplicate());
         old.into_iter().for_each(|old| at.immutable("handler", old));
+    },
+    warn: |class, _, found| {
+        let advice =
+            class["scheduling"]["nodeSelector"].entries().filter_map(|(label, _)| warnings::label_advice(label));
+        found.extend(advice.map(|advice| format!("scheduling.nodeSelector: {advice}")));
     },
     ..Rules::PLAIN
 };
 
 fn node(at: &At<'_>, old: Option<&Value>) {
+    annotations::embedded_list(
+        &at.field("metadata.annotations"),
+        "scheduler.alpha.kubernetes.io/taints",
+        "Taint",
+        taints,
+    );
+
     taints(&at.field("metadata.taints").holding(&at["spec"]["taints"]));
     for key in ["status.capacity", "status.allocatable"] {
         let list = at.field(key);
@@ -57,7 +95,14 @@ fn node(at: &At<'_>, old: Option<&Value>) {
     let ranges = spec.field("podCIDRs");
     let families: Vec<_> =
         ranges.each().filter_map(|range| range.cidr().map(|_| !range.text().contains(':'))).collect();
-    if is_one_family_twice(&families) {
+    let is_unreadable = ranges.items().len() > 1.max(families.len());
+    if is_unreadable {
+        ranges.push(FieldError::internal(
+            ranges.path,
+            "invalid PodCIDRs. failed to check with dual stack with error:invalid CIDR",
+        ));
+    }
+    if is_unreadable || is_one_family_twice(&families) {
         ranges.invalid("may specify no more than one CIDR for each IP family");
     }
     let (addresses, mut seen) = (at.field("status.addresses"), HashSet::new());
@@ -66,6 +111,9 @@ fn node(at: &At<'_>, old: Option<&Value>) {
         address.push(FieldError::duplicate(address.path, "").showing_text(shown));
     }
     let Some(old) = old.map(|old| &old["spec"]) else { return };
+    if old["externalID"] != spec["externalID"] {
+        spec.field("externalID").forbidden("may not be updated");
+    }
     for (key, name) in [("podCIDRs", "podCIDR"), ("providerID", "providerID")] {
         if !old[key].is_null() && old[key] != spec[key] {
             spec.field(key).forbidden(format!(r#"node updates may not change {name} except from "" to valid"#));

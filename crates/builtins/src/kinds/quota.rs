@@ -8,12 +8,22 @@ use crate::check::{At, quantity};
 use crate::pod::resources;
 use crate::rules::Rules;
 
-pub const LIMIT_RANGE: Rules = Rules { validate: limit_range, ..Rules::PLAIN };
+pub const LIMIT_RANGE: Rules = Rules {
+    // It alone needs no name.
+    prepare: |range, write| {
+        if write.old.is_none() && range.name().is_empty() {
+            let name = range.uid().to_owned();
+            range.metadata_mut().set("name", name);
+        }
+    },
+    validate: limit_range,
+    ..Rules::PLAIN
+};
 
 pub const QUOTA: Rules = Rules {
     validate: quota,
     validate_part: |at, _, _| ["status.hard", "status.used"].iter().for_each(|key| items(&at.field(key))),
-    warn: warn_of_requests,
+
     ..Rules::PLAIN
 };
 
@@ -80,6 +90,14 @@ fn bounds_in_order(limit: &At<'_>, name: &str) {
                 .invalid_as(shown.to_string(), format!("{lower} {low} is greater than {upper} {high}"));
         }
     }
+    if let Some((default, request)) =
+        default.zip(request).filter(|(default, request)| resources::is_exact(name) && default != request)
+    {
+        limit
+            .field("defaultRequest")
+            .key(name)
+            .invalid(format!("default value {default} must equal to defaultRequest value {request} in {name}"));
+    }
     let (Some(ratio), ratios) = (ratio, limit.field("maxLimitRequestRatio")) else { return };
     if ratio < 1.into() {
         ratios.key(name).invalid(format!("ratio {ratio} is less than 1"));
@@ -105,13 +123,26 @@ fn items(list: &At<'_>) {
 fn quota(at: &At<'_>, old: Option<&Value>) {
     let (spec, scopes) = (at.field("spec"), at.field("spec.scopes"));
     items(&spec.field("hard"));
-    check_scopes(&scopes, &scopes.value.strings().collect::<Vec<_>>(), &spec["hard"]);
+    check_scopes(
+        &scopes,
+        |_| scopes.invalid("unsupported scope"),
+        &scopes.value.strings().collect::<Vec<_>>(),
+        &spec["hard"],
+    );
     let expressions = spec.field("scopeSelector.matchExpressions");
     let selected: Vec<_> = expressions.value.items().iter().map(|expression| expression["scopeName"].text()).collect();
-    check_scopes(&expressions, &selected, &spec["hard"]);
+    check_scopes(
+        &expressions,
+        |name| expressions.field("scopeName").invalid_as(name, "unsupported scope"),
+        &selected,
+        &spec["hard"],
+    );
     for expression in expressions.items().iter().map(|expression| expressions.holding(expression)) {
         let (operator, values) = (expression.field("operator"), expression.field("values"));
-        if !matches!(expression["scopeName"].text(), "PriorityClass" | "VolumeAttributesClass") && *operator != "Exists"
+        if matches!(
+            expression["scopeName"].text(),
+            "BestEffort" | "NotBestEffort" | "Terminating" | "NotTerminating" | "CrossNamespacePodAffinity"
+        ) && *operator != "Exists"
         {
             operator.invalid(
                 "must be 'Exists' when scope is any of ResourceQuotaScopeTerminating, ResourceQuotaScopeNotTerminating, \
@@ -134,7 +165,7 @@ fn quota(at: &At<'_>, old: Option<&Value>) {
     }
 }
 
-fn check_scopes(at: &At<'_>, scopes: &[&str], hard: &Value) {
+fn check_scopes(at: &At<'_>, unknown: impl Fn(&str), scopes: &[&str], hard: &Value) {
     let is_compute = |name: &str| matches!(name.rsplit('.').next(), Some("cpu" | "memory"));
     for scope in scopes {
         let tracks = |name: &str| match *scope {
@@ -146,9 +177,10 @@ fn check_scopes(at: &At<'_>, scopes: &[&str], hard: &Value) {
             _ => None,
         };
         if tracks("").is_none() {
-            at.invalid("unsupported scope");
+            unknown(scope);
         }
-        let standard = hard.entries().map(|(name, _)| name).filter(|name| resources::is_standard(name));
+        let standard =
+            hard.entries().map(|(name, _)| name).filter(|name| resources::is_standard(name) && *name != "storage");
         standard
             .filter(|name| tracks(name) == Some(false))
             .take(1)
@@ -157,19 +189,6 @@ fn check_scopes(at: &At<'_>, scopes: &[&str], hard: &Value) {
     for pair in [["BestEffort", "NotBestEffort"], ["Terminating", "NotTerminating"]] {
         if pair.iter().all(|scope| scopes.contains(scope)) {
             at.invalid("conflicting scopes");
-        }
-    }
-}
-
-fn warn_of_requests(quota: &Value, old: Option<&Value>, warnings: &mut Vec<String>) {
-    let hard = &quota["spec"]["hard"];
-    for name in ["cpu", "memory", "storage", "ephemeral-storage"].into_iter().filter(|_| old.is_none()) {
-        let (request, limit) = (format!("requests.{name}"), format!("limits.{name}"));
-        let asked = [request.as_str(), name].into_iter().find_map(|key| Some((key, quantity(hard.get(key)?))));
-        if let Some(((key, asked), most)) =
-            asked.zip(hard.get(&limit).map(quantity)).filter(|((_, asked), most)| asked > most)
-        {
-            warnings.push(format!("ResourceQuota {key} ({asked}) should be less than {limit} ({most})"));
         }
     }
 }

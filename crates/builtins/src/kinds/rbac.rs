@@ -1,6 +1,7 @@
 //! Roles and their bindings. Who may write them is the server's to judge.
 
 use crdplane_object::names::{self, NameRule};
+use crdplane_object::selector::LabelSelector;
 use crdplane_object::{Value, go};
 
 use crate::check::At;
@@ -29,7 +30,12 @@ fn role(role: &At<'_>, _: Option<&Value>) {
     if let Some(aggregation) = role.optional("aggregationRule") {
         let detail = "at least one clusterRoleSelector required if aggregationRule is non-nil";
         if let Some(selectors) = aggregation.require_because("clusterRoleSelectors", detail) {
-            selectors.each().for_each(|selector| selector.label_selector());
+            for selector in selectors.each() {
+                selector.label_selector();
+                if LabelSelector::from_value(&selector).is_err() {
+                    selector.invalid_as(Value::Null, "invalid label selector.");
+                }
+            }
         }
     }
 }

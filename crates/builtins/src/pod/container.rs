@@ -19,55 +19,51 @@ pub struct Context<'a> {
     /// The valid volumes, and whether each can be a block device.
     pub volumes: HashMap<String, bool>,
     pub claims: HashSet<&'a str>,
+    pub never_restarts: bool,
+    pub grace_seconds: i64,
     pub names: HashSet<String>,
-    pub host_ports: HashSet<String>,
 }
 
 pub fn list(list: &At<'_>, role: Role, context: &mut Context<'_>) {
+    let targets = if role == Role::Ephemeral { context.names.clone() } else { HashSet::new() };
     for container in list.each() {
         common(&container, context);
-        if !context.names.insert(container["name"].text().into()) {
+        let name = container["name"].text();
+        if context.names.contains(name) {
             container.field("name").duplicate();
+        } else if role != Role::Init || !name.is_empty() {
+            context.names.insert(name.into());
         }
-        let restart = container.optional("restartPolicy");
-        match (role, restart) {
-            (Role::Main, restart) => {
-                probes::all(&container);
-                restart.iter().for_each(|policy| policy.forbidden("may not be set for non-init containers"));
+        match role {
+            Role::Ephemeral => ephemeral(&container, &targets),
+            Role::Init if container["restartPolicy"] != "Always" => {
+                container.forbid(&probes::FIELDS, "may not be set for init containers without restartPolicy=Always")
             }
-            (Role::Init, Some(policy)) if *policy == "Always" => probes::all(&container),
-            (Role::Init, _) => {
-                forbid(&container, &probes::FIELDS, "may not be set for init containers without restartPolicy=Always");
-            }
-            (Role::Ephemeral, _) => ephemeral(&container, context),
+            _ => probes::all(&container, context.grace_seconds),
         }
         if role == Role::Init {
-            context.host_ports.clear();
-            host_ports(&container, context);
+            // Each is checked alone, and so is reported as the first.
+            host_ports(&list.item(0).holding(container.value), &mut HashSet::new());
         }
     }
     if role == Role::Main {
-        list.each().for_each(|container| host_ports(&container, context));
+        let mut taken = HashSet::new();
+        list.each().for_each(|container| host_ports(&container, &mut taken));
     }
 }
 
-fn forbid(container: &At<'_>, keys: &[&str], detail: &str) {
-    keys.iter().filter_map(|key| container.optional(key)).for_each(|field| field.forbidden(detail));
-}
-
-fn ephemeral(container: &At<'_>, context: &Context<'_>) {
+fn ephemeral(container: &At<'_>, targets: &HashSet<String>) {
     const DETAIL: &str = "cannot be set for an Ephemeral Container";
-    if let Some(target) = container.optional("targetContainerName").filter(|name| !context.names.contains(name.text()))
-    {
+    if let Some(target) = container.optional("targetContainerName").filter(|name| !targets.contains(name.text())) {
         target.not_found();
     }
-    forbid(container, &["ports"], DETAIL);
+    container.forbid(&["ports"], DETAIL);
     if container["resources"].entries().next().is_some() {
         container.field("resources").forbidden(DETAIL);
     }
-    forbid(container, &["resizePolicy", "restartPolicy"], DETAIL);
-    forbid(container, &probes::FIELDS, DETAIL);
-    container.field("volumeMounts").each().for_each(|mount| forbid(&mount, &["subPath", "subPathExpr"], DETAIL));
+    container.forbid(&["resizePolicy"], DETAIL);
+    container.forbid(&probes::FIELDS, DETAIL);
+    container.field("volumeMounts").each().for_each(|mount| mount.forbid(&["subPath", "subPathExpr"], DETAIL));
 }
 
 fn common(at: &At<'_>, context: &Context<'_>) {
@@ -79,6 +75,7 @@ fn common(at: &At<'_>, context: &Context<'_>) {
     environment::sources(&at.field("envFrom"));
     mounts(at, context);
     devices(&at.field("volumeDevices"), context);
+    distinct_places(at);
     at.field("imagePullPolicy").one_of(&["Always", "IfNotPresent", "Never"]);
     resources::of_container(&at.field("resources"), &context.claims);
     let policies = at.field("resizePolicy");
@@ -93,6 +90,9 @@ fn common(at: &At<'_>, context: &Context<'_>) {
             let choice = policies.holding(&policy.value[key]);
             if choice.is_empty() { choice.required("") } else { choice.one_of(&choices) }
         }
+        if context.never_restarts && policy["restartPolicy"] != "NotRequired" {
+            policies.invalid_as(&policy["restartPolicy"], "must be 'NotRequired' when `restartPolicy` is 'Never'");
+        }
     }
     security::of_container(&at.field("securityContext"));
 }
@@ -102,7 +102,7 @@ fn ports(list: &At<'_>) {
     for port in list.each() {
         if let Some(name) = port.optional("name") {
             name.check(names::port_name);
-            if !seen.insert(port.value["name"].text()) {
+            if names::port_name(name.text()).is_empty() && !seen.insert(port.value["name"].text()) {
                 name.duplicate();
             }
         }
@@ -115,11 +115,11 @@ fn ports(list: &At<'_>) {
     }
 }
 
-fn host_ports(container: &At<'_>, context: &mut Context<'_>) {
+fn host_ports(container: &At<'_>, earlier: &mut HashSet<String>) {
     for port in container.field("ports").each() {
         let Some(number) = port.optional("hostPort") else { continue };
         let taken = format!("{}/{}/{}", port["protocol"].text(), port["hostIP"].text(), number.int());
-        if let Some(taken) = context.host_ports.replace(taken) {
+        if let Some(taken) = earlier.replace(taken) {
             number.push(FieldError::duplicate(number.path, taken));
         }
     }
@@ -143,7 +143,7 @@ fn mounts(container: &At<'_>, context: &Context<'_>) {
             if !mount["subPath"].is_null() {
                 expression.invalid("subPathExpr and subPath are mutually exclusive");
             }
-            volumes::descending_path(&expression);
+            volumes::descending_path(&unindexed.field("subPathExpr"));
         }
         if let Some(propagation) = unindexed.optional("mountPropagation") {
             propagation.one_of(&["Bidirectional", "HostToContainer", "None"]);
@@ -153,7 +153,11 @@ fn mounts(container: &At<'_>, context: &Context<'_>) {
         }
         if let Some(recursive) = unindexed.optional("recursiveReadOnly") {
             recursive.one_of(&["Disabled", "Enabled", "IfPossible"]);
-            if matches!(recursive.text(), "Enabled" | "IfPossible") && !mount["readOnly"].is_true() {
+            let is_on = matches!(recursive.text(), "Enabled" | "IfPossible");
+            if is_on && mount.get("mountPropagation").is_some_and(|propagation| *propagation != "None") {
+                recursive.forbidden("may only be specified when mountPropagation is None or not specified");
+            }
+            if is_on && !mount["readOnly"].is_true() {
                 recursive.forbidden("may only be specified when readOnly is true");
             }
         }
@@ -170,7 +174,27 @@ fn devices(list: &At<'_>, context: &Context<'_>) {
                 .invalid("can only use volume source type of PersistentVolumeClaim or Ephemeral for block mode"),
             None => device.field("name").not_found(),
         }
-        device.require("devicePath");
+        if let Some(path) = device.require("devicePath").filter(|path| volumes::steps_back(path.text())) {
+            path.invalid("can not contain backsteps ('..')");
+        }
     }
     ["name", "devicePath"].iter().for_each(|key| list.distinct(key, |it| it.invalid("must be unique")));
+}
+
+/// A volume or a path is either mounted or a device.
+fn distinct_places(container: &At<'_>) {
+    let sides = [("volumeMounts", "mountPath"), ("volumeDevices", "devicePath")];
+    for ((own, own_path), (other, other_path)) in sides.into_iter().zip(sides.into_iter().rev()) {
+        let taken: HashMap<_, _> =
+            container[other].items().iter().map(|it| (it["name"].text(), it[other_path].text())).collect();
+        let paths: HashSet<_> = taken.values().collect();
+        for entry in container.field(own).each() {
+            if taken.contains_key(entry["name"].text()) {
+                entry.field("name").invalid(format!("must not already exist in {other}"));
+            }
+            if paths.contains(&entry[own_path].text()) {
+                entry.field(own_path).invalid(format!("must not already exist as a path in {other}"));
+            }
+        }
+    }
 }

@@ -29,7 +29,7 @@ pub fn variables(list: &At<'_>) {
         variable.require("name").iter().for_each(variable_name);
         let Some(source) = variable.optional("valueFrom") else { continue };
         source.optional("fieldRef").iter().for_each(|reference| field_reference(reference, &VARIABLE_FIELDS));
-        source.optional("resourceFieldRef").iter().for_each(resource_reference);
+        source.optional("resourceFieldRef").inspect(|reference| resource_reference(reference, false));
         for reference in ["configMapKeyRef", "secretKeyRef"].iter().filter_map(|key| source.optional(key)) {
             reference.field("name").check(names::dns_subdomain);
             reference.require("key").iter().for_each(|key| key.check(names::config_key));
@@ -77,10 +77,10 @@ pub fn field_reference(at: &At<'_>, allowed: &[&str]) {
         Some(("metadata.labels", key)) => at.check_text(key, names::qualified_name),
         Some(("metadata.annotations", key)) => at.check_text(&key.to_lowercase(), names::qualified_name),
         Some(_) => unconvertible(format!("field label does not support subscript: {text}")),
-        None if allowed.contains(&text) || text == "spec.host" => {}
+        None if allowed.contains(if text == "spec.host" { &"spec.nodeName" } else { &text }) => {}
         None if VARIABLE_FIELDS.contains(&text)
             || FILE_FIELDS.contains(&text)
-            || ["spec.restartPolicy", "spec.schedulerName", "status.phase"].contains(&text) =>
+            || ["spec.host", "spec.restartPolicy", "spec.schedulerName", "status.phase"].contains(&text) =>
         {
             path.unsupported(allowed);
         }
@@ -88,7 +88,8 @@ pub fn field_reference(at: &At<'_>, allowed: &[&str]) {
     }
 }
 
-pub fn resource_reference(at: &At<'_>) {
+/// A file has no container of its own, and so must name one.
+pub fn resource_reference(at: &At<'_>, is_file: bool) {
     const RESOURCES: [&str; 6] = [
         "limits.cpu",
         "limits.ephemeral-storage",
@@ -97,15 +98,19 @@ pub fn resource_reference(at: &At<'_>) {
         "requests.ephemeral-storage",
         "requests.memory",
     ];
-    let Some(resource) = at.require("resource") else { return };
+    let resource = at.field("resource");
     let name =
         resource.text().strip_prefix("limits.").or(resource.text().strip_prefix("requests.")).unwrap_or_default();
-    if !name.starts_with("hugepages-") {
+    let is_complete = (!is_file || at.require("containerName").is_some()) && at.require("resource").is_some();
+    if is_complete && !name.starts_with("hugepages-") {
         resource.one_of(&RESOURCES);
     }
+    const SIZES: &str = "1, 1k, 1M, 1G, 1T, 1P, 1E, 1Ki, 1Mi, 1Gi, 1Ti, 1Pi, 1Ei";
     let (divisors, label) = match name {
         "cpu" => ("1m and 1", "cpu"),
-        "memory" => ("1, 1k, 1M, 1G, 1T, 1P, 1E, 1Ki, 1Mi, 1Gi, 1Ti, 1Pi, 1Ei", "memory"),
+        "memory" => (SIZES, "memory"),
+        "ephemeral-storage" => (SIZES, "local ephemeral storage"),
+        _ if name.starts_with("hugepages-") => (SIZES, "hugepages"),
         _ => return,
     };
     if at["divisor"] != "0" && !divisors.split([',', ' ']).any(|divisor| at["divisor"] == divisor) {

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use super::each_container;
 use crate::check::At;
 
-const LINUX_FOR_PODS: [&str; 10] = [
+const LINUX_FOR_PODS: [&str; 11] = [
     "appArmorProfile",
+    "seLinuxChangePolicy",
     "seLinuxOptions",
     "seccompProfile",
     "fsGroup",
@@ -32,9 +33,7 @@ const LINUX_FOR_CONTAINERS: [&str; 10] = [
 
 pub fn operating_system(spec: &At<'_>) {
     let Some(os) = spec.optional("os") else { return };
-    let forbid = |at: &At<'_>, keys: &[&str], detail: &str| {
-        keys.iter().filter_map(|key| at.optional(key)).for_each(|it| it.forbidden(detail))
-    };
+
     let (for_pod, for_containers, detail): (&[&str], &[&str], _) = match os
         .require("name")
         .map(|name| name.value.text())
@@ -42,14 +41,14 @@ pub fn operating_system(spec: &At<'_>) {
         Some("linux") => (&["windowsOptions"], &["windowsOptions"], "windows options cannot be set for a linux pod"),
         Some("windows") => {
             const DETAIL: &str = "cannot be set for a windows pod";
-            forbid(spec, &["hostUsers", "hostPID", "hostIPC", "shareProcessNamespace"], DETAIL);
+            spec.forbid(&["hostUsers", "hostPID", "hostIPC", "shareProcessNamespace"], DETAIL);
             (&LINUX_FOR_PODS, &LINUX_FOR_CONTAINERS, DETAIL)
         }
         Some(_) => return os.holding(&os["name"]).unsupported(&["linux", "windows"]),
         None => return,
     };
-    forbid(&spec.field("securityContext"), for_pod, detail);
-    each_container(spec, |container| forbid(&container.field("securityContext"), for_containers, detail));
+    spec.field("securityContext").forbid(for_pod, detail);
+    each_container(spec, |container| container.field("securityContext").forbid(for_containers, detail));
 }
 
 pub fn user_namespace(spec: &At<'_>) {
@@ -59,7 +58,7 @@ pub fn user_namespace(spec: &At<'_>) {
                 spec.field(shown).forbidden("when `hostUsers` is false");
             }
         }
-        return;
+        return each_container(spec, |container| container.forbid(&["volumeDevices"], "when `hostUsers` is false"));
     }
     each_container(spec, |container| {
         if let Some(mount) = container.optional("securityContext.procMount").filter(|mount| **mount == "Unmasked") {

@@ -6,14 +6,14 @@ use crate::check::{At, int};
 
 pub const FIELDS: [&str; 4] = ["lifecycle", "livenessProbe", "readinessProbe", "startupProbe"];
 
-pub fn all(container: &At<'_>) {
+pub fn all(container: &At<'_>, grace_seconds: i64) {
     ["lifecycle.postStart", "lifecycle.preStop"]
         .iter()
         .filter_map(|key| container.optional(key))
-        .for_each(|at| handler(&at));
+        .for_each(|at| handler(&at, grace_seconds));
     for key in &FIELDS[1..] {
         let Some(probe) = container.optional(key) else { continue };
-        handler(&probe);
+        handler(&probe, grace_seconds);
         for key in ["initialDelaySeconds", "timeoutSeconds", "periodSeconds", "successThreshold", "failureThreshold"] {
             probe.field(key).non_negative();
         }
@@ -27,21 +27,7 @@ pub fn all(container: &At<'_>) {
     }
 }
 
-pub fn sleeps(container: &At<'_>, grace_seconds: i64) {
-    for sleep in
-        ["lifecycle.postStart.sleep", "lifecycle.preStop.sleep"].iter().filter_map(|key| container.optional(key))
-    {
-        let seconds = int(&sleep["seconds"]);
-        if !(0..=grace_seconds).contains(&seconds) {
-            sleep.invalid_as(
-                seconds,
-                format!("must be non-negative and less than terminationGracePeriodSeconds ({grace_seconds})"),
-            );
-        }
-    }
-}
-
-fn handler(at: &At<'_>) {
+fn handler(at: &At<'_>, grace_seconds: i64) {
     let mut given = ["exec", "httpGet", "tcpSocket", "grpc", "sleep"].into_iter().filter(|key| !at[*key].is_null());
     let Some(key) = given.next() else { return at.required("must specify a handler type") };
     let action = at.field(key);
@@ -58,7 +44,11 @@ fn handler(at: &At<'_>) {
                 .iter()
                 .for_each(|header| headers.check_text(header["name"].text(), names::http_header_name));
         }
-        "sleep" => {}
+        "sleep" if (0..=grace_seconds).contains(&int(&action["seconds"])) => {}
+        "sleep" => action.invalid_as(
+            int(&action["seconds"]),
+            format!("must be non-negative and less than terminationGracePeriodSeconds ({grace_seconds})"),
+        ),
         _ => action.field("port").port_or_name(),
     }
     given.for_each(|key| at.field(key).forbidden("may not specify more than 1 handler type"));

@@ -1,9 +1,9 @@
 //! Requests and limits, and the class of service that follows from them.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crdplane_object::quantity::Quantity;
-use crdplane_object::{FieldError, Value, names};
+use crdplane_object::{FieldError, Value, names, value};
 
 use crate::check::{At, quantity};
 
@@ -12,16 +12,33 @@ fn is_extended(name: &str) -> bool {
     name.contains('/') && !name.contains("kubernetes.io/")
 }
 
+/// A resource of which a container must request all that it may use.
+pub fn is_exact(name: &str) -> bool {
+    is_extended(name) || is_huge_pages(name)
+}
+
+pub fn is_for_pods(name: &str) -> bool {
+    is_huge_pages(name) || matches!(name, "cpu" | "memory")
+}
+
+pub fn huge_pages_of_containers(spec: &Value) -> BTreeSet<String> {
+    let limits = super::containers(spec).flat_map(|container| container["resources"]["limits"].entries());
+    limits.map(|(name, _)| name).filter(|name| is_huge_pages(name)).map(String::from).collect()
+}
+
+/// A name that a quota can also count, as `requests.NAME`.
+fn is_countable(name: &str) -> bool {
+    !name.starts_with("requests.") && names::qualified_name(&format!("requests.{name}")).is_empty()
+}
+
 fn is_huge_pages(name: &str) -> bool {
     name.starts_with("hugepages-")
 }
 
 pub fn amount(at: &At<'_>, name: &str) {
     let amount = quantity(at);
-    if amount.sign() < 0 {
-        at.invalid("must be greater than or equal to 0");
-    }
-    if (is_extended(name) || COUNTED.contains(&name))
+    at.non_negative_quantity();
+    if (is_extended(name) && is_countable(name) || COUNTED.contains(&name))
         && amount.scaled(-3).is_some_and(|thousandths| thousandths % 1000 != 0)
     {
         at.invalid("must be an integer");
@@ -63,20 +80,46 @@ pub fn container_name(at: &At<'_>, name: &str) {
     self::name(at, name);
     if !name.contains('/') && !is_for_containers(name) {
         at.invalid_as(name, "must be a standard resource for containers");
+    } else if is_extended(name) && !is_countable(name) {
+        at.invalid_as(name, "doesn't follow extended resource name standard");
     }
 }
 
-fn entry(list: &At<'_>, name: &str) {
-    container_name(&list.key(name), name);
-    amount(&list.key(name), name);
+fn pod_name(at: &At<'_>, name: &str) {
+    let faults = at.fault_count();
+    self::name(at, name);
+    if at.fault_count() == faults && !is_for_pods(name) {
+        at.holding(&name.into()).unsupported(&["cpu", "hugepages-", "memory"]);
+    }
+}
+
+fn entry(list: &At<'_>, name: &str, check_name: fn(&At<'_>, &str)) {
+    let at = list.key(name);
+    check_name(&at, name);
+    amount(&at, name);
+    if let Some(size) = name.strip_prefix("hugepages-") {
+        let page = Quantity::parse(size).ok().and_then(|page| page.as_i64()).filter(|page| *page > 0);
+        if page.zip(quantity(&at).scaled(0)).is_none_or(|(page, bytes)| bytes % page != 0) {
+            at.invalid(format!("{} is not positive integer multiple of {name}", at.text()));
+        }
+    }
 }
 
 pub fn of_container(at: &At<'_>, claims: &HashSet<&str>) {
+    requirements(at, claims, container_name);
+}
+
+/// What a runtime takes for itself, which Kubernetes checks as if it were a container's limits.
+pub fn overhead(at: &At<'_>) {
+    of_container(&at.holding(&value!({"limits": at.value})), &HashSet::new());
+}
+
+fn requirements(at: &At<'_>, claims: &HashSet<&str>, check_name: fn(&At<'_>, &str)) {
     let (limits, requests) = (at.field("limits"), at.field("requests"));
-    limits.entries().for_each(|(name, _)| entry(&limits, name));
+    limits.entries().for_each(|(name, _)| entry(&limits, name, check_name));
     for (name, request) in requests.entries() {
-        entry(&requests, name);
-        let is_exact = is_extended(name) || is_huge_pages(name);
+        entry(&requests, name, check_name);
+        let is_exact = is_exact(name);
         match limits.get(name) {
             Some(limit) if is_exact && quantity(request) != quantity(limit) => {
                 requests.invalid_as(request, format!("must be equal to {name} limit of {}", limit.text()));
@@ -92,7 +135,32 @@ pub fn of_container(at: &At<'_>, claims: &HashSet<&str>) {
     if named().any(is_huge_pages) && !named().any(|name| matches!(name, "cpu" | "memory")) {
         at.forbidden("HugePages require cpu or memory");
     }
-    for claim in at.field("claims").each().filter(|claim| !claims.contains(claim["name"].text())) {
+    claim_names(&at.field("claims"), claims);
+}
+
+fn claim_names(list: &At<'_>, claims: &HashSet<&str>) {
+    let (mut whole, mut in_part, mut requests) = (HashSet::new(), HashSet::new(), HashSet::new());
+    for claim in list.each() {
+        let (name, request) = (claim.value["name"].text(), claim.value["request"].text());
+        if name.is_empty() {
+            claim.required("");
+            continue;
+        }
+        if whole.contains(name) || request.is_empty() && in_part.contains(name) {
+            claim.holding(&claim.value["name"]).duplicate();
+        }
+        if request.is_empty() {
+            whole.insert(name);
+        } else if !whole.contains(name) {
+            claim.field("request").check(names::dns_label);
+            in_part.insert(name);
+            if !requests.insert((name, request)) {
+                claim.push(FieldError::duplicate(claim.path, format!("{name}/{request}")));
+            }
+        }
+        if claims.contains(name) {
+            continue;
+        }
         let mut known: Vec<_> = claims.iter().copied().take(32).collect();
         known.sort_unstable();
         let detail = "must be one of the names in pod.spec.resourceClaims".to_owned()
@@ -103,7 +171,11 @@ pub fn of_container(at: &At<'_>, claims: &HashSet<&str>) {
 
 pub fn of_pod(spec: &At<'_>) {
     let Some(at) = spec.optional("resources") else { return };
-    of_container(&at, &HashSet::new());
+    if spec["os"]["name"] == "windows" {
+        return at.forbidden("may not be set for a windows pod");
+    }
+    at.forbid(&["claims"], "claims may not be set for Resources at pod-level");
+    requirements(&at, &super::claim_names(spec), pod_name);
     let (requests, containers) = (at.field("requests"), at.field("containers"));
     for (index, container) in spec["containers"].items().iter().enumerate() {
         for (name, limit) in container["resources"]["limits"].entries() {
@@ -113,13 +185,12 @@ pub fn of_pod(spec: &At<'_>) {
             }
         }
     }
-    for name in ["cpu", "memory"] {
-        if let (Some(request), Some(total)) = (requests.get(name), total_of_containers(spec, "requests", name))
-            && total > quantity(request)
-        {
-            requests
-                .key(name)
-                .invalid(format!("must be greater than or equal to aggregate container requests of {total}"));
+    for (side, list) in [("requests", requests), ("limits", at.field("limits"))] {
+        for (name, own) in list.entries().filter(|(name, _)| side == "requests" || is_huge_pages(name)) {
+            if let Some(total) = total_of_containers(spec, side, name).filter(|total| *total > quantity(own)) {
+                list.key(name)
+                    .invalid(format!("must be greater than or equal to aggregate container {side} of {total}"));
+            }
         }
     }
 }
@@ -149,7 +220,7 @@ pub fn total_of_pod(spec: &Value, side: &str, name: &str) -> Option<Quantity> {
 
 pub fn class_of_service(spec: &Value) -> &'static str {
     let containers = spec["containers"].items().iter().chain(spec["initContainers"].items());
-    let holders: Vec<_> = if spec["resources"].entries().next().is_some() { vec![spec] } else { containers.collect() };
+    let holders: Vec<_> = if !spec["resources"].is_null() { vec![spec] } else { containers.collect() };
     let pairs = holders.iter().flat_map(|holder| {
         ["cpu", "memory"].map(|name| ["requests", "limits"].map(|side| quantity(&holder["resources"][side][name])))
     });

@@ -1,6 +1,6 @@
 //! Where a pod may run: affinity, tolerations, spread and gates.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crdplane_object::{FieldError, names};
 
@@ -78,18 +78,34 @@ fn pod_term(term: &At<'_>) {
 }
 
 fn label_keys(term: &At<'_>) {
+    let (selector, matched) = (&term["labelSelector"], term.field("matchLabelKeys"));
     for list in ["matchLabelKeys", "mismatchLabelKeys"].iter().filter_map(|key| term.optional(key)) {
-        if term["labelSelector"].is_null() {
+        if selector.is_null() {
             list.forbidden("must not be specified when labelSelector is not set");
+        } else {
+            list.each().for_each(|key| key.check(names::qualified_name));
         }
-        list.each().for_each(|key| key.check(names::qualified_name));
+    }
+    // A new Pod's selector has gained each key once already, so only a second mention is a fault.
+    let positions: HashMap<_, _> = matched.strings().zip(0..).collect();
+    let mut seen: HashSet<_> = selector["matchLabels"].entries().map(|(key, _)| key).collect();
+    for key in
+        selector["matchExpressions"].items().iter().map(|rule| rule["key"].text()).filter(|key| !seen.insert(key))
+    {
+        if let Some(&index) = positions.get(key) {
+            term.item(index).invalid_as(key, "exists in both matchLabelKeys and labelSelector");
+        }
+    }
+    let mismatched: HashSet<_> = term["mismatchLabelKeys"].strings().collect();
+    for key in matched.each().filter(|key| mismatched.contains(key.text())) {
+        key.invalid("exists in both matchLabelKeys and mismatchLabelKeys");
     }
 }
 
 pub fn tolerations(list: &At<'_>) {
     for toleration in list.each() {
         let (operator, effect) = (toleration.field("operator"), toleration.field("effect"));
-        match toleration.optional("key") {
+        match toleration.filled("key") {
             Some(key) => key.check(names::qualified_name),
             None if *operator != "Exists" => operator
                 .invalid("operator must be Exists when `key` is empty, which means \"match all values and all keys\""),
@@ -124,7 +140,7 @@ pub fn gates(list: &At<'_>) {
 
 pub fn spread(list: &At<'_>) {
     let pair = |index: usize| (list[index]["topologyKey"].text(), list[index]["whenUnsatisfiable"].text());
-    let last: std::collections::HashMap<_, _> = (0..list.items().len()).map(|index| (pair(index), index)).collect();
+    let last: HashMap<_, _> = (0..list.items().len()).map(|index| (pair(index), index)).collect();
     for (index, rule) in list.each().enumerate() {
         rule.field("maxSkew").at_least(1, "must be greater than zero");
         rule.require_because("topologyKey", "can not be empty");

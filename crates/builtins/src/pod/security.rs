@@ -2,6 +2,7 @@
 
 use crdplane_object::Value;
 
+use super::{volumes, windows};
 use crate::check::At;
 
 fn identities(at: &At<'_>, keys: &[&str]) {
@@ -18,6 +19,7 @@ pub fn of_pod(spec: &At<'_>) {
     at.optional("fsGroupChangePolicy").iter().for_each(|policy| policy.one_of(&["Always", "OnRootMismatch"]));
     at.optional("seLinuxChangePolicy").iter().for_each(|policy| policy.one_of(&["Recursive"]));
     profiles(&at);
+    windows::options(&at.field("windowsOptions"));
     at.optional("supplementalGroupsPolicy").iter().for_each(|policy| policy.one_of(&["Merge", "Strict"]));
 }
 
@@ -25,6 +27,7 @@ pub fn of_container(at: &At<'_>) {
     identities(at, &["runAsUser", "runAsGroup"]);
     at.optional("procMount").iter().for_each(|mount| mount.one_of(&["Default", "Unmasked"]));
     profiles(at);
+    windows::options(&at.field("windowsOptions"));
     if at["allowPrivilegeEscalation"] == Value::Bool(false) {
         if at["privileged"].is_true() {
             at.invalid("cannot set `allowPrivilegeEscalation` to false and `privileged` to true");
@@ -43,9 +46,10 @@ fn profiles(at: &At<'_>) {
         }
         let is_judged = key == "seccompProfile" || matches!(profile["type"].text(), "RuntimeDefault" | "Unconfined");
         match (profile["type"] == "Localhost", profile.field("localhostProfile")) {
-            (true, file) if file.is_null() || key == "appArmorProfile" && file.is_empty() => {
-                file.required(format!("must be set when {name} type is Localhost"))
-            }
+            (true, file) if key == "seccompProfile" && !file.is_null() => volumes::descending_path(&file),
+            (true, file) if file.text().trim() != file.text() => file.invalid("must not be padded with whitespace"),
+            (true, file) if file.text().len() > 4095 => file.max_bytes(4095),
+            (true, file) if file.is_empty() => file.required(format!("must be set when {name} type is Localhost")),
             (false, file) if is_judged && !file.is_null() => {
                 file.invalid(format!("can only be set when {name} type is Localhost"))
             }

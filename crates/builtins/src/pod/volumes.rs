@@ -1,19 +1,41 @@
-//! Volumes. Most sources of vendors that left Kubernetes' tree are checked only for being the sole one.
+//! A pod's volumes, and the sources that persistent volumes have too.
 
 use std::collections::{HashMap, HashSet};
 
-use crdplane_object::names;
+use crdplane_object::{Value, go, names};
 
-use super::environment;
+use super::{environment, vendors};
 use crate::check::{At, quantity};
-use crate::kinds::storage;
+use crate::kinds::storage::claim;
+
+/// Of several sources, the first in this order is checked and the others are refused.
+const POD_SOURCES: &str = "emptyDir hostPath gitRepo gcePersistentDisk awsElasticBlockStore secret nfs iscsi glusterfs \
+    flocker persistentVolumeClaim rbd cinder cephfs quobyte downwardAPI fc flexVolume configMap azureFile \
+    vsphereVolume photonPersistentDisk portworxVolume azureDisk storageos projected scaleIO csi ephemeral";
+pub const PERSISTENT_SOURCES: &str = "hostPath gcePersistentDisk awsElasticBlockStore glusterfs flocker nfs rbd quobyte \
+    cephfs iscsi cinder fc flexVolume azureFile vsphereVolume photonPersistentDisk portworxVolume azureDisk scaleIO \
+    local storageos csi";
 
 /// Returns the valid volumes, and whether each can be a block device.
-pub fn list(list: &At<'_>) -> HashMap<String, bool> {
+/// A template has no `pod_name`.
+pub fn list(list: &At<'_>, pod_name: &str) -> HashMap<String, bool> {
+    let claim_of = |volume: &Value| {
+        (!pod_name.is_empty() && !volume["ephemeral"].is_null())
+            .then(|| format!("{pod_name}-{}", volume["name"].text()))
+    };
+    let own_claims: HashSet<_> = list.items().iter().filter_map(claim_of).collect();
     let mut valid = HashMap::new();
     for volume in list.each() {
         let faults = volume.fault_count();
-        source(&volume);
+        let name = volume.field("name");
+        if source(&volume, false) == Some("ephemeral")
+            && let Some(claim) = claim_of(&volume).filter(|_| !name.is_empty())
+        {
+            names::dns_subdomain(&claim)
+                .iter()
+                .for_each(|fault| name.invalid(format!("PVC name {}: {fault}", go::quote(&claim))));
+        }
+        vendors::iscsi_name(&name, &volume["iscsi"], name.text());
         volume.require("name").iter().for_each(|name| name.check(names::dns_label));
         if valid.contains_key(volume["name"].text()) {
             volume.field("name").duplicate();
@@ -22,44 +44,57 @@ pub fn list(list: &At<'_>) -> HashMap<String, bool> {
             let is_claim = !volume["persistentVolumeClaim"].is_null() || !volume["ephemeral"].is_null();
             valid.insert(volume["name"].text().to_owned(), is_claim);
         }
+        if let Some(claim) =
+            volume.optional("persistentVolumeClaim.claimName").filter(|claim| own_claims.contains(claim.text()))
+        {
+            claim.invalid("must not reference a PVC that gets created for an ephemeral volume");
+        }
     }
     valid
 }
 
-fn source(volume: &At<'_>) {
-    const PRECEDENCE: [&str; 8] =
-        ["emptyDir", "hostPath", "secret", "nfs", "persistentVolumeClaim", "downwardAPI", "configMap", "projected"];
-    let mut given: Vec<_> = volume.entries().map(|(key, _)| key).filter(|key| *key != "name").collect();
-    given.sort_by_key(|key| PRECEDENCE.iter().position(|known| known == key).unwrap_or(PRECEDENCE.len()));
-    let Some((key, others)) = given.split_first() else { return volume.required("must specify a volume type") };
-    let shown = if *key == "gcePersistentDisk" { "persistentDisk" } else { key };
-    details(key, &volume.field(shown).holding(&volume.value[*key]));
-    others.iter().for_each(|key| volume.field(key).forbidden("may not specify more than 1 volume type"));
+/// Checks that the volume has one source, and returns its name.
+pub fn source(volume: &At<'_>, is_persistent: bool) -> Option<&'static str> {
+    let order = if is_persistent { PERSISTENT_SOURCES } else { POD_SOURCES };
+    let given: Vec<_> = order.split(' ').filter(|key| !volume[*key].is_null()).collect();
+    if given.is_empty() {
+        volume.required("must specify a volume type");
+    }
+    // The paths are Kubernetes', slips included.
+    for (index, &key) in given.iter().enumerate() {
+        if index == 0 || is_persistent && key == "flexVolume" {
+            let shown = if key == "gcePersistentDisk" { "persistentDisk" } else { key };
+            details(key, &volume.field(shown).holding(&volume.value[key]), is_persistent);
+        } else {
+            let shown = match key {
+                "cephfs" => "cephFS",
+                "downwardAPI" => "downwarAPI",
+                _ => key,
+            };
+            volume.field(shown).forbidden("may not specify more than 1 volume type");
+        }
+    }
+    given.first().copied()
 }
 
-/// Checks one source, of a pod's volume or a persistent one.
-pub fn details(key: &str, at: &At<'_>) {
+fn details(key: &str, at: &At<'_>, is_persistent: bool) {
     let required: &[&str] = match key {
         "secret" => &["secretName"],
         "configMap" => &["name"],
         "persistentVolumeClaim" => &["claimName"],
         "hostPath" | "local" => &["path"],
         "nfs" => &["server", "path"],
-        "csi" | "flexVolume" => &["driver"],
+        "gitRepo" => &["repository"],
         "ephemeral" => &["volumeClaimTemplate"],
-        "awsElasticBlockStore" => &["volumeID"],
-        "gcePersistentDisk" => &["pdName"],
-        "azureFile" => &["secretName", "shareName"],
         _ => &[],
     };
-    for key in required {
-        at.require(key);
-    }
+    at.require_all(required);
     match key {
         "emptyDir" if quantity(&at["sizeLimit"]).sign() < 0 => {
             at.field("sizeLimit").forbidden("SizeLimit field must be a valid resource quantity");
         }
-        "hostPath" | "local" => {
+        "gitRepo" => descending_path(&at.field("directory")),
+        "hostPath" | "local" if !at["path"].text().is_empty() => {
             no_backsteps(&at.field("path"));
             let types =
                 ["", "BlockDevice", "CharDevice", "Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket"];
@@ -79,20 +114,11 @@ pub fn details(key: &str, at: &At<'_>) {
             at.field("sources").each().for_each(|source| projection(&source));
             projected_paths(at);
         }
-        "csi" => {
-            at.field("driver").check(|name| names::dns_subdomain(&name.to_lowercase()));
-            if let Some(secret) = at.optional("nodePublishSecretRef") {
-                secret
-                    .require("name")
-                    .iter()
-                    .for_each(|name| at.field("name").check_text(name.text(), names::dns_subdomain));
-            }
-        }
         "ephemeral" => {
-            at.field("volumeClaimTemplate.metadata.labels").labels();
-            at.optional("volumeClaimTemplate.spec").iter().for_each(storage::claim_spec);
+            at.field("volumeClaimTemplate.metadata").template_metadata();
+            at.optional("volumeClaimTemplate.spec").iter().for_each(claim::spec);
         }
-        _ => {}
+        _ => vendors::check(key, at, is_persistent),
     }
 }
 
@@ -104,7 +130,7 @@ fn projection(source: &At<'_>) {
     let files = source.field("downwardAPI");
     files["items"].items().iter().for_each(|file| pod_file(&files.holding(file)));
     if let Some(token) = source.optional("serviceAccountToken") {
-        token.field("expirationSeconds").at_least(600, "may not specify a duration less than 10 minutes");
+        token.field("expirationSeconds").token_lifetime();
     }
     if source.entries().count() > 1 {
         source.forbidden("may not specify more than 1 volume type per source");
@@ -114,11 +140,16 @@ fn projection(source: &At<'_>) {
 fn projected_paths(at: &At<'_>) {
     let mut seen = HashSet::new();
     for (key, source) in at.value["sources"].items().iter().flat_map(|source| source.entries()) {
-        for file in source["items"].items().iter().filter(|file| !seen.insert(file["path"].text())) {
-            at.invalid_as(source.get("name").unwrap_or(&file["path"]), "conflicting duplicate paths");
+        for file in
+            source["items"].items().iter().filter(|file| file["path"] != "" && !seen.insert(file["path"].text()))
+        {
+            at.invalid_as(
+                if key == "downwardAPI" { file["path"].text() } else { source["name"].text() },
+                "conflicting duplicate paths",
+            );
         }
         if key == "serviceAccountToken" {
-            at.holding(source).require("path");
+            local_path(&at.holding(source));
         }
     }
 }
@@ -133,24 +164,29 @@ fn keys(at: &At<'_>) {
 fn pod_file(at: &At<'_>) {
     file(at);
     match (at.optional("fieldRef"), at.optional("resourceFieldRef")) {
-        (Some(reference), _) => environment::field_reference(&reference, &environment::FILE_FIELDS),
-        (None, Some(reference)) => {
-            if reference.require("containerName").is_some() {
-                environment::resource_reference(&reference);
+        (Some(reference), other) => {
+            environment::field_reference(&reference, &environment::FILE_FIELDS);
+            if other.is_some() {
+                at.invalid_as("resource", "fieldRef and resourceFieldRef can not be specified simultaneously");
             }
         }
+        (None, Some(reference)) => environment::resource_reference(&reference, true),
         (None, None) => at.required("one of fieldRef and resourceFieldRef is required"),
     }
 }
 
 fn file(at: &At<'_>) {
+    local_path(at);
+    mode(&at.field("mode"));
+}
+
+fn local_path(at: &At<'_>) {
     if let Some(path) = at.require("path") {
         descending_path(&path);
         if path.text().starts_with("..") && !path.text().starts_with("../") {
             path.invalid("must not start with '..'");
         }
     }
-    mode(&at.field("mode"));
 }
 
 fn mode(at: &At<'_>) {
@@ -167,7 +203,11 @@ pub fn descending_path(at: &At<'_>) {
 }
 
 fn no_backsteps(at: &At<'_>) {
-    if at.text().split('/').any(|step| step == "..") {
+    if steps_back(at.text()) {
         at.invalid("must not contain '..'");
     }
+}
+
+pub fn steps_back(path: &str) -> bool {
+    path.split('/').any(|step| step == "..")
 }

@@ -9,7 +9,9 @@ use super::containers;
 use crate::address::warn_of_ip;
 use crate::check::{follow, int, quantity};
 
-const NODE_LABELS: [(&str, &str); 6] = [
+const NODE_LABELS: [(&str, &str); 8] = [
+    ("app.kubernetes.io/created-by", "deprecated since v1.9"),
+    ("scheduler.alpha.kubernetes.io/preferAvoidPods", "deprecated since v1.22; use Taints and Tolerations instead"),
     ("beta.kubernetes.io/arch", r#"deprecated since v1.14; use "kubernetes.io/arch" instead"#),
     ("beta.kubernetes.io/instance-type", r#"deprecated since v1.17; use "node.kubernetes.io/instance-type" instead"#),
     ("beta.kubernetes.io/os", r#"deprecated since v1.14; use "kubernetes.io/os" instead"#),
@@ -21,7 +23,7 @@ const NODE_LABELS: [(&str, &str); 6] = [
     ("node-role.kubernetes.io/master", r#"use "node-role.kubernetes.io/control-plane" instead"#),
 ];
 
-const RETIRED_VOLUMES: [(&str, &str); 9] = [
+pub const RETIRED_VOLUMES: [(&str, &str); 9] = [
     ("photonPersistentDisk", "deprecated in v1.11, non-functional in v1.16+"),
     ("gitRepo", "deprecated in v1.11, and disabled by default in v1.33+"),
     ("scaleIO", "deprecated in v1.16, non-functional in v1.22+"),
@@ -60,19 +62,22 @@ pub fn of_pod(pod: &Value, prefix: &str, warnings: &mut Vec<String>) {
     spec["volumes"].items().iter().for_each(|volume| files(volume, warnings));
 }
 
-fn indexed(list: &Value) -> impl Iterator<Item = (usize, &Value)> {
+pub fn indexed(list: &Value) -> impl Iterator<Item = (usize, &Value)> {
     list.items().iter().enumerate()
 }
 
-fn label_advice(label: &str) -> Option<&'static str> {
+pub fn label_advice(label: &str) -> Option<&'static str> {
     NODE_LABELS.iter().find(|(old, _)| *old == label).map(|(_, advice)| *advice)
+}
+
+pub fn retired(path: String, label: &Value) -> Option<String> {
+    Some(format!("{path}: {} is {}", label.text(), label_advice(label.text())?))
 }
 
 fn placement(spec: &Value, found: &mut Vec<String>) {
     let selected = spec["nodeSelector"].entries();
     found.extend(selected.filter_map(|(label, _)| Some(format!("nodeSelector[{label}]: {}", label_advice(label)?))));
-    let retired =
-        |path: String, label: &Value| Some(format!("{path}: {} is {}", label.text(), label_advice(label.text())?));
+
     let nodes = &spec["affinity"]["nodeAffinity"];
     let required = indexed(&nodes[REQUIRED]["nodeSelectorTerms"])
         .map(|(index, term)| (format!("{REQUIRED}.nodeSelectorTerms[{index}]"), term));
@@ -120,10 +125,15 @@ pub fn of_claim_spec(spec: &Value) -> impl Iterator<Item = String> {
     ["requests", "limits"].into_iter().filter_map(fault)
 }
 
+/// The name of a source in a warning.
+pub fn shown_source(key: &str) -> &str {
+    if key == "storageos" { "storageOS" } else { key }
+}
+
 fn volumes(spec: &Value, found: &mut Vec<String>) {
     for (index, volume) in indexed(&spec["volumes"]) {
         let retired = RETIRED_VOLUMES.iter().filter(|(key, _)| !volume[*key].is_null());
-        found.extend(retired.map(|(key, advice)| format!("volumes[{index}].{key}: {advice}")));
+        found.extend(retired.map(|(key, advice)| format!("volumes[{index}].{}: {advice}", shown_source(key))));
         let faults = of_claim_spec(&volume["ephemeral"]["volumeClaimTemplate"]["spec"]);
         found.extend(faults.map(|fault| format!("volumes[{index}].ephemeral.volumeClaimTemplate.{fault}")));
     }

@@ -22,7 +22,7 @@ fn networking(kind: &str) -> Option<Table> {
         "Ingress" => table!("Name|Class|Hosts|Address|Ports|Age", |o| [
             o.name(),
             shown(o, "spec.ingressClassName", NONE),
-            or(abridged(pluck(&o["spec"]["rules"], "host").filter(|host| !host.is_empty())), "*"),
+            or(hosts(&o["spec"]["rules"]), "*"),
             balancer_addresses(o).join(","),
             if o["spec"]["tls"].is_null() { "80" } else { "80, 443" },
             age(o),
@@ -228,4 +228,15 @@ fn claim_state(claim: &Value) -> String {
 
 fn limit(level: &Value, keys: &str) -> Value {
     Some(follow(&level["spec"]["limited"], keys)).filter(|value| !value.is_null()).map_or(NONE.into(), Value::clone)
+}
+
+/// The first three. Rules without a host count among the rest.
+fn hosts(rules: &Value) -> String {
+    let named: Vec<_> = pluck(rules, "host").enumerate().filter(|(_, host)| !host.is_empty()).take(3).collect();
+    let (first, count) = (join(named.iter().map(|(_, host)| *host), ","), rules.items().len());
+    if named.get(2).is_some_and(|(index, _)| index + 1 < count) {
+        format!("{first} + {} more...", count - 3)
+    } else {
+        first
+    }
 }

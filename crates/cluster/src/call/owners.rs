@@ -1,6 +1,6 @@
 //! Connects field ownership to a call: its manager, its type, and the type's other versions.
 
-use crdplane_object::{ApiError, Value};
+use crdplane_object::{ApiError, Value, split_api_version};
 use crdplane_patch::{Converted, Converter, Ignored, Writer};
 use crdplane_resource::Shape;
 
@@ -12,7 +12,10 @@ impl<'a> Converter for Call<'a> {
 
     async fn convert(&self, object: &Value, api_version: &str) -> Result<Option<Converted<Shape<'a>>>, ApiError> {
         let (endpoint, custom) = (self.endpoint, self.resource().custom);
-        if !std::ptr::eq(self.body_resource(), self.resource()) || !custom && endpoint.version(api_version).is_none() {
+        // An Event's managers from its other group are forgotten, as those of a version that is gone are.
+        let is_known = custom
+            || endpoint.version(api_version).is_some() && split_api_version(api_version).0 == self.resource().group;
+        if !std::ptr::eq(self.body_resource(), self.resource()) || !is_known {
             return Ok(None);
         }
         let mut object = object.clone();

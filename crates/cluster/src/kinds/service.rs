@@ -1,20 +1,21 @@
-//! Gives a Service its cluster IP and node ports. [`Claims`] then secure them as the Service is committed.
+//! Gives a Service its cluster IPs and node ports. [`Claims`] then secure them as the Service is committed.
 
 mod claims;
 mod ranges;
 
 use std::collections::{HashMap, HashSet};
-use std::net::{IpAddr, Ipv4Addr};
+
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use crdplane_builtins::parse_ip;
+use crdplane_builtins::{parse_ip, settle_ip_families};
 use crdplane_object::{ApiError, FieldError, Value};
-use crdplane_store::{Object, Write};
+use crdplane_store::{Key, Object, Write};
 
 pub use self::claims::Claims;
 use self::claims::Slot;
+use self::ranges::Block;
 pub use self::ranges::{AddressRange, PortRange, RangeError};
 use crate::call::Call;
 use crate::hook::{Committed, Hook};
@@ -30,7 +31,7 @@ pub struct Allocator {
     pub node_ports: PortRange,
 }
 
-/// A new Service is validated with its addresses, and a changed one before it gets more.
+/// A Service is validated with what it is given here.
 #[async_trait]
 impl Hook for Allocator {
     fn resources(&self) -> &'static [&'static str] {
@@ -38,18 +39,15 @@ impl Hook for Allocator {
     }
 
     fn before_validation(&self, call: &Call<'_>, service: &mut Value, old: Option<&Value>) -> Result<(), ApiError> {
-        match old {
-            None => Allocation { call, ranges: *self }.allocate(service, None),
-            Some(_) if call.subresource.is_empty() => check_distinct_ports(&service["spec"]),
-            Some(_) => Ok(()),
-        }
-    }
-
-    fn after_validation(&self, call: &Call<'_>, service: &mut Value, old: Option<&Value>) -> Result<(), ApiError> {
-        if old.is_none() || !call.subresource.is_empty() {
+        if !call.subresource.is_empty() {
             return Ok(());
         }
-        Allocation { call, ranges: *self }.allocate(service, old)
+        // The range of the first start says which families the cluster has.
+        let first = call.cluster.store.cached(&Key::new(SERVICE_RANGES, "", "kubernetes")).map(|range| range.value());
+        let addresses =
+            first.and_then(|range| range["spec"]["cidrs"].strings().collect::<Vec<_>>().join(",").parse().ok());
+        Allocation { call, ranges: Self { addresses: addresses.unwrap_or(self.addresses), ..*self } }
+            .allocate(service, old)
     }
 
     async fn commit(&self, call: &Call<'_>, mut write: Write, current: Option<&Arc<Object>>) -> Committed {
@@ -65,11 +63,19 @@ struct Allocation<'a> {
 }
 
 impl Allocation<'_> {
-    /// Fills in what a prepared Service lacks, and refuses what it cannot have.
+    /// Fills in what a Service lacks, and refuses what it cannot have.
     fn allocate(&self, service: &mut Value, old: Option<&Value>) -> Result<(), ApiError> {
+        let families: Vec<_> = self.ranges.addresses.blocks().map(Block::family).collect();
+        settle_ip_families(service, old, &families)
+            .map_err(|errors| ApiError::invalid(self.call.resource().qualified_kind(), self.call.name, errors))?;
         let (spec, old) = (service.entry("spec"), old.map(|old| &old["spec"]));
-        if spec["type"] != "ExternalName" && old.is_none_or(|old| old["type"] == "ExternalName") {
-            self.allocate_address(spec)?;
+        // Validation refuses any change to the addresses that it has.
+        let held = old.map_or(0, |old| if old["clusterIP"] == "None" { 2 } else { old["clusterIPs"].items().len() });
+        if spec["type"] != "ExternalName" && spec["clusterIP"] != "None" {
+            (held..spec["ipFamilies"].items().len()).try_for_each(|index| self.allocate_address(spec, index))?;
+        }
+        if old.is_some() {
+            check_distinct_ports(spec)?;
         }
         let mut ports = Ports { of: self, taken: HashSet::new(), last: DRY_RUN_PORT };
         if matches!(spec["type"].text(), "NodePort" | "LoadBalancer") {
@@ -83,19 +89,23 @@ impl Allocation<'_> {
         Ok(())
     }
 
-    fn allocate_address(&self, spec: &mut Value) -> Result<(), ApiError> {
+    /// The address of the family at `index`.
+    fn allocate_address(&self, spec: &mut Value, index: usize) -> Result<(), ApiError> {
+        let Some(main) = self.ranges.addresses.blocks().find(|block| spec["ipFamilies"][index] == block.family())
+        else {
+            return Ok(());
+        };
         let stored = self.call.cluster.store.cached_list(SERVICE_RANGES, None).filter(|range| !range.meta().deleting);
         let stored: Vec<_> = stored.map(|range| range.value()).collect();
-        let ranges: Vec<AddressRange> = stored
+        let blocks = stored
             .iter()
             .flat_map(|range| range["spec"]["cidrs"].strings())
-            .filter_map(|text| text.parse().ok())
-            .collect();
-        let main = self.ranges.addresses;
-        if let Some(wanted) = spec["clusterIPs"][0].as_str() {
-            // Validation refuses whatever else is not an IPv4 address.
-            let Some(IpAddr::V4(address)) = parse_ip(wanted) else { return Ok(()) };
-            let why = match ranges.iter().any(|range| range.hosts().contains(&address.to_bits())) {
+            .filter_map(|text| text.parse::<Block>().ok());
+        let ranges: Vec<_> = blocks.filter(|block| block.family() == main.family()).collect();
+        if let Some((wanted, address)) =
+            spec["clusterIPs"][index].as_str().and_then(|text| Some((text, parse_ip(text)?)))
+        {
+            let why = match ranges.iter().any(|range| range.has_host(address)) {
                 false if self.call.dry_run => {
                     format!("the provided IP ({address}) is not in the valid range. The range of valid IPs is {main}")
                 }
@@ -108,23 +118,31 @@ impl Allocation<'_> {
             let detail = format!("failed to allocate IP {wanted}: {why}");
             return Err(self.refuse(FieldError::invalid("spec.clusterIPs", &spec["clusterIPs"], detail)));
         }
-        let free = |range: &AddressRange| {
-            self.find_free(range.hosts(), range.set_aside(), |bits| Some(Slot::Address(bits.into())))
+        let free = |range: &Block| {
+            let offset =
+                self.find_free(range.hosts(), range.set_aside(), |offset| Some(Slot::Address(range.address(offset))));
+            offset.map(|offset| range.address(offset))
         };
-        let address =
-            if self.call.dry_run { Some(main.network()) } else { ranges.iter().find_map(free).map(Ipv4Addr::from) };
+        let address = if self.call.dry_run { Some(main.network()) } else { ranges.iter().find_map(free) };
         let address =
             address.ok_or_else(|| ApiError::internal("failed to allocate a serviceIP: range is full"))?.to_string();
-        spec.set("clusterIPs", vec![Value::from(address.as_str())]);
-        spec.set("clusterIP", address);
+        spec.entry("clusterIPs").make_list().push(address.as_str().into());
+        if index == 0 {
+            spec.set("clusterIP", address);
+        }
         Ok(())
     }
 
     /// A random free number. The first `set_aside` of the range are left, while others last, to those who ask by number.
-    fn find_free(&self, range: RangeInclusive<u32>, set_aside: u32, slot: impl Fn(u32) -> Option<Slot>) -> Option<u32> {
+    fn find_free(
+        &self,
+        range: RangeInclusive<u128>,
+        set_aside: u128,
+        slot: impl Fn(u128) -> Option<Slot>,
+    ) -> Option<u128> {
         let (first, last) = range.into_inner();
         let upper = first.saturating_add(set_aside).min(last);
-        let start = fastrand::u32(upper..=last);
+        let start = fastrand::u128(upper..=last);
         let order = (start..=last).chain(upper..start).chain(first..upper);
         let unclaimed =
             order.clone().find(|&number| slot(number).is_some_and(|slot| !slot.is_claimed(self.call.cluster)));
@@ -161,7 +179,7 @@ struct Ports<'a> {
 impl Ports<'_> {
     fn take(&mut self, port: i64) -> Result<i64, String> {
         let range = self.of.ranges.node_ports;
-        let Some(number) = u32::try_from(port).ok().filter(|number| range.ports().contains(number)) else {
+        let Some(number) = u128::try_from(port).ok().filter(|number| range.ports().contains(number)) else {
             // On a dry run Kubernetes asks only whether the port is in use.
             if self.of.call.dry_run {
                 return Ok(port);
@@ -177,11 +195,11 @@ impl Ports<'_> {
 
     fn take_any(&mut self) -> Option<i64> {
         let range = self.of.ranges.node_ports;
-        let slot = |number: u32| (!self.taken.contains(&number.into())).then_some(Slot::Port(number));
+        let slot = |number: u128| (!self.taken.contains(&(number as i64))).then_some(Slot::Port(number));
         self.last = if self.of.call.dry_run {
             self.last + 1
         } else {
-            self.of.find_free(range.ports(), range.set_aside(), slot)?.into()
+            self.of.find_free(range.ports(), range.set_aside(), slot)? as i64
         };
         self.taken.insert(self.last);
         Some(self.last)

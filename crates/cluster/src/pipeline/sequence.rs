@@ -17,7 +17,7 @@ use crate::served::parse;
 pub(super) struct Proposal {
     pub write: Write,
     has_generated_name: bool,
-    /// The answer, if the write removes the object.
+    /// The answer, if the write removes the object or is a dry run that gives back the resource version it came with.
     last_form: Option<Bytes>,
 }
 
@@ -105,8 +105,10 @@ impl Pipeline {
             }
             None => {
                 identity::check_unversioned(call, &object)?;
+                let echo =
+                    (call.dry_run && !object.resource_version().is_empty()).then(|| json::to_vec(&object).into());
                 let write = Write::create(call.key(), self.record_of(call, object).await?);
-                (Write { guards: self.admission.guards(call), ..write }, None)
+                (Write { guards: self.admission.guards(call), ..write }, echo)
             }
         };
         Ok(Proposal { write, has_generated_name, last_form })

@@ -214,7 +214,7 @@ impl Kind for CustomKind {
     }
 
     fn check_field_label(&self, label: &str) -> Result<(), ApiError> {
-        if self.selectable.iter().any(|(known, _)| known == label) {
+        if label == "metadata.namespace" || self.selectable.iter().any(|(known, _)| known == label) {
             return Ok(());
         }
         Err(ApiError::bad_request(format!("field label not supported: {label}")))

@@ -50,6 +50,16 @@ fn convert_metric(metric: &Value, side: Option<&str>) -> Value {
                 *to.split('.').fold(&mut *out, |value, key| value.entry(key)) = follow(details, from).clone();
             }
         }
+        // In v1 these amounts are not optional.
+        let always = match (source, details["current"].is_null()) {
+            ("pods", true) => Some("targetAverageValue"),
+            ("object", true) => Some("targetValue"),
+            ("object" | "external", false) => Some("currentValue"),
+            (_, is_target) => (!is_target).then_some("currentAverageValue"),
+        };
+        if let Some(key) = always.filter(|_| side.is_none()) {
+            defaults::fill(out, key, "0");
+        }
         if side == Some("target") {
             let types = [("averageUtilization", "Utilization"), ("averageValue", "AverageValue")];
             let kind = types.iter().find(|(key, _)| !out["target"][*key].is_null()).map_or("Value", |(_, kind)| kind);

@@ -15,6 +15,7 @@ pub fn failure_rule(rule: &At<'_>, job: &Value) {
         }
     }
     rule.optional("onExitCodes").iter().for_each(|codes| exit_codes(codes, &job["template"]["spec"]));
+    rule.field("onPodConditions").max_items(20);
     for pattern in rule.field("onPodConditions").each() {
         pattern.field("type").check(names::qualified_name);
         pattern.field("status").one_of(&["False", "True", "Unknown"]);
@@ -37,6 +38,7 @@ fn exit_codes(at: &At<'_>, pod: &Value) {
     if codes.is_empty() {
         codes.invalid_as(Value::Null, "at least one value is required");
     }
+    codes.max_items(255);
     for code in codes.each() {
         if at["operator"] == "In" && code.int() == 0 {
             code.invalid("must not be 0 for the In operator");
@@ -53,10 +55,12 @@ fn exit_codes(at: &At<'_>, pod: &Value) {
 pub fn success(policy: &At<'_>, completions: i64) {
     let detail = "at least one rules must be specified when the successPolicy is specified";
     let Some(rules) = policy.require_because("rules", detail) else { return };
+    rules.max_items(20);
     for rule in rules.each() {
         if rule.entries().next().is_none() {
             rule.required("at least one of succeededCount or succeededIndexes must be specified");
         }
+        rule.field("succeededIndexes").max_bytes(64 << 10);
         let listed = rule.optional("succeededIndexes").map(|list| indexes(&list, "succeededIndexes", completions));
         let Some(count) = rule.optional("succeededCount") else { continue };
         count.non_negative();
@@ -102,4 +106,17 @@ fn count_indexes(text: &str, completions: i64) -> Result<i64, String> {
         }
     }
     Ok(total)
+}
+
+/// The first index that two valid lists share.
+pub fn shared_index(left: &str, right: &str) -> Option<i64> {
+    let runs = |text: &str| -> Vec<(i64, i64)> {
+        let ends = text.split(',').map(|run| run.split_once('-').unwrap_or((run, run)));
+        ends.filter_map(|(first, last)| Some((first.parse().ok()?, last.parse().ok()?))).collect()
+    };
+    let right = runs(right);
+    runs(left).into_iter().find_map(|(first, last)| {
+        let (start, _) = right.get(right.partition_point(|(_, end)| *end < first))?;
+        (*start <= last).then_some(first.max(*start))
+    })
 }

@@ -1,5 +1,7 @@
 //! The order in which a Job may finish. Each rule applies only when what it is about changes.
 
+use std::collections::HashSet;
+
 use crdplane_object::Value;
 
 use super::policies;
@@ -22,19 +24,30 @@ pub fn validate(at: &At<'_>, old: &Value) {
     let (conditions, start, end) =
         (status.field("conditions"), status.field("startTime"), status.field("completionTime"));
 
+    let (met, doomed) = (holds(at, "SuccessCriteriaMet"), holds(at, "FailureTarget"));
     let contradictions = [
-        (complete && failed, "cannot set Complete=True and Failed=true conditions"),
-        (complete && holds(at, "FailureTarget"), "cannot set Complete=True and FailureTarget=true conditions"),
+        (complete && failed && turned(&["Complete", "Failed"]), "Complete=True and Failed=true conditions"),
         (
-            failed && !holds(at, "FailureTarget"),
-            "cannot set Failed=True condition without the FailureTarget=true condition",
+            complete && doomed && turned(&["Complete", "FailureTarget"]),
+            "Complete=True and FailureTarget=true conditions",
+        ),
+        (
+            failed && !doomed && (turned(&["Failed"]) || changed(&["failedIndexes"])),
+            "Failed=True condition without the FailureTarget=true condition",
+        ),
+        (met && failed, "SuccessCriteriaMet=True and Failed=true conditions"),
+        (met && doomed, "SuccessCriteriaMet=True and FailureTarget=true conditions"),
+        (
+            complete && !met && !at["spec"]["successPolicy"].is_null(),
+            "Complete=True for Job with SuccessPolicy unless SuccessCriteriaMet=True",
+        ),
+        (
+            met && holds(old, "Complete") && turned(&["SuccessCriteriaMet"]),
+            "SuccessCriteriaMet=True for Job already has Complete=true conditions",
         ),
     ];
-    if turned(&["Complete", "Failed", "FailureTarget"]) {
-        contradictions
-            .iter()
-            .filter(|(applies, _)| *applies)
-            .for_each(|(_, detail)| conditions.invalid_unshown(detail));
+    for (_, what) in contradictions.iter().filter(|(applies, _)| *applies) {
+        conditions.invalid_unshown(&format!("cannot set {what}"));
     }
     if turned(&["Complete"]) || changed(&["completionTime"]) {
         match (complete, end.is_null()) {
@@ -49,19 +62,16 @@ pub fn validate(at: &At<'_>, old: &Value) {
     if complete && !holds(at, "SuccessCriteriaMet") && turned(&["Complete", "SuccessCriteriaMet"]) {
         conditions.invalid_unshown("cannot set Complete=True condition without the SuccessCriteriaMet=true condition");
     }
-    if finished && (!is_finished(old) || changed(&["active", "startTime", "terminating"])) {
-        if int(&status["active"]) > 0 {
-            status.field("active").invalid("active>0 is invalid for finished job");
-        }
-        let is_empty_job = at["spec"]["suspend"].is_true() && at["spec"]["completions"].as_i64() == Some(0);
-        if start.is_null() && !is_empty_job {
-            start.required("startTime is required for finished job");
-        }
-        if int(&status["terminating"]) > 0 {
-            status.field("terminating").invalid("terminating>0 is invalid for finished job");
-        }
+    let finishes_with = |key: &str| finished && (!is_finished(old) || changed(&[key]));
+    for key in ["active", "terminating"].into_iter().filter(|key| finishes_with(key) && int(&status[*key]) > 0) {
+        status.field(key).invalid(format!("{key}>0 is invalid for finished job"));
     }
-    if changed(&["ready", "active"]) && int(&status["ready"]) > int(&status["active"]) {
+    let is_empty_job = at["spec"]["suspend"].is_true() && at["spec"]["completions"].as_i64() == Some(0);
+    if finishes_with("startTime") && start.is_null() && !is_empty_job {
+        start.required("startTime is required for finished job");
+    }
+    uncounted(&status.field("uncountedTerminatedPods"), finishes_with("uncountedTerminatedPods"));
+    if changed(&["ready", "active"]) && !status["ready"].is_null() && int(&status["ready"]) > int(&status["active"]) {
         status.field("ready").invalid("cannot set more ready pods than active");
     }
 
@@ -71,9 +81,7 @@ pub fn validate(at: &At<'_>, old: &Value) {
     if holds(old, "SuccessCriteriaMet") && !holds(at, "SuccessCriteriaMet") {
         conditions.invalid_unshown("cannot disable the SuccessCriteriaMet=True condition");
     }
-    for key in ["completedIndexes", "failedIndexes"].into_iter().filter(|key| changed(&[key])) {
-        policies::indexes(&status.field(key), key, int(&at["spec"]["completions"]));
-    }
+    indexes(&status, &at["spec"], &old["status"]);
     let is_elastic =
         at["spec"]["completionMode"] == "Indexed" && at["spec"]["completions"] == at["spec"]["parallelism"];
     for key in ["failed", "succeeded"].into_iter().take(if is_elastic { 1 } else { 2 }) {
@@ -84,7 +92,49 @@ pub fn validate(at: &At<'_>, old: &Value) {
     if !old["status"]["completionTime"].is_null() && !end.is_null() && changed(&["completionTime"]) {
         end.invalid_as(end.value, "field is immutable");
     }
-    if !old["status"]["startTime"].is_null() && changed(&["startTime"]) && !at["spec"]["suspend"].is_true() {
+    let resumes = holds(old, "Suspended") && at.condition("Suspended").is_some_and(|it| it["status"] == "False");
+    if !resumes && !old["status"]["startTime"].is_null() && changed(&["startTime"]) && !at["spec"]["suspend"].is_true()
+    {
         start.required("startTime cannot be removed for unsuspended job");
+    }
+}
+
+fn uncounted(at: &At<'_>, finishes: bool) {
+    let mut seen = HashSet::new();
+    for key in ["succeeded", "failed"] {
+        for (uid, text) in at.field(key).each().zip(at.value[key].strings()) {
+            if text.is_empty() {
+                uid.invalid("must not be empty");
+            } else if !seen.insert(text) {
+                uid.duplicate();
+            }
+        }
+    }
+    if finishes && at.entries().next().is_some() {
+        at.invalid("must be empty for finished job");
+    }
+}
+
+fn indexes(status: &At<'_>, spec: &Value, old: &Value) {
+    let changed = |key| status.optional(key).filter(|list| *list.value != old[key]);
+    let (completed, failed) = (changed("completedIndexes"), changed("failedIndexes"));
+    let check =
+        |list: &At<'_>, key| spec["completions"].as_i64().map(|completions| policies::indexes(list, key, completions));
+    if let Some(list) = completed {
+        check(&list, "completedIndexes");
+        if spec["completionMode"] != "Indexed" {
+            list.invalid("cannot set non-empty completedIndexes when non-indexed completion mode");
+        }
+    }
+    match failed {
+        Some(list) if spec["backoffLimitPerIndex"].is_null() => {
+            list.invalid("cannot set non-null failedIndexes when backoffLimitPerIndex is null")
+        }
+        Some(list) => _ = check(&list, "failedIndexes"),
+        None => {}
+    }
+    let shared = policies::shared_index(status["completedIndexes"].text(), status["failedIndexes"].text());
+    if let Some(index) = shared.filter(|_| completed.or(failed).is_some()) {
+        status.field("failedIndexes").invalid(format!("failedIndexes and completedIndexes overlap at index: {index}"));
     }
 }

@@ -4,21 +4,17 @@ use std::collections::HashSet;
 
 use crdplane_object::{FieldError, FieldErrorKind, Value, go, names};
 
-use super::{has_cluster_ip, has_health_check, is_balanced, is_headless, is_reachable_from_outside};
-use crate::address;
+use super::{HINTS, has_cluster_ip, has_health_check, is_balanced, is_headless, is_reachable_from_outside};
+
 use crate::check::At;
 use crate::kinds::networking::balancer_ingress;
 
 pub fn service(at: &At<'_>, old: Option<&Value>) {
     let spec = at.field("spec");
-    // Kubernetes checks these while it allocates addresses, and stops there.
-    let faults = at.fault_count();
-    addresses(&spec);
-    if at.fault_count() == faults {
-        available_families(&spec);
-    }
-    if at.fault_count() > faults {
-        return;
+    const MODE: &str = "service.kubernetes.io/topology-mode";
+    let annotations = at.field("metadata.annotations");
+    if annotations.get(MODE).zip(annotations.get(HINTS)).is_some_and(|(mode, hints)| mode != hints) {
+        annotations.key(MODE).invalid(format!("must match annotations[{HINTS}] when both are specified"));
     }
     if let Some(old) = old {
         changes(&spec, &old["spec"]);
@@ -41,69 +37,12 @@ pub fn service(at: &At<'_>, old: Option<&Value>) {
     {
         timeout.invalid("must be greater than 0 and less than 86400");
     }
-    spec.field("externalIPs").each().for_each(|address| address.routable_ip());
+    spec.field("externalIPs").each().filter(|address| address.ip().is_some()).for_each(|address| address.routable_ip());
     spec.field("type").one_of(&["ClusterIP", "ExternalName", "LoadBalancer", "NodePort"]);
     port_numbers(&spec);
     balancer(&spec);
+    annotated_ranges(&annotations, &spec);
     traffic(&spec);
-}
-
-fn addresses(spec: &At<'_>) {
-    if !has_cluster_ip(spec) {
-        return;
-    }
-    let (list, families) = (spec.field("clusterIPs"), spec.field("ipFamilies"));
-    match spec.optional("clusterIP") {
-        Some(first) if list[0] != *first => list.invalid("first value must match `clusterIP`"),
-        None if !list.is_null() => list.invalid("must be empty when `clusterIP` is not specified"),
-        _ => {}
-    }
-    let mut seen = HashSet::new();
-    for family in families.each() {
-        family.one_of(&["IPv4", "IPv6"]);
-        if !seen.insert(family.value.text()) {
-            family.duplicate();
-        }
-    }
-    spec.field("ipFamilyPolicy").one_of(&["PreferDualStack", "RequireDualStack", "SingleStack"]);
-    if list[0] == "None" && list.items().len() > 1 {
-        list.invalid("'None' must be the first and only value");
-    }
-    for (index, entry) in list.each().enumerate().skip(usize::from(list[0] == "None")) {
-        let Some(address) = entry.ip() else { continue };
-        let family = families[index].text();
-        if family == if address.is_ipv4() { "IPv6" } else { "IPv4" } {
-            entry.invalid(format!("expected an {family} value as indicated by `ipFamilies[{index}]`"));
-        }
-    }
-    if list.items().len() > 2 {
-        list.invalid("may only hold up to 2 values");
-    }
-}
-
-fn available_families(spec: &At<'_>) {
-    let policy = spec.field("ipFamilyPolicy");
-    if *policy == "SingleStack" {
-        if spec["clusterIPs"].items().len() == 2 {
-            policy.invalid("must be 'RequireDualStack' or 'PreferDualStack' when multiple cluster IPs are specified");
-        }
-        if spec["ipFamilies"].items().len() == 2 {
-            policy.invalid("must be 'RequireDualStack' or 'PreferDualStack' when multiple IP families are specified");
-        }
-    }
-    if !has_cluster_ip(spec) || is_headless(spec) && spec["selector"].is_null() {
-        return;
-    }
-    if *policy == "RequireDualStack" {
-        policy.invalid("this cluster is not configured for dual-stack services");
-    }
-    let (addresses, families) = (spec.field("clusterIPs"), spec.field("ipFamilies"));
-    for (index, family) in families.each().enumerate().filter(|(_, family)| **family == "IPv6") {
-        match address::parse(addresses[index].text()) {
-            Some(_) => addresses.item(index).invalid_as(addresses.value, "IPv6 is not configured on this cluster"),
-            None => family.invalid("not configured on this cluster"),
-        }
-    }
 }
 
 fn changes(spec: &At<'_>, old: &Value) {
@@ -111,8 +50,10 @@ fn changes(spec: &At<'_>, old: &Value) {
         let either_is_headless = is_headless(spec) || is_headless(old);
         for key in ["clusterIPs", "ipFamilies"].into_iter().take(if either_is_headless { 1 } else { 2 }) {
             let list = spec.field(key);
-            if !old[key].is_null() && list[0] != old[key][0] {
-                list.item(0).invalid_as(list.value, "may not change once set");
+            let compared = if list.items().len() == old[key].items().len() { 2 } else { 1 };
+            for index in (0..compared).filter(|&index| !old[key][index].is_null() && list[index] != old[key][index]) {
+                list.item(if key == "clusterIPs" { index } else { 0 })
+                    .invalid_as(list.value, "may not change once set");
             }
         }
     }
@@ -195,6 +136,20 @@ fn balancer(spec: &At<'_>) {
     }
     for range in ranges.each() {
         range.holding(&range.text().trim().into()).cidr();
+    }
+}
+
+/// The annotation that came before `loadBalancerSourceRanges`.
+fn annotated_ranges(annotations: &At<'_>, spec: &Value) {
+    let ranges = annotations.key("service.beta.kubernetes.io/load-balancer-source-ranges");
+    if ranges.is_null() || !spec["loadBalancerSourceRanges"].is_null() {
+        return;
+    }
+    if !is_balanced(spec) {
+        ranges.forbidden("may only be used when `type` is 'LoadBalancer'");
+    }
+    for range in ranges.text().split(',').filter(|_| !ranges.text().trim().is_empty()) {
+        ranges.holding(&range.trim().into()).cidr();
     }
 }
 

@@ -4,7 +4,7 @@
 //! not use, after a crash say, may be taken over while that Service is unchanged. So no timer and no repair is needed.
 
 use std::collections::BTreeSet;
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::IpAddr;
 
 use crdplane_builtins::parse_ip;
 use crdplane_object::{Value, value};
@@ -22,17 +22,14 @@ const MANAGER: &str = "ipallocator.k8s.io";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Slot {
-    Address(Ipv4Addr),
-    Port(u32),
+    Address(IpAddr),
+    Port(u128),
 }
 
 fn slots_of(service: &Object) -> BTreeSet<Slot> {
     let service = service.value();
     let spec = &service["spec"];
-    let addresses = spec["clusterIPs"].strings().filter_map(|text| match parse_ip(text)? {
-        IpAddr::V4(address) => Some(Slot::Address(address)),
-        IpAddr::V6(_) => None,
-    });
+    let addresses = spec["clusterIPs"].strings().filter_map(parse_ip).map(Slot::Address);
     let ports = spec["ports"].items().iter().map(|port| &port["nodePort"]).chain([&spec["healthCheckNodePort"]]);
     let ports = ports.filter(|_| spec["type"] != "ExternalName").filter_map(|port| port.as_i64()?.try_into().ok());
     addresses.chain(ports.map(Slot::Port)).collect()
@@ -66,7 +63,8 @@ impl Slot {
     }
 
     fn claim_for(self, service: &Key) -> Value {
-        let labels = value!({"ipaddress.kubernetes.io/ip-family": "IPv4", MANAGER_LABEL: MANAGER});
+        let family = if matches!(self, Self::Address(IpAddr::V6(_))) { "IPv6" } else { "IPv4" };
+        let labels = value!({"ipaddress.kubernetes.io/ip-family": family, MANAGER_LABEL: MANAGER});
         let mut claim = value!({
             "metadata": {"labels": labels},
             "spec": {"parentRef": {"resource": SERVICES, "namespace": &service.namespace, "name": &service.name}},

@@ -1,7 +1,7 @@
 //! The ranges from which cluster IPs and node ports come.
 
 use std::fmt;
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
@@ -9,37 +9,88 @@ use crdplane_object::ip::Network;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum RangeError {
-    #[error("expected one IPv4 range with a prefix of 8 to 30 bits, such as 10.96.0.0/16")]
+    #[error(
+        "expected an IPv4 range with a prefix of 8 to 30 bits, such as 10.96.0.0/16, an IPv6 range with one of 48 to 126, or one of each with a comma between"
+    )]
     Addresses,
     #[error("expected a range of ports, such as 30000-32767")]
     Ports,
 }
 
-/// A block of IPv4 addresses.
+/// A block of addresses of one family.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Block {
+    network: IpAddr,
+    host_bits: u32,
+}
+
+impl Block {
+    pub const fn family(self) -> &'static str {
+        if self.network.is_ipv4() { "IPv4" } else { "IPv6" }
+    }
+
+    pub(crate) const fn network(self) -> IpAddr {
+        self.network
+    }
+
+    /// The address at this distance from the network's own.
+    pub fn address(self, offset: u128) -> IpAddr {
+        match self.network {
+            IpAddr::V4(network) => Ipv4Addr::from_bits(network.to_bits() | offset as u32).into(),
+            IpAddr::V6(network) => Ipv6Addr::from_bits(network.to_bits() | offset).into(),
+        }
+    }
+
+    /// The offsets of all but the network's own address and, in IPv4, the broadcast address.
+    pub(crate) fn hosts(self) -> RangeInclusive<u128> {
+        1..=(1 << self.host_bits) - 1 - u128::from(self.network.is_ipv4())
+    }
+
+    pub(crate) fn has_host(self, address: IpAddr) -> bool {
+        (self.address(1)..=self.address(*self.hosts().end())).contains(&address)
+    }
+
+    pub(crate) fn set_aside(self) -> u128 {
+        (1_u128 << self.host_bits >> 4_u32).clamp(16, 256)
+    }
+}
+
+impl FromStr for Block {
+    type Err = RangeError;
+
+    fn from_str(text: &str) -> Result<Self, RangeError> {
+        let network = Network::parse(text).map_err(|_| RangeError::Addresses)?.masked();
+        match (network.address(), network.prefix()) {
+            (IpAddr::V4(_), 8..=30) | (IpAddr::V6(_), 48..=126) => {
+                Ok(Self { network: network.address(), host_bits: (network.width() - network.prefix()).into() })
+            }
+            _ => Err(RangeError::Addresses),
+        }
+    }
+}
+
+impl fmt::Display for Block {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.network, if self.network.is_ipv4() { 32 } else { 128 } - self.host_bits)
+    }
+}
+
+/// A block of the cluster's default family, and in a dual-stack cluster one of the other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct AddressRange {
-    network: u32,
-    prefix: u32,
+    pub primary: Block,
+    secondary: Option<Block>,
 }
 
 impl Default for AddressRange {
     fn default() -> Self {
-        Self { network: Ipv4Addr::new(10, 0, 0, 0).to_bits(), prefix: 24 }
+        Self { primary: Block { network: Ipv4Addr::new(10, 0, 0, 0).into(), host_bits: 8 }, secondary: None }
     }
 }
 
 impl AddressRange {
-    pub(crate) const fn network(self) -> Ipv4Addr {
-        Ipv4Addr::from_bits(self.network)
-    }
-
-    /// All but the network's own address and the broadcast address.
-    pub const fn hosts(self) -> RangeInclusive<u32> {
-        self.network + 1..=(self.network | u32::MAX >> self.prefix) - 1
-    }
-
-    pub(crate) fn set_aside(self) -> u32 {
-        (1 << (32 - self.prefix) >> 4_u32).clamp(16, 256)
+    pub fn blocks(self) -> impl Iterator<Item = Block> {
+        [self.primary].into_iter().chain(self.secondary)
     }
 }
 
@@ -47,9 +98,9 @@ impl FromStr for AddressRange {
     type Err = RangeError;
 
     fn from_str(text: &str) -> Result<Self, RangeError> {
-        let network = Network::parse(text).map_err(|_| RangeError::Addresses)?.masked();
-        match (network.address(), network.prefix()) {
-            (IpAddr::V4(address), prefix @ 8..=30) => Ok(Self { network: address.to_bits(), prefix: prefix.into() }),
+        match text.split(',').map(str::parse).collect::<Result<Vec<Block>, _>>()?[..] {
+            [primary] => Ok(Self { primary, secondary: None }),
+            [primary, other] if primary.family() != other.family() => Ok(Self { primary, secondary: Some(other) }),
             _ => Err(RangeError::Addresses),
         }
     }
@@ -57,7 +108,8 @@ impl FromStr for AddressRange {
 
 impl fmt::Display for AddressRange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.network(), self.prefix)
+        write!(f, "{}", self.primary)?;
+        self.secondary.map_or(Ok(()), |block| write!(f, ",{block}"))
     }
 }
 
@@ -72,12 +124,12 @@ impl Default for PortRange {
 }
 
 impl PortRange {
-    pub(crate) fn ports(self) -> RangeInclusive<u32> {
+    pub(crate) fn ports(self) -> RangeInclusive<u128> {
         self.0.into()..=self.1.into()
     }
 
-    pub(crate) fn set_aside(self) -> u32 {
-        ((u32::from(self.1 - self.0) + 1) / 32).clamp(16, 128)
+    pub(crate) fn set_aside(self) -> u128 {
+        ((u128::from(self.1 - self.0) + 1) / 32).clamp(16, 128)
     }
 }
 
@@ -103,16 +155,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_block_leaves_out_its_two_ends() {
-        let range: AddressRange = "10.96.3.4/16".parse().unwrap();
-        let (first, last) = range.hosts().into_inner();
-        assert_eq!(range.to_string(), "10.96.0.0/16");
-        assert_eq!([first, last].map(|bits| Ipv4Addr::from(bits).to_string()), ["10.96.0.1", "10.96.255.254"]);
+    fn a_block_leaves_out_its_own_and_its_broadcast_address() {
+        let range: AddressRange = "10.96.3.4/16,fd00::1/112".parse().unwrap();
+        let ends =
+            range.blocks().flat_map(|block| [1, *block.hosts().end()].map(|offset| block.address(offset).to_string()));
+        assert_eq!(range.to_string(), "10.96.0.0/16,fd00::/112");
+        assert_eq!(ends.collect::<Vec<_>>(), ["10.96.0.1", "10.96.255.254", "fd00::1", "fd00::ffff"]);
     }
 
     #[test]
     fn what_is_no_range_is_refused() {
-        for text in ["10.0.0.0", "10.0.0.0/31", "10.0.0.0/0", "fd00::/108", "10.0.0.0/24,10.1.0.0/24"] {
+        for text in ["10.0.0.0", "10.0.0.0/31", "10.0.0.0/0", "fd00::/8", "10.0.0.0/24,10.1.0.0/24"] {
             assert_eq!(text.parse::<AddressRange>(), Err(RangeError::Addresses), "{text}");
         }
         for text in ["30000", "0-10", "5-4", "1-65536"] {

@@ -1,0 +1,56 @@
+//! IPAddress and ServiceCIDR.
+
+use crdplane_object::Value;
+use crdplane_object::ip::Network;
+use crdplane_object::names::{self, NameRule};
+
+use crate::address::is_one_family_twice;
+use crate::check::At;
+use crate::rules::Rules;
+
+pub const ADDRESS: Rules = Rules {
+    name: NameRule::PathSegment,
+    validate: |at, old| {
+        ["metadata.name", "metadata.generateName"]
+            .iter()
+            .filter_map(|key| at.filled(key))
+            .for_each(|name| _ = name.strict_ip());
+        if let Some(parent) = at.require("spec.parentRef") {
+            parent.optional_name("group", names::dns_subdomain);
+            ["resource", "name"].iter().for_each(|key| parent.required_name(key, names::path_segment));
+            parent.optional_name("namespace", names::path_segment);
+        }
+        old.inspect(|old| at.immutable("spec.parentRef", old));
+    },
+    ..Rules::PLAIN
+};
+
+pub const RANGE: Rules = Rules { creates_status: true, validate: range, ..Rules::GUARDED_STATUS };
+
+/// The only change is to gain a range of the other family.
+fn range(at: &At<'_>, old: Option<&Value>) {
+    let list = at.field("spec.cidrs");
+    let Some(before) = old.map(|old| old["spec"]["cidrs"].items()) else { return ranges(&list) };
+    match (before.len(), list.items().len()) {
+        (1, 2) => ranges(&list),
+        (was, is) if was != is => return list.invalid_as(list.value, "field is immutable"),
+        _ => {}
+    }
+    list.each()
+        .zip(before)
+        .filter(|(range, before)| range.value != *before)
+        .for_each(|(range, _)| range.invalid("field is immutable"));
+}
+
+fn ranges(list: &At<'_>) {
+    match list.items().len() {
+        0 => return list.required("at least one CIDR required"),
+        3.. => return list.invalid("may only hold up to 2 values"),
+        _ => list.each().for_each(|range| range.strict_cidr()),
+    }
+    let families: Vec<_> =
+        list.strings().filter_map(Network::parse_lax).map(|range| range.address().is_ipv4()).collect();
+    if is_one_family_twice(&families) {
+        list.invalid("may specify no more than one IP for each IP family, i.e 192.168.0.0/24 and 2001:db8::/64");
+    }
+}

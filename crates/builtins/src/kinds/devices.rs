@@ -1,0 +1,116 @@
+//! Dynamic resource allocation: the devices that drivers offer, their classes, and the claims on them.
+
+pub mod claim;
+pub mod slice;
+
+use std::sync::LazyLock;
+
+use crdplane_cel::{CompileError, Environment, Type};
+use crdplane_object::{FieldError, names};
+
+use crate::check::At;
+use crate::pod::vendors::driver_name;
+use crate::rules::Rules;
+
+const MAX_ITEMS: usize = 32;
+const MAX_BYTES: usize = 10 << 10;
+
+pub const CLASS: Rules = Rules {
+    validate: |at, _| {
+        selectors(&at.field("spec.selectors"));
+        each_of(&at.field("spec.config"), MAX_ITEMS, configuration);
+    },
+    ..Rules::COUNTED
+};
+
+fn each_of(list: &At<'_>, most: usize, check: impl Fn(&At<'_>)) {
+    list.each().for_each(|item| check(&item));
+    list.max_items(most);
+}
+
+/// As [`each_of`], for items whose names differ.
+fn each_named(list: &At<'_>, most: usize, check: impl Fn(&At<'_>)) {
+    each_of(list, most, |item| {
+        item.field("name").check(names::dns_label);
+        check(item);
+    });
+    list.distinct("name", |name| name.duplicate());
+}
+
+fn selectors(list: &At<'_>) {
+    each_of(list, MAX_ITEMS, |selector| {
+        selector.require("cel").inspect(|cel| expression(&cel.field("expression")));
+    });
+}
+
+fn expression(at: &At<'_>) {
+    static DEVICE: LazyLock<Environment> = LazyLock::new(|| {
+        let by_domain = |value| Type::map(Type::String, Type::map(Type::String, value));
+        let fields = [
+            ("driver", Type::String),
+            ("attributes", by_domain(Type::Dyn)),
+            ("capacity", by_domain(Type::Opaque("kubernetes.Quantity"))),
+        ];
+        Environment::new().variable("device", Type::object("kubernetes.DRADevice", fields))
+    });
+    if at.text().len() > MAX_BYTES {
+        return at.max_bytes(MAX_BYTES);
+    }
+    // Only these expressions have `cel.bind`, which the checker lacks.
+    if at.text().contains("cel.bind") && crdplane_cel::check_syntax(at.text()).is_ok() {
+        return;
+    }
+    match DEVICE.check(at.text()) {
+        Ok(checked) if matches!(checked.result_type(), Type::Bool | Type::Dyn) => {}
+        Ok(checked) => at.invalid(format!("must evaluate to bool or the unknown type, not {}", checked.result_type())),
+        Err(issues) => at.invalid(CompileError::from(issues).to_string()),
+    }
+}
+
+fn configuration(at: &At<'_>) {
+    if let Some(opaque) = at.require("opaque") {
+        driver_name(&opaque.field("driver"));
+        match opaque.field("parameters") {
+            absent if absent.is_null() => absent.required(""),
+            parameters => free_object(&parameters),
+        }
+    }
+}
+
+/// JSON that only the driver understands.
+fn free_object(at: &At<'_>) {
+    if at.to_string().len() > MAX_BYTES {
+        at.push(FieldError::too_long(at.path, MAX_BYTES));
+    } else if at.as_map().is_none() {
+        at.invalid_as("<value omitted>", "must be a valid JSON object");
+    }
+}
+
+fn pool_name(at: &At<'_>) {
+    if at.is_empty() {
+        return at.required("");
+    }
+    at.max_bytes(253);
+    at.text().split('/').for_each(|part| at.check_text(part, names::dns_subdomain));
+}
+
+/// `NAME` or `DOMAIN/NAME`. Kubernetes lets a name with more slashes pass.
+fn attribute_name(at: &At<'_>) {
+    let identifier = |text: &str| {
+        at.holding(&text.into()).max_bytes(32);
+        at.check_text(text, names::c_identifier);
+    };
+    match at.text().split('/').collect::<Vec<_>>()[..] {
+        [""] => at.required("name required"),
+        [name] => identifier(name),
+        [domain, name] => {
+            if domain.is_empty() {
+                at.required("the domain must not be empty")
+            } else {
+                driver_name(&at.holding(&domain.into()))
+            }
+            if name.is_empty() { at.required("the name must not be empty") } else { identifier(name) }
+        }
+        _ => {}
+    }
+}

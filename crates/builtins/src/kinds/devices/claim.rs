@@ -1,0 +1,192 @@
+//! ResourceClaim and its template. Whether a claim may ask for an administrator's access is the server's to judge.
+
+use std::collections::HashSet;
+
+use crdplane_object::{FieldError, Value, metadata, names};
+use crdplane_resource::Part;
+
+use super::{MAX_ITEMS, attribute_name, configuration, each_named, each_of, free_object, pool_name, selectors};
+use crate::check::At;
+use crate::pod::scheduling;
+use crate::pod::vendors::driver_name;
+use crate::rules::{Rules, Write};
+
+pub const RULES: Rules = Rules {
+    prepare: drop_released,
+    validate: |at, old| {
+        devices(&at.field("spec.devices"));
+        old.inspect(|old| at.immutable("spec", old));
+    },
+    validate_part: |at, old, _| status(&at.field("status"), old),
+    ..Rules::GUARDED_STATUS
+};
+
+pub const TEMPLATE: Rules = Rules {
+    validate: |at, old| {
+        at.field("spec.metadata").template_metadata();
+        devices(&at.field("spec.spec.devices"));
+        old.inspect(|old| at.immutable("spec", old));
+    },
+    ..Rules::PLAIN
+};
+
+/// The names by which other parts of a claim refer to its requests.
+struct Requests(HashSet<String>);
+
+impl Requests {
+    fn of(devices: &Value) -> Self {
+        let mut all = HashSet::new();
+        for request in devices["requests"].items() {
+            let name = request["name"].text();
+            all.insert(name.to_owned());
+            all.extend(
+                request["firstAvailable"].items().iter().map(|choice| format!("{name}/{}", choice["name"].text())),
+            );
+        }
+        Self(all)
+    }
+
+    fn check(&self, at: &At<'_>) {
+        let is_too_deep = at.text().matches('/').count() > 1;
+        at.text().split('/').filter(|_| !is_too_deep).for_each(|part| at.check_text(part, names::dns_label));
+        if is_too_deep || !self.0.contains(at.text()) {
+            at.invalid(
+                "must be the name of a request in the claim or the name of a request and a subrequest separated by '/'",
+            );
+        }
+    }
+
+    fn check_list(&self, holder: &At<'_>) {
+        each_of(&holder.field("requests"), MAX_ITEMS, |name| self.check(name));
+        holder.field("requests").no_repeats();
+    }
+}
+
+fn devices(at: &At<'_>) {
+    let requests = Requests::of(at);
+    each_named(&at.field("requests"), MAX_ITEMS, request);
+    each_of(&at.field("constraints"), MAX_ITEMS, |constraint| {
+        requests.check_list(constraint);
+        let Some(attribute) = constraint.optional("matchAttribute").or(constraint.optional("distinctAttribute")) else {
+            return constraint.field("matchAttribute").required("");
+        };
+        attribute_name(&attribute);
+        if !attribute.is_empty() && !attribute.text().contains('/') {
+            attribute.invalid("must include a domain");
+        }
+    });
+    each_of(&at.field("config"), MAX_ITEMS, |config| {
+        requests.check_list(config);
+        configuration(config);
+    });
+}
+
+fn request(at: &At<'_>) {
+    const ONE: &str = "exactly one of `exactly` or `firstAvailable` is required";
+    each_named(&at.field("firstAvailable"), 8, choice);
+    match (at.optional("exactly").inspect(choice), at.optional("firstAvailable")) {
+        (None, None) => at.required(ONE),
+        (Some(_), Some(_)) => at.invalid_as(Value::Null, format!("{ONE}, but multiple fields are set")),
+        _ => {}
+    }
+}
+
+fn choice(at: &At<'_>) {
+    at.required_name("deviceClassName", names::dns_subdomain);
+    selectors(&at.field("selectors"));
+    let count = at.field("count");
+    match at["allocationMode"].text() {
+        "All" if count.is_null() => {}
+        "All" => count.invalid("must not be specified when allocationMode is 'All'"),
+        "ExactCount" => count.at_least(1, "must be greater than zero"),
+        _ => at.field("allocationMode").unsupported(&["All", "ExactCount"]),
+    }
+    at.field("tolerations").each().for_each(|it| toleration(&it));
+}
+
+fn toleration(at: &At<'_>) {
+    at.optional_name("key", names::qualified_name);
+    match at["operator"].text() {
+        "Exists" => _ = at.optional("value").inspect(|value| value.invalid("must be empty for operator `Exists`")),
+        "Equal" => at.optional_name("value", names::label_value),
+        _ => at.field("operator").unsupported(&["Equal", "Exists"]),
+    }
+    at.optional("effect").inspect(|effect| effect.one_of(&["NoExecute", "NoSchedule"]));
+}
+
+fn device_id(device: &Value) -> String {
+    ["driver", "pool", "device"].map(|key| device[key].text()).join("/")
+}
+
+fn allocated(status: &Value) -> HashSet<String> {
+    status["allocation"]["devices"]["results"].items().iter().map(device_id).collect()
+}
+
+/// What a driver said of a device goes with the device.
+fn drop_released(claim: &mut Value, write: Write<'_>) {
+    let Some(old) = write.old.filter(|_| write.part == Part::Status) else { return };
+    let status = claim.entry("status");
+    let released = &allocated(&old["status"]) - &allocated(status);
+    let kept: Vec<_> =
+        status["devices"].items().iter().filter(|it| !released.contains(&device_id(it))).cloned().collect();
+    status.set_or_remove("devices", Some(kept).filter(|kept| !kept.is_empty()));
+}
+
+fn device_name(at: &At<'_>) {
+    driver_name(&at.field("driver"));
+    pool_name(&at.field("pool"));
+    at.field("device").check(names::dns_label);
+}
+
+fn status(at: &At<'_>, old: &Value) {
+    let users = at.field("reservedFor");
+    each_of(&users, 256, |user| user.require_all(&["resource", "name", "uid"]));
+    users.distinct("uid", |uid| uid.duplicate());
+    let (allocated, mut seen) = (allocated(at), HashSet::new());
+    for device in at.field("devices").each() {
+        let id = device_id(&device);
+        device_status(&device);
+        if !allocated.contains(&id) {
+            device.invalid_as(&id, "must be an allocated device in the claim");
+        }
+        if let Some(id) = seen.replace(id) {
+            device.push(FieldError::duplicate(device.path.field("deviceID"), id));
+        }
+    }
+    let earlier = old["status"]["reservedFor"].items();
+    if !users.is_null() && at["allocation"].is_null() {
+        users.forbidden("may not be specified when `allocated` is not set");
+    } else if old.is_deleting() && users.items().iter().any(|user| !earlier.contains(user)) {
+        users.forbidden("new entries may not be added while `deallocationRequested` or `deletionTimestamp` are set");
+    }
+    match at.optional("allocation") {
+        Some(new) if old["status"]["allocation"].is_null() => allocation(&new, &Requests::of(&old["spec"]["devices"])),
+        Some(_) => at.immutable("allocation", &old["status"]),
+        None => {}
+    }
+}
+
+fn allocation(at: &At<'_>, requests: &Requests) {
+    each_of(&at.field("devices.results"), MAX_ITEMS, |result| {
+        requests.check(&result.field("request"));
+        device_name(result);
+    });
+    each_of(&at.field("devices.config"), 2 * MAX_ITEMS, |config| {
+        config.require("source").inspect(|source| source.one_of(&["FromClaim", "FromClass"]));
+        requests.check_list(config);
+        configuration(config);
+    });
+    at.optional("nodeSelector").inspect(scheduling::node_selector);
+}
+
+fn device_status(at: &At<'_>) {
+    device_name(at);
+    let (conditions, addresses) = (at.field("conditions"), at.field("networkData.ips"));
+    conditions.max_items(8);
+    at.extend(metadata::conditions(&conditions, &conditions.path));
+    at.optional("data").inspect(free_object);
+    at.field("networkData.interfaceName").max_bytes(256);
+    at.field("networkData.hardwareAddress").max_bytes(128);
+    each_of(&addresses, 16, |address| address.interface_address());
+    addresses.no_repeats();
+}
