@@ -14,7 +14,12 @@ spec:
       - name: proxy
         image: proxy
         imagePullPolicy: Sometimes # error: Unsupported value
+        volumeMounts:
+        - name: data
+          mountPath: /data
+          mountPropagation: Host # error: Unsupported value
       - name: web
+      volumes: [{name: data, emptyDir: {}}]
 ---
 apiVersion: v1
 kind: Pod

@@ -22,9 +22,8 @@ pub fn is_recipe(path: &Path) -> bool {
 pub fn list(root: &Path, options: &Options) -> Vec<Source> {
     let mut rules = (options.honours_gitignore && root.is_dir()).then(|| Rules::above(root));
     let is_wanted = |path: &Path, is_folder| rules.as_mut().is_none_or(|rules| rules.allow(root, path, is_folder));
-    let is_ignored = |path: &Path| options.ignored.iter().any(|pattern| pattern.is_match(&path.to_string_lossy()));
     let source = |found| match found {
-        Ok(path) | Err(LoadError::Read { path, .. }) if is_ignored(&path) => None,
+        Ok(path) | Err(LoadError::Read { path, .. }) if options.ignores(&path) => None,
         Ok(path) if PathBuf::as_path(&path).as_os_str() == root.as_os_str() => Some(Source::File(path, Role::Named)),
         Ok(path) => Some(Source::File(path, Role::Found)),
         Err(LoadError::Read { path, error }) => Some(Source::Unreadable(path, error.kind(), error.to_string().into())),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crdplane_re2::Regex;
@@ -21,6 +21,12 @@ pub struct Options {
     pub builds_nothing: bool,
     /// If the named folder has a kustomization or is a chart, take nothing else from it.
     pub only_top: bool,
+}
+
+impl Options {
+    pub(crate) fn ignores(&self, path: &Path) -> bool {
+        self.ignored.iter().any(|pattern| pattern.is_match(&path.to_string_lossy()))
+    }
 }
 
 /// A file of Helm values.

@@ -19,7 +19,8 @@ const MAX_FLUX_DEPTH: usize = 16;
 pub fn survey(root: &Path, options: &Options) -> Vec<Source> {
     let listed = list(root, options);
     let has_recipe = listed.iter().any(|source| matches!(source, Source::File(path, _) if is_recipe(path)));
-    if options.builds_nothing || !has_recipe && !(options.expects_flux && root.is_dir()) {
+    let may_need_building = has_recipe || options.expects_flux && root.is_dir();
+    if options.builds_nothing || !may_need_building {
         return listed;
     }
     let (mut files, mut unreadable) = (Vec::new(), Vec::new());
@@ -122,7 +123,8 @@ impl Survey<'_> {
                     self.add_problem(problem);
                     let role = if job.tree.is_patched { Role::Part } else { Role::Found };
                     for file in job.tree.resources.iter().filter(|file| !self.used.contains(*file)) {
-                        self.sources.push(Source::File(self.shown(file), role));
+                        let file = self.shown(file);
+                        self.sources.extend((!options.ignores(&file)).then_some(Source::File(file, role)));
                     }
                 }
             }
@@ -149,15 +151,14 @@ impl Survey<'_> {
     fn add_build(&mut self, mut build: Build) {
         let origins = build.documents.iter_mut().filter_map(|document| document.origin.as_mut());
         origins.chain(&mut build.layers).chain([&mut build.recipe]).for_each(|path| *path = self.shown(path));
-        let is_ignored = |path: &PathBuf| self.options.ignored.iter().any(|it| it.is_match(&path.to_string_lossy()));
-        build.documents.retain(|document| !document.origin.as_ref().is_some_and(is_ignored));
+        build.documents.retain(|document| !document.origin.as_ref().is_some_and(|origin| self.options.ignores(origin)));
         self.sources.push(Source::Built(build.into()));
     }
 
     fn add_problem(&mut self, mut problem: Problem) {
         problem.path = self.shown(&problem.path);
         problem.message = problem.message.replace(&format!("{}/", self.real_top.display()), "");
-        self.sources.push(Source::Problem(problem.into()));
+        self.sources.extend((!self.options.ignores(&problem.path)).then(|| Source::Problem(problem.into())));
     }
 
     /// A real path in the terms in which the user named the folder.

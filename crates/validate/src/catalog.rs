@@ -125,9 +125,10 @@ impl Catalog {
     }
 
     fn find_without_crd(&self, api_version: &str, kind: &str) -> Result<Served<'_>, Missing> {
-        let missing = self.unknown(api_version, kind);
-        match if missing.is_unknown { self.catalogues.find(api_version, kind) } else { Ok(None) } {
-            Ok(endpoint) => endpoint.map(|endpoint| Served { endpoint }).ok_or(missing),
+        let group = split_api_version(api_version).0;
+        let is_custom = group.contains('.') && !self.server.is_builtin_group(group);
+        match if is_custom { self.catalogues.find(api_version, kind) } else { Ok(None) } {
+            Ok(endpoint) => endpoint.map(|endpoint| Served { endpoint }).ok_or_else(|| self.unknown(api_version, kind)),
             Err(why) => {
                 let finding = Finding::new(Code::MissingSchema, "kind", format!("{kind} cannot be checked: {why}"));
                 Err(Missing { finding: finding.into(), is_unknown: false })
@@ -178,13 +179,12 @@ impl Catalog {
             return unserved(wanted_version, wanted_kind, homes().filter(is_same_kind));
         }
         let neighbours = known.iter().filter(|(version, _)| version == wanted_version).map(|(_, kind)| *kind);
-        let is_builtin_group = crdplane_builtins::resources().iter().any(|it| it.group == group);
         let (field, meant) = match closest(wanted_kind, neighbours) {
             Some(kind) => ("kind", Some(kind)),
             None => closest(wanted_version, homes()).map_or(("kind", None), |version| ("apiVersion", Some(version))),
         };
         let hint = meant.map(|meant| format!("did you mean {}?", go::quote(meant)));
-        if !group.contains('.') || is_builtin_group && hint.is_some() {
+        if !group.contains('.') || self.server.is_builtin_group(group) && hint.is_some() {
             let mut missing = unserved(wanted_version, wanted_kind, std::iter::empty());
             missing.finding.field = field.to_owned();
             missing.finding.hint = hint.or(Some("Kubernetes has no such kind, or has removed it".to_owned()));

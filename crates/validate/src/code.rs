@@ -44,6 +44,7 @@ codes! {
     ServerWarning, "server-warning", WARNING, "The server would warn", "The object is accepted with this warning.";
     NotChecked, "not-checked", WARNING, "Something was not checked", "A tool, a download or a value is lacking. Supply it.";
     UnusedFile, "unused-file", WARNING, "A fault in an unused file", "No kustomization uses this file. Mend it or remove it.";
+    RepeatedField, "repeated-field", WARNING, "A chart renders a key twice", "Helm takes the last value. Other tools refuse it.";
     RepeatedObject, "repeated-object", WARNING, "An object is defined twice", "Applied together, one would replace the other.";
     UncheckedUpdate, "unchecked-update", WARNING, "Not checked as an update", "Give the old object in the version of the new one.";
     ShadowedCrd, "shadowed-crd", WARNING, "Two CRDs for one kind", "Objects are checked against the other. Remove one of them.";

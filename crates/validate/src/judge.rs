@@ -61,7 +61,10 @@ impl Judge {
                 document.duplicates.clear();
                 report.findings.retain(|finding| finding.code != Code::UnknownField);
             }
-            finish(&mut report, &document, shape, &mut locator);
+            // Helm sends the last value of a key, and many a chart relies on that to override a label.
+            let is_helms = piece.build.as_ref().is_some_and(|build| build.builder == Builder::Helm);
+            let duplicate = if is_helms { Code::RepeatedField } else { Code::DuplicateField };
+            finish(&mut report, &document, shape, duplicate, &mut locator);
             if piece.role == Role::Unused {
                 partial::excuse_unused(&mut report);
             }
@@ -258,7 +261,13 @@ fn of_gap(piece: &Piece, gap: &Gap) -> Report {
 }
 
 /// Adds what only the text shows, gives each finding its place, and settles the status.
-fn finish(report: &mut Report, document: &Document, shape: Option<Shape<'_>>, locator: &mut Locator<'_>) {
+fn finish(
+    report: &mut Report,
+    document: &Document,
+    shape: Option<Shape<'_>>,
+    duplicate: Code,
+    locator: &mut Locator<'_>,
+) {
     let mut seen = HashSet::new();
     // kubectl resolves merge keys before it sends an object, so a key that overrides a merged one is no duplicate.
     let duplicates = document.duplicates.iter().filter(|it| !it.is_merged && seen.insert(it.span.start));
@@ -281,7 +290,9 @@ fn finish(report: &mut Report, document: &Document, shape: Option<Shape<'_>>, lo
     let is_crd = split_api_version(&report.api_version).0 == crdplane_resource::definition::GROUP;
     let text = locator.document(document);
     findings.iter_mut().for_each(|finding| text.locate(finding, shape, is_crd));
-    findings.extend(duplicates.into_iter().take(MAX_FINDINGS).map(|duplicate| text.duplicate(duplicate)));
+    findings.extend(
+        duplicates.into_iter().take(MAX_FINDINGS).map(|key| Finding { code: duplicate, ..text.duplicate(key) }),
+    );
     findings.sort_by_key(|finding| finding.position);
     if total > findings.len() {
         report.notes.push(format!("{} more findings are left out", total - findings.len()));

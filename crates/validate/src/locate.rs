@@ -83,9 +83,11 @@ impl Text<'_> {
             return self.locator.mark(finding, self.locator.cursor.0..self.locator.cursor.0);
         };
         let mut place = Place::of_field(root, &field);
+        let is_quoted = |text: &str| finding.message.contains(&format!(" value: {}", go::quote(text)));
+        place.guess_item(is_quoted);
         finding.pointer = place::pointer(&place.steps, place.rest);
         if finding.code == Code::Invalid {
-            place.narrow(|text| finding.message.contains(&format!(" value: {}", go::quote(text))));
+            place.narrow(is_quoted);
         }
         if let (None, Some(shape)) = (&finding.hint, shape) {
             finding.hint = hints::for_field(finding, &place, shape, self.locator.has_secret);

@@ -33,7 +33,9 @@ impl Repeats {
         }
         for finding in report.findings.iter_mut().filter(|finding| finding.file.is_some()) {
             let file = finding.file.clone().unwrap_or_default();
-            finding.is_repeat = !self.findings.insert((file, finding.position, finding.message.clone()));
+            // Patches move the items of a list, so the field may have another name.
+            let problem = finding.message.replacen(&finding.field, "", 1);
+            finding.is_repeat = !self.findings.insert((file, finding.position, problem));
         }
     }
 }

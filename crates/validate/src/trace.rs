@@ -159,9 +159,9 @@ fn mark(finding: &mut Finding, spot: &Spot) {
     finding.excerpt = finding.excerpt.take().filter(|_| !spot.token.is_empty()).map(|_| excerpt(line, span));
 }
 
-/// The first key and scalar value below `node` that `is_meant` picks.
+/// The first key and value below `node` that `is_meant` picks. Aliases are not followed, as they can multiply.
 fn search<'n>(node: Node<'n>, is_meant: &impl Fn(&str, Node<'n>) -> bool) -> Option<(Node<'n>, Node<'n>)> {
-    let mut fields = node.is_collection().then(|| node.fields()).unwrap_or_default().into_iter();
+    let mut fields = if node.is_collection() { node.fields() } else { Vec::new() }.into_iter();
     let in_fields = fields.find_map(|(key, value)| match is_meant(&key.name()?, value) {
         true => Some((key, value)),
         false => search(value, is_meant),

@@ -70,6 +70,10 @@ impl Offline {
         }
     }
 
+    pub fn is_builtin_group(&self, group: &str) -> bool {
+        self.pipeline.cluster().registry.is_builtin_group(group)
+    }
+
     pub fn builtin(&self, api_version: &str, kind: &str) -> Option<&Endpoint> {
         self.pipeline.cluster().registry.find_builtin(api_version, kind)
     }

@@ -1,3 +1,4 @@
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: settings}
+data: {level: info, level: debug}

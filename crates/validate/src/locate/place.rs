@@ -59,6 +59,17 @@ impl<'a> Place<'a> {
         Some(())
     }
 
+    /// For some fields the server names the list and not the item. This goes on in the item whose value `is_quoted`.
+    pub fn guess_item(&mut self, is_quoted: impl Fn(&str) -> bool) {
+        let in_items = self.node.items().map(|item| Self::of_field(item, self.rest));
+        let is_culprit = |place: &Self| place.rest.is_empty() && place.node.name().is_some_and(|text| is_quoted(&text));
+        let culprit = in_items.enumerate().take_while(|_| !self.rest.is_empty()).find(|(_, place)| is_culprit(place));
+        if let Some((index, inner)) = culprit {
+            let steps = [&self.steps[..], &[Step::Index(index)], &inner.steps].concat();
+            *self = Self { steps, ..inner };
+        }
+    }
+
     /// Moves to the key or string within that `is_quoted` picks: of a bad label the server names only `labels`.
     pub fn narrow(&mut self, is_quoted: impl Fn(&str) -> bool) {
         let entries = self.node.fields().into_iter().flat_map(|(key, value)| [key, value]);

@@ -26,8 +26,8 @@ impl Printer for Text {
             let first = || (0, format!("{}:{}", report.file, report.position.line));
             self.missing.entry((report.api_version.clone(), report.kind.clone())).or_insert_with(first).0 += 1;
         }
-        let is_shown =
-            |finding: &Finding| !finding.is_repeat && !(report.lacks_schema && finding.code == Code::MissingSchema);
+        let is_summed_up = |finding: &Finding| report.lacks_schema && finding.code == Code::MissingSchema;
+        let is_shown = |finding: &Finding| !finding.is_repeat && !is_summed_up(finding);
         for (index, finding) in report.findings.iter().enumerate().filter(|(_, finding)| is_shown(finding)) {
             let notes = if index + 1 == report.findings.len() { &report.notes[..] } else { &[] };
             self.finding(report, finding, notes, out)?;
