@@ -3,6 +3,7 @@
 pub mod access;
 mod aggregation;
 mod clients;
+mod dev;
 mod generated;
 mod guide;
 mod lifecycle;
@@ -52,6 +53,9 @@ const CHECKS: &[Check] = &[
     ("access-walk", Tier::Full, access::walk_on_reference),
     ("default-roles", Tier::Full, crate::default_roles::check),
     ("simulation", Tier::Quick, clients::simulation),
+    ("dev", Tier::Quick, dev::pods),
+    ("dev-jobset", Tier::Full, dev::jobset),
+    ("dev-leader-worker-set", Tier::Full, dev::leader_worker_set),
     ("protobuf", Tier::Quick, protobuf::examples),
     ("spoiled-builtins", Tier::Full, spoiled::builtins),
     ("spoiled-dual-stack", Tier::Full, spoiled::dual_stack),

@@ -1,6 +1,7 @@
 //! One file for each command.
 
 mod completions;
+mod dev;
 mod diff;
 mod doctor;
 mod envtest;
@@ -26,6 +27,7 @@ use crate::failure::Outcome;
 pub enum Command {
     Serve(serve::Serve),
     Run(run::Run),
+    Dev(dev::Dev),
     Envtest(envtest::Envtest),
     Validate(validate::Validate),
     Diff(diff::Diff),
@@ -48,6 +50,7 @@ impl Command {
         match self {
             Self::Serve(command) => command.run(),
             Self::Run(command) => command.run(),
+            Self::Dev(command) => command.run(),
             Self::Validate(command) => command.run(),
             Self::Diff(command) => command.run(),
             Self::Install(command) => command.run(),

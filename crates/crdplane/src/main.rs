@@ -43,6 +43,9 @@ fn invoked_as() -> &'static str {
 }
 
 fn main() -> ExitCode {
+    if let Some(code) = crdplane_node::run_if_helper() {
+        return code;
+    }
     stand_in::run()
         .or_else(kubeconform::run)
         .unwrap_or_else(|| Arguments::parse().command.run())

@@ -1,4 +1,4 @@
-//! The flags that `serve` and `run` share.
+//! The flags that `serve`, `run` and `dev` share.
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -55,7 +55,7 @@ pub struct ServerFlags {
     #[command(flatten)]
     etcd: EtcdFlags,
     #[command(flatten)]
-    builtins: BuiltinFlags,
+    pub builtins: BuiltinFlags,
     #[command(flatten)]
     limits: LimitFlags,
     #[command(flatten)]

@@ -9,6 +9,7 @@ mod bad_input;
 mod builtins;
 mod certificates;
 mod collection;
+mod dev;
 mod envtest;
 mod leaks;
 mod lifecycle;

@@ -27,6 +27,7 @@ const ORDER: &[&str] = &[
     "crdplane-controllers",
     "crdplane-validate",
     FIRST_WITH_HTTP,
+    "crdplane-node",
     "crdplane-operator",
     "crdplane-lifecycle",
     "crdplane-scaffold",
