@@ -15,6 +15,7 @@ mod policy_status;
 mod protobuf;
 mod repository;
 mod robustness;
+mod shaking;
 mod spoiled;
 mod suites;
 mod validate;
@@ -100,6 +101,9 @@ const CHECKS: &[Check] = &[
     ("operator-in-cluster", Tier::Full, operators::in_cluster),
     ("thousand-foos", Tier::Full, operators::thousand_foos),
     ("postgres", Tier::Full, operators::postgres),
+    ("shake", Tier::Quick, shaking::brief),
+    ("shake-planted", Tier::Full, shaking::planted_bugs),
+    ("shake-sound", Tier::Full, shaking::sound_twins),
     ("readme", Tier::Quick, newcomer::readme),
     ("install", Tier::Full, newcomer::install),
     ("packages", Tier::Full, newcomer::packages),

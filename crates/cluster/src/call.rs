@@ -44,6 +44,8 @@ pub struct Call<'a> {
     pub name: &'a str,
     pub subresource: &'a str,
     pub user: &'a Arc<User>,
+    /// The request's `User-Agent`.
+    pub agent: &'a str,
     pub notes: &'a Notes,
     pub manager: &'a str,
     pub dry_run: bool,
@@ -78,6 +80,7 @@ impl<'a> Call<'a> {
             name: "",
             subresource: "",
             user,
+            agent: "",
             notes,
             manager: if is_own { SYSTEM_MANAGER } else { "" },
             dry_run: false,

@@ -8,6 +8,7 @@ use crdplane_store::{CommitError, Expect, Key, Object, Op, Record, Store, Write}
 
 use crate::access::{Action, Authorization, Authorizer, SYSTEM};
 use crate::failure::store_failure;
+use crate::faults::Faults;
 use crate::journal::{Changed, Entry, Journal, Target};
 use crate::notes::Notes;
 use crate::registry::Registry;
@@ -19,6 +20,7 @@ pub struct Cluster {
     pub authorizer: Authorizer,
     pub webhooks: Box<dyn Webhooks>,
     pub journal: Journal,
+    pub faults: Option<Arc<dyn Faults>>,
     pub clock: Clock,
     pub ids: Ids,
 }
@@ -32,6 +34,7 @@ impl Cluster {
             authorizer: Authorizer::new(&store, Authorization::AlwaysAllow),
             webhooks: Box::new(NoWebhooks),
             journal: Journal::default(),
+            faults: None,
             clock: Clock::default(),
             ids: Ids::default(),
             store,

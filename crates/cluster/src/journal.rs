@@ -1,4 +1,4 @@
-//! One record of each request, and of each write that the server makes by itself. Audit and metrics read it.
+//! One record of each request, and of each write that the server makes by itself. Audit, metrics and the report read it.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -9,8 +9,8 @@ use crdplane_object::time::Timestamp;
 use crdplane_object::{Str, Value, new_uid};
 
 use crate::access::{Action, Decision, User};
-pub use crate::notes::Changed;
 use crate::notes::{Annotation, Notes};
+pub use crate::notes::{Changed, Remark};
 
 /// Who asked for what, how it ended, and what it changed. It is filled in as the work goes on.
 #[derive(Default)]
@@ -31,6 +31,7 @@ pub struct Entry {
     pub outcome: Option<Outcome>,
     pub annotations: BTreeMap<String, Annotation>,
     pub changes: Vec<Changed>,
+    pub remarks: Vec<Remark>,
 }
 
 /// An [`Action`] that owns its text, with the API version.
@@ -112,6 +113,12 @@ pub trait Reader: Send + Sync {
     fn read(&self, stage: Stage, entry: &Entry);
 }
 
+impl std::fmt::Debug for dyn Reader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a reader of the journal")
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Journal(Arc<[Arc<dyn Reader>]>);
 
@@ -147,6 +154,7 @@ impl OpenEntry {
         self.entry.outcome = Some(Outcome { code, took: self.began.elapsed(), is_stream: false });
         self.entry.annotations = std::mem::take(&mut notes.annotations.lock());
         self.entry.changes.append(&mut notes.changes.lock());
+        self.entry.remarks.append(&mut notes.remarks.lock());
     }
 
     /// After [`Self::note_outcome`]. Keep the entry for as long as the stream lasts.

@@ -10,6 +10,7 @@ mod call;
 mod cluster;
 pub mod convert;
 mod failure;
+pub mod faults;
 mod hook;
 pub mod journal;
 pub mod kinds;

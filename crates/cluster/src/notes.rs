@@ -12,6 +12,15 @@ pub struct Notes {
     /// For the audit log, by key.
     pub(crate) annotations: Mutex<BTreeMap<String, Annotation>>,
     pub(crate) changes: Mutex<Vec<Changed>>,
+    pub(crate) remarks: Mutex<Vec<Remark>>,
+}
+
+/// A mistake of the client's that did not fail the request.
+pub enum Remark {
+    /// The path of a field that the type does not have.
+    Pruned(String),
+    /// The warning of a version that is on its way out.
+    Deprecated(String),
 }
 
 /// One committed write. A new object has no `before`, and a removed one no `after`.
@@ -29,6 +38,11 @@ pub struct Annotation {
 impl Notes {
     pub fn warn(&self, warning: impl Into<String>) {
         self.warnings.lock().push(warning.into());
+    }
+
+    pub fn deprecated(&self, warning: &str) {
+        self.warn(warning);
+        self.remarks.lock().push(Remark::Deprecated(warning.to_owned()));
     }
 
     pub fn warn_all(&self, warnings: Vec<String>) {

@@ -15,8 +15,10 @@ mod protect;
 mod restore;
 mod run;
 mod serve;
+mod shake;
 mod snapshot;
 mod trace;
+mod ui;
 mod validate;
 
 use clap::Subcommand;
@@ -28,6 +30,7 @@ pub enum Command {
     Serve(serve::Serve),
     Run(run::Run),
     Dev(dev::Dev),
+    Shake(shake::Shake),
     Envtest(envtest::Envtest),
     Validate(validate::Validate),
     Diff(diff::Diff),
@@ -39,6 +42,7 @@ pub enum Command {
     List(list::List),
     Doctor(doctor::Doctor),
     Trace(trace::Trace),
+    Ui(ui::Ui),
     Snapshot(snapshot::Snapshot),
     Kubeconfig(kubeconfig::Kubeconfig),
     New(new::New),
@@ -51,6 +55,8 @@ impl Command {
             Self::Serve(command) => command.run(),
             Self::Run(command) => command.run(),
             Self::Dev(command) => command.run(),
+            Self::Shake(command) => command.run(),
+            Self::Ui(command) => command.run(),
             Self::Validate(command) => command.run(),
             Self::Diff(command) => command.run(),
             Self::Install(command) => command.run(),

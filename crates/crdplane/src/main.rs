@@ -8,12 +8,16 @@ mod commands;
 mod console;
 mod etcd_flags;
 mod failure;
+mod fault_flags;
 mod kubeconform;
 mod limit_flags;
 mod logging;
+mod report_flags;
+mod reported;
 mod runtime;
 mod server_flags;
 mod stand_in;
+mod supervise;
 
 use std::process::ExitCode;
 

@@ -12,6 +12,7 @@ use crate::builtin_flags::BuiltinFlags;
 use crate::etcd_flags::EtcdFlags;
 use crate::limit_flags::LimitFlags;
 use crate::logging::LogFlags;
+use crate::report_flags::ReportFlags;
 
 #[derive(Args)]
 pub struct ServerFlags {
@@ -58,6 +59,8 @@ pub struct ServerFlags {
     pub builtins: BuiltinFlags,
     #[command(flatten)]
     limits: LimitFlags,
+    #[command(flatten)]
+    pub report: ReportFlags,
     #[command(flatten)]
     pub log: LogFlags,
 }

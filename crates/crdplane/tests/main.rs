@@ -14,6 +14,7 @@ mod envtest;
 mod leaks;
 mod lifecycle;
 mod overload;
+mod report;
 mod run;
 mod scenarios;
 mod serve;

@@ -1,8 +1,7 @@
 //! The records of who set an object's fields: `managedFields`, and kubectl's last-applied annotation.
 
+use crdplane_object::delta::item_named_by;
 use crdplane_object::{Value, json, split_api_version, value};
-
-use crate::delta::item_named_by;
 
 /// The manager that the server derives from crdplane's user agent.
 pub(crate) const OURS: &str = "crdplane";

@@ -3,6 +3,7 @@
 //! Internal to crdplane: no stability is promised.
 
 pub mod deadline;
+pub mod delta;
 mod encoding;
 mod field;
 pub mod formats;
@@ -18,6 +19,7 @@ pub mod names;
 pub mod quantity;
 pub mod selector;
 mod status;
+pub mod text;
 pub mod time;
 pub mod url;
 mod value;

@@ -8,6 +8,8 @@ use std::time::Duration;
 use crdplane_admission::AdmissionPlugins;
 use crdplane_cluster::DEFAULT_MAX_OBJECT_BYTES;
 use crdplane_cluster::access::Authorization;
+use crdplane_cluster::faults::Faults;
+use crdplane_cluster::journal::Reader;
 use crdplane_cluster::kinds::service::{AddressRange, PortRange};
 use crdplane_controllers::Runtime;
 use crdplane_object::time::Clock;
@@ -34,6 +36,8 @@ pub struct KeyPairFiles {
 
 /// The issuer of service account tokens, as in a default cluster.
 pub const DEFAULT_ISSUER: &str = "https://kubernetes.default.svc.cluster.local";
+
+pub const OPERATOR: &str = "operator";
 
 /// Who is recognised, and how their rights are decided.
 #[derive(Debug, Clone)]
@@ -146,11 +150,16 @@ pub struct Config {
     pub client_ca_file: Option<PathBuf>,
     pub access: Access,
     pub audit: Option<AuditLog>,
+    /// More readers of the journal, such as the report.
+    pub readers: Vec<Arc<dyn Reader>>,
+    pub faults: Option<Arc<dyn Faults>>,
     /// Manifest files and folders to load before the server is ready.
     pub apply: Vec<PathBuf>,
     /// Where the administrator's kubeconfig is written.
     pub kubeconfig_file: Option<PathBuf>,
-    /// That file's folder is the server's own, even if it keeps no objects there.
+    /// Where to write a kubeconfig for a second administrator, [`OPERATOR`], whose requests can so be told apart.
+    pub operator_kubeconfig_file: Option<PathBuf>,
+    /// The folder of `kubeconfig_file` is the server's own, even if it keeps no objects there.
     pub kubeconfig_in_data_folder: bool,
     pub max_object_bytes: usize,
     pub limits: Limits,
@@ -188,8 +197,11 @@ impl Default for Config {
             client_ca_file: None,
             access: Access::default(),
             audit: None,
+            readers: Vec::new(),
+            faults: None,
             apply: Vec::new(),
             kubeconfig_file: None,
+            operator_kubeconfig_file: None,
             kubeconfig_in_data_folder: false,
             max_object_bytes: DEFAULT_MAX_OBJECT_BYTES,
             limits: Limits::default(),

@@ -26,10 +26,11 @@ mod server;
 mod tokens;
 mod verbs;
 
-pub use config::{Access, AuditLog, Config, DEFAULT_ISSUER, KeyPairFiles, Limits, Pods, Storage};
+pub use config::{Access, AuditLog, Config, DEFAULT_ISSUER, KeyPairFiles, Limits, OPERATOR, Pods, Storage};
 pub use crdplane_admission::{AdmissionPlugins, PluginError};
 pub use crdplane_cluster::DEFAULT_MAX_OBJECT_BYTES;
 pub use crdplane_cluster::access::Authorization;
+pub use crdplane_cluster::faults::{FaultRule, FaultRuleError, FaultRules, Faults};
 pub use crdplane_cluster::kinds::service::{AddressRange, PortRange, RangeError};
 pub use crdplane_cluster::registry::builtin_types;
 pub use error::Error;

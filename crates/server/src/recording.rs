@@ -5,8 +5,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use crdplane_cluster::access::{Action, User};
 use crdplane_cluster::journal::{Detail, Entry, Exchange, OpenEntry, Target};
+use crdplane_object::Value;
 use crdplane_object::time::Timestamp;
-use crdplane_object::{Value, json};
 use crdplane_resource::FieldValidation;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::HeaderValue;
@@ -75,7 +75,9 @@ async fn note_bodies(open: &mut OpenEntry, request: &Request<'_>, sent: Option<&
         *reply.body_mut() = match BodyDataStream::new(body).try_collect::<Vec<_>>().await {
             Ok(chunks) => {
                 let whole = chunks.concat();
-                exchange.answered = json::parse(&whole).ok().or_else(|| parse(Encoding::Yaml, &whole));
+                let content_type = reply.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
+                let encoding = Encoding::of_body(content_type.unwrap_or_default()).unwrap_or(Encoding::Json);
+                exchange.answered = parse(encoding, &whole);
                 whole.into()
             }
             Err(error) => Body::Stream { chunks: stream::iter([Err(error)]).boxed(), length: None },

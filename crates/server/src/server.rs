@@ -19,7 +19,7 @@ use crate::access::Gate;
 use crate::aggregation::{Aggregator, FrontProxy};
 use crate::api::Api;
 use crate::audit::Audit;
-use crate::config::{Config, Storage};
+use crate::config::{Config, OPERATOR, Storage};
 use crate::discovery::Discovery;
 use crate::error::Error;
 use crate::files::Keep;
@@ -78,6 +78,10 @@ impl Server {
         };
         let admin = authority.issue_for_client("admin", MASTERS)?;
         let kubeconfig = pki::kubeconfig(&url, &trusted, "admin", admin.to_kubeconfig_user());
+        if let Some(path) = &config.operator_kubeconfig_file {
+            let user = authority.issue_for_client(OPERATOR, MASTERS)?.to_kubeconfig_user();
+            kubeconfig::write(path, &pki::kubeconfig(&url, &trusted, OPERATOR, user), Place::Anywhere)?;
+        }
 
         let shutdown = Shutdown::default();
         let resolver = Arc::new(Resolver::new(
@@ -143,6 +147,10 @@ impl Server {
         Ok(server)
     }
 
+    pub const fn pipeline(&self) -> &Arc<Pipeline> {
+        &self.pipeline
+    }
+
     pub fn address(&self) -> SocketAddr {
         self.address
     }
@@ -193,6 +201,7 @@ fn open_cluster(
     let registry = Arc::new(Registry::new(&config.withheld_apis));
     let metrics = Arc::new(Metrics::new(store.clone(), registry.clone())?);
     let mut readers: Vec<Arc<dyn Reader>> = vec![metrics.clone()];
+    readers.extend(config.readers.iter().cloned());
     if let Some(log) = &config.audit {
         readers.push(Arc::new(Audit::open(log, config.clock.clone())?));
     }
@@ -201,6 +210,7 @@ fn open_cluster(
         authorizer: Authorizer::new(&store, config.access.authorization),
         webhooks: Box::new(WebhookClient::new(resolver.clone())),
         journal: Journal::new(readers),
+        faults: config.faults.clone(),
         clock: config.clock.clone(),
         ids: config.ids.clone(),
         store,

@@ -17,6 +17,7 @@ use crdplane_cluster::{Call, Origin, Pipeline};
 use crdplane_object::{ApiError, go, names};
 use crdplane_resource::{Resource, Verb};
 use http::Method;
+use http::header::USER_AGENT;
 use tokio_util::sync::CancellationToken;
 
 use crate::http::media::{SERIALIZERS, STREAMS};
@@ -54,13 +55,14 @@ impl Verbs {
         }
         let verb =
             if resource.custom { custom_verb(resource, &route)? } else { builtin_verb(resource, &route, request)? };
-        request.notes.warn_all(resource.deprecation.iter().cloned().collect());
+        resource.deprecation.iter().for_each(|warning| request.notes.deprecated(warning));
         check_names(&route, verb)?;
 
         let call = Call {
             namespace: if resource.namespaced { route.namespace } else { "" },
             name: route.name,
             subresource: route.subresource,
+            agent: request.header(USER_AGENT),
             of_collection: verb == Verb::DeleteCollection,
             ..Call::new(cluster, &endpoint, user, &request.notes, Origin::Request)
         };

@@ -16,6 +16,9 @@ pub enum Error {
     /// The kubeconfig could not be written.
     #[error(transparent)]
     Write(Cause),
+    /// The rule for a fault is malformed.
+    #[error(transparent)]
+    Fault(Cause),
     /// A path that should hold CRDs holds none.
     #[error("{} holds no CustomResourceDefinition", path.display())]
     NoDefinitions {

@@ -22,8 +22,11 @@ mod error;
 mod host;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crdplane_object::manifests::{self, Manifest};
+use crdplane_report::{Moment, Recorder};
+use crdplane_server::FaultRules;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Api, Client, Config, CustomResourceExt};
@@ -53,7 +56,10 @@ impl Builder {
     }
 
     /// Starts the server. It is ready when this returns.
-    pub async fn start(self) -> Result<TestServer, Error> {
+    pub async fn start(mut self) -> Result<TestServer, Error> {
+        let (recorder, faults) = (Arc::new(Recorder::default()), Arc::new(FaultRules::default()));
+        self.0.readers.push(recorder.clone());
+        self.0.faults = Some(faults.clone());
         let host = Host::start(self.0).await?;
         let kubeconfig = Kubeconfig::from_yaml(host.server().kubeconfig()).map_err(Error::start)?;
         let config = Config::from_custom_kubeconfig(kubeconfig.clone(), &KubeConfigOptions::default()).await;
@@ -63,8 +69,22 @@ impl Builder {
             config
         })?;
         let client = Client::try_from(config.clone()).map_err(Error::start)?;
-        Ok(TestServer { client, config, kubeconfig, host })
+        Ok(TestServer { client, config, kubeconfig, recorder, faults, host })
     }
+}
+
+/// One thing that a client does wrong.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Such as `hot-loop` or `pruned-field`.
+    pub check: &'static str,
+    /// Its user agent and user.
+    pub client: String,
+    /// What it does.
+    pub message: String,
+    /// How often.
+    pub count: usize,
 }
 
 /// An API server on a free port of loopback, with its objects in memory. Dropping it stops it.
@@ -75,6 +95,8 @@ pub struct TestServer {
     client: Client,
     config: Config,
     kubeconfig: Kubeconfig,
+    recorder: Arc<Recorder>,
+    faults: Arc<FaultRules>,
     host: Host,
 }
 
@@ -138,6 +160,25 @@ impl TestServer {
         let conditions = definition.map_err(|error| error.to_string())?.status.and_then(|status| status.conditions);
         let conflict = conditions.into_iter().flatten().find(|it| it.type_ == "NamesAccepted" && it.status == "False");
         conflict.map_or(Ok(()), |condition| Err(condition.message.unwrap_or_default()))
+    }
+
+    /// What the server's clients have done wrong so far, as `crdplane run --report` would say it.
+    /// The test's own requests count too, unless they go through [`Self::apply`] or [`Self::apply_object`].
+    pub fn findings(&self) -> Vec<Finding> {
+        let report = self.recorder.report(Some(self.host.server().pipeline().cluster()), Moment::End);
+        let public = |it: crdplane_report::Finding| Finding {
+            check: it.check.name(),
+            client: it.client_name(),
+            message: it.message,
+            count: it.count,
+        };
+        report.findings.into_iter().map(public).collect()
+    }
+
+    /// Makes later requests go wrong, by a rule as `crdplane run --fault` takes it: `"500,verb=create,type=secrets"`.
+    pub fn inject(&self, rule: &str) -> Result<(), Error> {
+        self.faults.add(rule.parse().map_err(|error: crdplane_server::FaultRuleError| Error::Fault(error.into()))?);
+        Ok(())
     }
 
     /// An administrator's client, whose default namespace is `default`.

@@ -2,9 +2,10 @@
 
 use crdplane_object::{ApiError, FieldError, Qualified, Value, go, json, split_api_version, yaml};
 use crdplane_patch::{Applied, Patched, describe, json_patch, merge_patch, strategic_patch};
-use crdplane_resource::{FieldValidation, Resource, Shape, forget_system_fields};
+use crdplane_resource::{FieldValidation, Resource, Shape, Undecodable, forget_system_fields};
 
 use super::Call;
+use crate::notes::Remark;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PatchType {
@@ -45,6 +46,20 @@ impl Call<'_> {
         Ok(object)
     }
 
+    /// Prunes and defaults a body, in whose text the parser found `faults`.
+    pub fn decode(&self, object: &mut Value, faults: Vec<String>) -> Result<(), Undecodable> {
+        // The journal hears of pruned fields even if the client does not want to.
+        let is_ignored = self.field_validation == FieldValidation::Ignore;
+        let validation = if is_ignored { FieldValidation::Warn } else { self.field_validation };
+        let warnings = self.body_resource().decode(object, faults, validation)?;
+        let pruned = warnings.iter().filter_map(|warning| warning.strip_prefix("unknown field "));
+        self.notes.remarks.lock().extend(pruned.map(|path| Remark::Pruned(path.trim_matches('"').to_owned())));
+        if !is_ignored {
+            self.notes.warn_all(warnings);
+        }
+        Ok(())
+    }
+
     /// Checks that the object is the one that the URL names.
     pub fn check_identity(&self, object: &mut Value) -> Result<(), ApiError> {
         self.resource().place(object, self.namespace)?;
@@ -67,8 +82,8 @@ impl Call<'_> {
             PatchType::Strategic => strategic_patch(live.clone(), body, strict, resource.rules.shape()),
         };
         let Patched { mut object, strict_errors } = patch()?;
-        match resource.decode(&mut object, strict_errors, self.field_validation) {
-            Ok(warnings) => self.notes.warn_all(warnings),
+        match self.decode(&mut object, strict_errors) {
+            Ok(()) => {}
             Err(error) => {
                 // The message quotes the object as it was before decoding changed it.
                 let (shown, why) = match patch_type {

@@ -6,9 +6,11 @@ use crdplane_object::{ApiError, Value, deadline, json};
 use crdplane_store::{CommitError, Guard, Object, Op, Record, Write};
 
 use super::Pipeline;
+use crate::admission::Operation;
 use crate::call::{Call, Origin};
 use crate::convert::convert;
 use crate::failure::store_failure;
+use crate::faults::Exposure;
 use crate::hook::Committed;
 use crate::notes::Changed;
 
@@ -54,6 +56,7 @@ impl Pipeline {
         call: &Call<'_>,
         write: Write,
         current: Option<&Arc<Object>>,
+        operation: Operation,
     ) -> Result<Option<Arc<Object>>, ApiError> {
         // A check that ran out of time may have been passed over.
         deadline::check()?;
@@ -72,12 +75,17 @@ impl Pipeline {
             });
         }
         let remains = matches!(write.op, Op::Put(_));
+        let exposure = Exposure::of(call, &write, operation);
+        if let Some(exposure) = &exposure {
+            Box::pin(exposure.before_commit()).await?;
+        }
         let committed = self.judge_commit(call, self.hook_or_plain(call).commit(call, write, current).await)?;
         if let Some(object) = &committed {
             call.notes
                 .changes
                 .lock()
                 .push(Changed { before: current.cloned(), after: remains.then(|| object.clone()) });
+            exposure.as_ref().map_or(Ok(()), Exposure::after_commit)?;
         }
         Ok(committed)
     }

@@ -53,10 +53,10 @@ impl Pipeline {
         let (key, revision) = (call.key(), stored.revision());
         let mut last = match plan {
             Deletion::Pending => Some(stored),
-            Deletion::Remove => self.swap(call, Write::delete(key, revision), Some(&stored)).await?,
+            Deletion::Remove => self.swap(call, Write::delete(key, revision), Some(&stored), Operation::Delete).await?,
             Deletion::Mark | Deletion::MarkAndRemove => {
                 let write = Write::update(key, revision, self.record_of(call, object).await?);
-                self.swap(call, write, Some(&stored)).await?
+                self.swap(call, write, Some(&stored), Operation::Delete).await?
             }
         };
         if let Some(marked) = last.take_if(|_| plan == Deletion::MarkAndRemove && !call.dry_run) {

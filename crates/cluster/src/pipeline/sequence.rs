@@ -125,7 +125,8 @@ impl Pipeline {
 
         // 7. The commit, unless the bytes are those that are stored.
         let name = write.key.name.clone();
-        let Some(committed) = self.swap(&Call { name: &name, ..*call }, write, stored).await? else {
+        let operation = if stored.is_some() { Operation::Update } else { Operation::Create };
+        let Some(committed) = self.swap(&Call { name: &name, ..*call }, write, stored, operation).await? else {
             return Ok(Attempt::Lost { name, was_generated: has_generated_name });
         };
 

@@ -4,9 +4,10 @@ use std::sync::Arc;
 use clap::Args;
 use crdplane_node::{Image, Node, Settings};
 
-use super::run::supervise;
 use crate::failure::Outcome;
+use crate::fault_flags::FaultFlags;
 use crate::server_flags::ServerFlags;
+use crate::supervise::supervise;
 
 /// Run an operator from its own manifests: workloads are simulated, and the images that you name run as local programs
 #[derive(Args)]
@@ -30,6 +31,8 @@ pub struct Dev {
     command: Vec<OsString>,
     #[command(flatten)]
     flags: ServerFlags,
+    #[command(flatten)]
+    faults: FaultFlags,
 }
 
 impl Dev {
@@ -40,7 +43,7 @@ impl Dev {
             Settings { images: self.image, host_network: self.host_network, uses_namespaces: !self.no_namespaces };
         let node = Arc::new(Node::new(settings));
         crate::runtime::block_on(async {
-            let outcome = supervise(&self.flags, &self.command, Some(&node)).await;
+            let outcome = supervise(&self.flags, &self.faults, &self.command, Some(&node)).await;
             // A start that failed may have begun some Pods.
             if outcome.is_err() {
                 node.shutdown().await;

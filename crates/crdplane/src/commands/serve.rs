@@ -5,10 +5,11 @@ use std::process::ExitCode;
 
 use clap::Args;
 use crdplane_lifecycle::text::shell_word;
-use crdplane_server::{Config, Server, Storage};
+use crdplane_server::{Config, Storage};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::failure::Outcome;
+use crate::reported::Reported;
 use crate::server_flags::ServerFlags;
 
 pub const DEFAULT_FOLDER: &str = ".crdplane";
@@ -50,11 +51,11 @@ impl Serve {
             }
         };
         // The start may be waiting for etcd.
-        let server = tokio::select! {
-            server = Server::start(config) => server?,
+        let reported = tokio::select! {
+            reported = Reported::start(config, &self.flags.report) => reported?,
             () = stopped() => return Ok(ExitCode::SUCCESS),
         };
-        tracing::info!("listening on {}", server.url());
+        tracing::info!("listening on {}", reported.server.url());
         // Whoever started the server need not read its output.
         let _ = writeln!(
             std::io::stdout(),
@@ -62,7 +63,6 @@ impl Serve {
             shell_word(&std::path::absolute(kubeconfig)?.to_string_lossy())
         );
         stopped().await;
-        server.shutdown().await;
-        Ok(ExitCode::SUCCESS)
+        reported.finish(ExitCode::SUCCESS).await
     }
 }

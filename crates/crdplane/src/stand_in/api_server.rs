@@ -8,37 +8,43 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::str::FromStr;
 
-use crdplane_server::{Config, GIT_VERSION, KeyPairFiles, Server, Storage};
+use crdplane_server::{Config, GIT_VERSION, KeyPairFiles, Storage};
 
-use super::flags::{Flag, last};
+use super::flags::{self, Flag, last};
 use super::translate::translate;
 use super::{Parent, etcd};
 use crate::failure::{Failure, Outcome};
+use crate::fault_flags::FaultFlags;
+use crate::reported::Reported;
 
 /// envtest searches this for `--insecure-port`, and passes that flag if it is here.
 pub const HELP: &str = "crdplane, standing in for kube-apiserver under envtest.
 
 It takes kube-apiserver's flags and those of `crdplane serve`, and warns of each that has no effect.
-With CRDPLANE_GC=1 it collects garbage and finishes the deletion of namespaces.";
+With CRDPLANE_GC=1 it collects garbage and finishes the deletion of namespaces.
+CRDPLANE_FLAGS adds flags. CRDPLANE_REPORT, CRDPLANE_ROLES and CRDPLANE_KUBECONFIG set --report, --roles and --write-kubeconfig.";
 
 const COLLECT: &str = "CRDPLANE_GC";
+const MORE_FLAGS: &str = "CRDPLANE_FLAGS";
+const NAMED: [(&str, &str); 3] =
+    [("CRDPLANE_REPORT", "report"), ("CRDPLANE_ROLES", "roles"), ("CRDPLANE_KUBECONFIG", "write-kubeconfig")];
 const DEFAULT_PORT: u16 = 6443;
 
-pub fn run(flags: Vec<Flag>, parent: Parent) -> Outcome {
+pub fn run(mut flags: Vec<Flag>, parent: Parent) -> Outcome {
+    flags.extend(from_environment()?);
     crate::runtime::block_on(async {
         let mut stop = std::pin::pin!(parent.or_signal()?);
-        let server = tokio::select! {
-            server = start(&flags) => server?,
+        let reported = tokio::select! {
+            reported = start(&flags) => reported?,
             () = &mut stop => return Ok(ExitCode::SUCCESS),
         };
-        tracing::info!("{GIT_VERSION} is listening on {}", server.url());
+        tracing::info!("{GIT_VERSION} is listening on {}", reported.server.url());
         stop.await;
-        server.shutdown().await;
-        Ok(ExitCode::SUCCESS)
+        reported.finish(ExitCode::SUCCESS).await
     })
 }
 
-async fn start(flags: &[Flag]) -> Result<Server, Failure> {
+async fn start(flags: &[Flag]) -> Result<Reported, Failure> {
     let collects = collects()?;
     let host = parsed::<IpAddr>(flags, "bind-address", "an IP address")?.unwrap_or(Ipv4Addr::LOCALHOST.into());
     let listen = SocketAddr::new(host, parsed(flags, "secure-port", "a port")?.unwrap_or(DEFAULT_PORT));
@@ -55,7 +61,19 @@ async fn start(flags: &[Flag]) -> Result<Server, Failure> {
         let cannot = |error| Failure::could_not_run(format!("cannot write a certificate in {}: {error}", folder.value));
         config.serving_certificate = Some(certificate_in(Path::new(&folder.value), host).map_err(cannot)?);
     }
-    Ok(Server::start(config).await?)
+    config.kubeconfig_file.clone_from(&server_flags.write_kubeconfig);
+    let rules = flags.iter().filter(|flag| flag.name == "fault").map(|flag| flag.value.parse());
+    config.faults = FaultFlags { fault: rules.collect::<Result<_, _>>().map_err(Failure::wrong_usage)? }.faults();
+    Reported::start(config, &server_flags.report).await
+}
+
+/// The flags that the environment adds. A suite starts many servers, so `{pid}` gives each a file of its own.
+fn from_environment() -> Result<Vec<Flag>, Failure> {
+    let read = |name: &str| std::env::var(name).unwrap_or_default().replace("{pid}", &std::process::id().to_string());
+    let mut flags = flags::parse(read(MORE_FLAGS).split_whitespace().map(Into::into))?;
+    let named = NAMED.iter().map(|(variable, flag)| Flag { name: (*flag).into(), value: read(variable) });
+    flags.extend(named.filter(|flag| !flag.value.is_empty()));
+    Ok(flags)
 }
 
 fn collects() -> Result<bool, Failure> {

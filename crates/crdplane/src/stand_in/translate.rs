@@ -62,11 +62,11 @@ pub fn translate(flags: &[Flag], has_real_etcd: bool) -> Result<(ServerFlags, Ve
     }
 }
 
-/// The caller reads the first three. The others have a value here that changes nothing.
+/// The caller reads the first four. The others have a value here that changes nothing.
 fn is_honoured(flag: &Flag) -> bool {
     matches!(
         (&*flag.name, &*flag.value),
-        ("bind-address" | "cert-dir" | "secure-port", _)
+        ("bind-address" | "cert-dir" | "fault" | "secure-port", _)
             | ("advertise-address", "127.0.0.1")
             | ("allow-privileged", "true")
     )

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use crdplane_object::Value;
+use crdplane_object::delta::{self, Delta};
 use crdplane_resource::Resource;
 
-use crate::delta::{self, Delta};
 use crate::managers;
 use crate::text::excerpt;
 

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use crdplane_object::Value;
+use crdplane_object::delta::{self, Delta};
 use crdplane_resource::Resource;
 use futures_util::{StreamExt, stream};
 
 use super::{Faults, OnProgress, each_page, sources};
-use crate::delta::{self, Delta};
 use crate::diff::complaints;
 use crate::text::{object_name, some_of};
 use crate::{ApiType, CONCURRENCY, Cluster, Crd, Result};

@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
+use crdplane_object::delta::{self, Delta};
 use crdplane_object::{Value, split_api_version};
 
 use super::Subject;
 use super::entry::{Entry, What};
 use super::patterns::History;
-use crate::delta::{self, Delta};
 use crate::managers::of as managers;
 
 pub(super) struct Timeline {

@@ -46,7 +46,8 @@ pub async fn page(call: &Call<'_>, options: &ListOptions<'_>) -> Result<Page, Ap
     };
     // Kubernetes answers "any version" from its cache in one piece, and informers count on the single request.
     let is_whole = options.resource_version == "0" && options.continue_token.is_empty();
-    call.list(&options.selection, &position, options.limit.filter(|_| !is_whole)).await
+    let stale = call.cluster.faults.as_ref().filter(|_| is_whole).and_then(|faults| faults.stale_view(call));
+    call.list(&options.selection, &stale.map_or(position, Position::at), options.limit.filter(|_| !is_whole)).await
 }
 
 /// Refuses a resourceVersion from the future.

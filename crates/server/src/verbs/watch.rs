@@ -8,13 +8,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use crdplane_cluster::faults::Delivery;
 use crdplane_cluster::list::Position;
 use crdplane_cluster::registry::Endpoint;
 use crdplane_cluster::served::{parse, served_in_event};
 use crdplane_cluster::{Call, Cluster, Selection, store_failure};
 use crdplane_object::selector::{FieldSelector, FieldTerm};
-use crdplane_object::{ApiError, Value, json, value};
-use crdplane_store::{Change, ChangeKind, Object, Revision, Watcher};
+use crdplane_object::{ApiError, Str, Value, json, value};
+use crdplane_store::{Change, ChangeKind, Error, Object, Revision, Watcher};
 use futures_util::future::{BoxFuture, select};
 use futures_util::{FutureExt, stream};
 use tokio::time::{Instant, Sleep, sleep_until};
@@ -47,6 +48,8 @@ enum Pending {
 struct Watch {
     cluster: Arc<Cluster>,
     endpoint: Arc<Endpoint>,
+    /// The user and the user agent, if faults may concern them.
+    exposed: Option<Box<[Str; 2]>>,
     selection: Selection,
     renderer: Renderer,
     framing: Framing,
@@ -117,6 +120,7 @@ pub async fn watch(
     let watch = Watch {
         cluster: call.cluster.clone(),
         endpoint,
+        exposed: call.cluster.faults.as_ref().map(|_| Box::new([call.user.name.clone(), call.agent.into()])),
         selection: options.selection,
         renderer,
         framing,
@@ -130,6 +134,19 @@ pub async fn watch(
     };
     let chunks = stream::unfold(Box::new(watch), |mut watch| async { Some((watch.next_chunk().await?, watch)) });
     Ok(reply(200, framing.content_type(), Body::stream(chunks, None)))
+}
+
+async fn suffer_faults(cluster: &Cluster, [user, agent]: &[Str; 2], change: &Change) -> Result<(), ApiError> {
+    let resource = &change.object.key().resource;
+    match cluster.faults.as_ref().map_or(Delivery::Now, |faults| faults.before_event(user, agent, resource)) {
+        Delivery::Now => {}
+        Delivery::At(time) => sleep_until(time.into()).await,
+        Delivery::Expired => {
+            cluster.store.begin_history(resource, change.revision);
+            return Err(store_failure(Error::Expired { requested: change.revision - 1, oldest: change.revision }));
+        }
+    }
+    Ok(())
 }
 
 impl Watch {
@@ -191,7 +208,12 @@ impl Watch {
             Pending::Failure(error) => return Err(error),
             Pending::Change(change) => {
                 match Self::event(&self.cluster, &self.endpoint, &self.selection, &change).await? {
-                    Some(event) => event,
+                    Some(event) => {
+                        if let Some(client) = &self.exposed {
+                            Box::pin(suffer_faults(&self.cluster, client, &change)).await?;
+                        }
+                        event
+                    }
                     None => return Ok(()),
                 }
             }

@@ -1,6 +1,6 @@
 //! The first pass: one object, with its status.
 
-use crdplane_object::{Value, value};
+use crdplane_object::{Value, delta, value};
 
 use super::entry::{Entry, Wave};
 use super::{ATTEMPTS, Run, UNFINISHED, is_unfinished};
@@ -10,7 +10,7 @@ use crate::crd::is_crd;
 use crate::diff::complaints;
 use crate::managers::{self, LAST_APPLIED};
 use crate::text::some_of;
-use crate::{ApiType, Error, Result, delta};
+use crate::{ApiType, Error, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Outcome {

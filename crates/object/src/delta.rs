@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crdplane_object::{Value, json};
+use crate::{Value, json};
 
 /// The keys by which the items of a list are matched, if all have one and no two share it.
-const ITEM_KEYS: [&str; 3] = ["name", "type", "uid"];
+pub const ITEM_KEYS: [&str; 3] = ["name", "type", "uid"];
 
 #[derive(Debug, Clone, Copy)]
 enum Step<'a> {
@@ -16,14 +16,14 @@ enum Step<'a> {
 
 /// One field that was added, changed or removed.
 #[derive(Debug)]
-pub(crate) struct Delta<'a> {
+pub struct Delta<'a> {
     steps: Vec<Step<'a>>,
     pub old: Option<&'a Value>,
     pub new: Option<&'a Value>,
 }
 
 /// Leaves out what the server changes with every write.
-pub(crate) fn between<'a>(old: &'a Value, new: &'a Value) -> Vec<Delta<'a>> {
+pub fn between<'a>(old: &'a Value, new: &'a Value) -> Vec<Delta<'a>> {
     let mut deltas = Vec::new();
     compare(Some(old), Some(new), &mut Vec::new(), &mut deltas);
     deltas
@@ -123,7 +123,7 @@ impl Delta<'_> {
 }
 
 /// The item that a step of `fieldsV1` names, by its keys (`k:`) or its value (`v:`).
-pub(crate) fn item_named_by<'a>(step: &str, items: &'a [Value]) -> Option<&'a Value> {
+pub fn item_named_by<'a>(step: &str, items: &'a [Value]) -> Option<&'a Value> {
     let (form, text) = step.split_once(':')?;
     let wanted = json::parse(text.as_bytes()).ok()?;
     match form {
@@ -135,9 +135,8 @@ pub(crate) fn item_named_by<'a>(step: &str, items: &'a [Value]) -> Option<&'a Va
 
 #[cfg(test)]
 mod tests {
-    use crdplane_object::value;
-
     use super::*;
+    use crate::value;
 
     #[test]
     fn list_items_are_matched_by_key_then_by_place() {

@@ -1,0 +1,330 @@
+//! One run: a fresh server, the operator, and the workload's steps, each until the operator has settled.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crdplane_cluster::journal::Reader;
+use crdplane_object::Value;
+use crdplane_report::{Moment, Recorder};
+use crdplane_server::{Config, Server};
+use crdplane_store::{Key, Revision};
+use tokio::time::sleep;
+
+use crate::error::Error;
+use crate::model::Model;
+use crate::operator::Process;
+use crate::plan::{Fault, Plan};
+use crate::probe::{HOLD, Probe, Trace};
+use crate::state::State;
+use crate::workload::{self, Action, Step, Workload};
+
+const TICK: Duration = Duration::from_millis(20);
+/// For the operator's first request. `go run` has to compile first.
+const START_TIME: Duration = Duration::from_secs(120);
+const RESTART_PAUSE: Duration = Duration::from_millis(200);
+/// The least silence after which a state that is right counts as settled.
+const BRIEF: Duration = Duration::from_millis(300);
+/// An operator that writes for this many times the patience never settles.
+const PATIENCES: u32 = 8;
+
+pub struct Setup {
+    pub server: Config,
+    /// The program and its arguments.
+    pub operator: Vec<OsString>,
+    pub workload: Workload,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Options<'a> {
+    /// With a model, a step ends as soon as its state is right.
+    pub trial: Option<(&'a Plan, &'a Model)>,
+    /// The silence after which a state is final.
+    pub patience: Duration,
+    pub keeps_timeline: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Run {
+    pub trace: Trace,
+    /// After each step. `None` while the operator was down.
+    pub states: Vec<Option<State>>,
+    /// The run ends at such a step.
+    pub never_settled: bool,
+    /// The output of a test that failed.
+    pub failed_test: Option<String>,
+    /// How often the operator ended by itself.
+    pub exits: usize,
+    pub output: String,
+    pub page_data: Value,
+}
+
+impl Run {
+    pub fn keys(&self) -> BTreeSet<Key> {
+        self.trace
+            .changes
+            .iter()
+            .map(|(_, change)| change.object.key().clone())
+            .chain(self.trace.touched.iter().cloned())
+            .collect()
+    }
+}
+
+struct Player<'a> {
+    server: Server,
+    probe: Arc<Probe>,
+    folder: &'a Path,
+    options: Options<'a>,
+    run: Run,
+    /// The revision just after each step was applied.
+    applied: Vec<Revision>,
+    is_kept_down: bool,
+    started: Instant,
+}
+
+pub(crate) async fn play(setup: &Setup, options: Options<'_>) -> Result<Run, Error> {
+    let folder = tempfile::Builder::new().prefix("crdplane-shake-").tempdir()?;
+    let (folder, operator_kubeconfig) = (folder.path(), folder.path().join("operator"));
+    let operator = Process::new(setup.operator.clone(), &operator_kubeconfig, folder.join("operator.log"));
+    let probe = Arc::new(Probe::new(operator, options.trial.map(|(plan, model)| (plan.clone(), model.names.clone()))));
+    let recorder = options.keeps_timeline.then(|| Arc::new(Recorder::new(None, true)));
+    let readers = recorder.iter().map(|it| it.clone() as Arc<dyn Reader>).chain([probe.clone() as Arc<dyn Reader>]);
+    let server = Server::start(Config {
+        kubeconfig_file: Some(folder.join("admin")),
+        operator_kubeconfig_file: Some(operator_kubeconfig),
+        readers: readers.collect(),
+        faults: Some(probe.clone()),
+        ..setup.server.clone()
+    });
+    let (server, observer, started) = (Box::pin(server).await?, probe.clone(), Instant::now());
+    server.pipeline().cluster().store.observe(move |change| observer.observe(change));
+    let mut player = Player {
+        server,
+        probe,
+        folder,
+        options,
+        run: Run::default(),
+        applied: Vec::new(),
+        is_kept_down: false,
+        started,
+    };
+    let outcome = player.play(&setup.workload).await;
+    player.probe.lock().kill();
+    let mut run = std::mem::take(&mut player.run);
+    run.trace = std::mem::take(&mut player.probe.lock().trace);
+    run.output = player.probe.lock().operator.output();
+    if let Some(recorder) = recorder {
+        run.page_data = recorder.page_data(&recorder.report(Some(player.server.pipeline().cluster()), Moment::End), 0);
+    }
+    player.server.pipeline().cluster().store.close().await;
+    outcome.map(|()| run)
+}
+
+/// The server holds the probe, and may outlive a run that is cut short.
+impl Drop for Player<'_> {
+    fn drop(&mut self) {
+        self.probe.lock().kill();
+    }
+}
+
+impl Player<'_> {
+    async fn play(&mut self, workload: &Workload) -> Result<(), Error> {
+        self.start_operator().await?;
+        let plan = self.options.trial.map(|(plan, _)| plan);
+        for (index, step) in workload.0.iter().enumerate() {
+            self.probe.lock().step = index;
+            let own_plan = plan.filter(|plan| plan.step == index);
+            if let Some(plan) = own_plan.filter(|plan| plan.is_down_in(index)) {
+                self.restart(plan);
+                self.is_kept_down = true;
+            }
+            let keys = match self.apply(step).await {
+                // A webhook of the operator's is down too, or the object is not there without it.
+                Err(Error::Step { .. }) if self.is_kept_down => return self.give_up(),
+                keys => keys?,
+            };
+            if plan.is_some_and(|plan| plan.is_down_in(index) && plan.is_down_in(index + 1)) {
+                sleep(BRIEF).await;
+                // A finalizer is there so that the operator cannot miss this step.
+                if step.is_deletion()
+                    && keys.iter().any(|key| self.server.pipeline().cluster().store.cached(key).is_some())
+                {
+                    return self.give_up();
+                }
+                self.run.states.push(None);
+                continue;
+            }
+            self.is_kept_down = false;
+            let mut state = self.settle(index, &keys).await?;
+            if let Some(plan) = own_plan.filter(|plan| matches!(plan.fault, Fault::IdleRestart | Fault::OlderView(_))) {
+                self.restart(plan);
+                state = self.settle(index, &keys).await?;
+            }
+            let is_wrong =
+                self.options.trial.is_some_and(|(_, model)| !model.accepts(index, &state, &self.probe.lock().trace));
+            self.run.states.push(Some(state));
+            if is_wrong || self.run.never_settled || self.run.failed_test.is_some() {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The plan cannot be carried out.
+    fn give_up(&self) -> Result<(), Error> {
+        self.probe.lock().trace.struck = None;
+        Ok(())
+    }
+
+    fn restart(&self, plan: &Plan) {
+        let shared = &mut *self.probe.lock();
+        shared.strike(plan);
+        shared.kill();
+        if let Fault::OlderView(step) = plan.fault {
+            shared.older_view = self.applied.get(step).copied();
+        }
+    }
+
+    async fn start_operator(&mut self) -> Result<(), Error> {
+        self.probe.lock().operator.start()?;
+        loop {
+            sleep(TICK).await;
+            let shared = &mut *self.probe.lock();
+            let problem = match shared.awake {
+                Some(awake) if !shared.trace.watched.is_empty() || awake.elapsed() > BRIEF => return Ok(()),
+                None if shared.operator.exit().is_some() => "ended before it asked for any object",
+                None if self.started.elapsed() > START_TIME => "has not asked for any object in two minutes",
+                _ => continue,
+            };
+            return Err(Error::Operator { problem, output: shared.operator.output() });
+        }
+    }
+
+    /// Starts the operator again if it has ended, as a Pod would be.
+    async fn tend(&mut self) -> Result<(), Error> {
+        let leases = {
+            let shared = &mut *self.probe.lock();
+            if let Some(status) = shared.operator.exit() {
+                shared.operator.remark(&format!("ended by itself: {status}"));
+                (self.run.exits, shared.awake) = (self.run.exits + 1, None);
+            }
+            if shared.operator.is_running() || self.is_kept_down || self.started.elapsed() < RESTART_PAUSE {
+                return Ok(());
+            }
+            std::mem::take(&mut shared.leases)
+        };
+        for lease in &leases {
+            // It may have given the Lease up already.
+            let _ = workload::delete(&self.server, lease).await;
+        }
+        self.started = Instant::now();
+        self.probe.lock().operator.start()
+    }
+
+    async fn apply(&mut self, step: &Step) -> Result<Vec<Key>, Error> {
+        if let Action::Test(command) = &step.action {
+            self.test(command).await?;
+        }
+        let (mut keys, began) = (Vec::new(), Instant::now());
+        for object in step.objects() {
+            // The operator may still have to install its CRDs, or to start its webhooks.
+            while let Err(source) = self.send(step, object).await {
+                if self.is_kept_down || began.elapsed() > self.options.patience {
+                    return Err(Error::Step { step: step.name.clone(), source });
+                }
+                self.tend().await?;
+                sleep(TICK * 5).await;
+            }
+            keys.extend(workload::key_of(&self.server, object));
+        }
+        self.applied.push(self.server.pipeline().cluster().store.revision());
+        let shared = &mut *self.probe.lock();
+        shared.trace.touched.extend(keys.iter().cloned());
+        shared.last_change = Instant::now();
+        Ok(keys)
+    }
+
+    async fn send(&self, step: &Step, object: &Value) -> Result<(), crdplane_object::ApiError> {
+        match workload::key_of(&self.server, object).filter(|_| step.is_deletion()) {
+            Some(key) => workload::delete(&self.server, &key).await,
+            None if step.is_deletion() => {
+                Err(crdplane_object::ApiError::bad_request(format!("no kind {} is served", object.kind())))
+            }
+            None => self.server.apply(object).await,
+        }
+    }
+
+    async fn test(&mut self, command: &str) -> Result<(), Error> {
+        let shell = ["sh", "-c", command].map(OsString::from).into();
+        let mut test = Process::new(shell, &self.folder.join("admin"), self.folder.join("test.log"));
+        test.start()?;
+        loop {
+            sleep(TICK).await;
+            self.tend().await?;
+            if let Some(status) = test.exit() {
+                self.run.failed_test = (!status.success()).then(|| test.output());
+                return Ok(());
+            }
+        }
+    }
+
+    /// Waits until nothing changes any more, and gives the state.
+    async fn settle(&mut self, step: usize, keys: &[Key]) -> Result<State, Error> {
+        let (Options { trial, patience, .. }, began) = (self.options, Instant::now());
+        let (mut has_resynced, mut judged) = (false, None);
+        loop {
+            sleep(TICK).await;
+            self.tend().await?;
+            let (awake, last_change, held_until, has_struck) = {
+                let shared = self.probe.lock();
+                (shared.awake, shared.last_change, shared.held_until, shared.trace.struck.is_some())
+            };
+            let is_holding =
+                trial.is_some_and(|(plan, _)| plan.step == step && matches!(plan.fault, Fault::HoldEvents(_)));
+            if is_holding && !has_resynced && held_until.is_some_and(|until| Instant::now() + HOLD * 3 / 4 > until) {
+                has_resynced = true;
+                self.resync(keys).await;
+            }
+            let silence = awake.map(|awake| awake.max(last_change).max(held_until.unwrap_or(awake)).elapsed());
+            let is_final = silence.is_some_and(|silence| silence >= patience);
+            // An operator that keeps crashing never wakes.
+            let is_over =
+                began.elapsed() > if awake.is_some() || self.run.exits > 0 { patience * PATIENCES } else { START_TIME };
+            if is_final || is_over {
+                self.run.never_settled = is_over && last_change.elapsed() < patience;
+                return Ok(self.state());
+            }
+            let Some((plan, model)) = trial else { continue };
+            let is_before_fault =
+                step < plan.step || step == plan.step && !has_struck && plan.fault == Fault::IdleRestart;
+            let enough =
+                if is_before_fault { BRIEF / 4 } else { BRIEF } + (model.slowest_reaction * 3 / 2).min(patience);
+            if silence.is_some_and(|silence| silence >= enough) && judged.replace(last_change) != Some(last_change) {
+                let state = self.state();
+                if model.accepts(step, &state, &self.probe.lock().trace) {
+                    return Ok(state);
+                }
+            }
+        }
+    }
+
+    /// Gives the step's objects a new revision, as any other client's write would, so that the operator acts again.
+    async fn resync(&self, keys: &[Key]) {
+        let cluster = self.server.pipeline().cluster();
+        for object in keys.iter().filter_map(|key| cluster.store.cached(key)) {
+            // If another write came first, that does as well.
+            let _ = cluster.rewrite(&object, &object.value()).await;
+        }
+    }
+
+    fn state(&self) -> State {
+        let store = &self.server.pipeline().cluster().store;
+        let shared = self.probe.lock();
+        let keys = shared.trace.changes.iter().map(|(_, change)| change.object.key()).chain(&shared.trace.touched);
+        let keys: BTreeSet<_> = keys.cloned().collect();
+        drop(shared);
+        keys.iter().filter_map(|key| store.cached(key)).collect()
+    }
+}
