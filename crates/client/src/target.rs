@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kube::Config;
-use kube::config::{Cluster, Context, Kubeconfig, NamedCluster};
+use kube::config::{Cluster, Context, Kubeconfig, KubeconfigError, NamedCluster};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
@@ -94,9 +94,17 @@ fn home_file() -> Option<PathBuf> {
 }
 
 fn read_file(path: &Path) -> Result<Kubeconfig, Error> {
-    // The lines after the first quote the file, with its tokens.
-    let brief = |error: String| fault(format!("{}: {}", path.display(), error.lines().next().unwrap_or_default()));
-    let mut file = Kubeconfig::read_from(path).map_err(|error| brief(error.to_string()))?;
+    let mut file = Kubeconfig::read_from(path).map_err(|error| {
+        // The parser's own words quote the file, with its tokens.
+        let why = match error {
+            KubeconfigError::Parse(error) => match error.location() {
+                Some(place) => format!("cannot be parsed at line {}, column {}", place.line(), place.column()),
+                None => "cannot be parsed".to_owned(),
+            },
+            other => other.to_string(),
+        };
+        fault(format!("{}: {why}", path.display()))
+    })?;
     // kubectl writes an empty one, which must not hide that of a later file.
     file.current_context.take_if(|name| name.is_empty());
     Ok(file)

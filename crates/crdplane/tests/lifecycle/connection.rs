@@ -51,8 +51,18 @@ fn a_missing_file_in_the_list_is_passed_over_unless_all_are() {
     let run = |list: &str, code| Ran::new(site.command("list").env("KUBECONFIG", list).output().unwrap(), code);
     run(&format!("missing:blank::{}", site.kubeconfig.display()), 0);
     run("missing:absent", 3).says("missing");
-    fs::write(site.folder.path().join("torn"), "users:\n- name: a\n  user: {token: hunter2\n").unwrap();
-    run("torn", 3).says("torn").never_says("hunter2");
+    for user in [
+        "{token: hunter2",
+        "{token: *hunter2}",
+        "{token: !!int hunter2}",
+        "{token: !hunter2 [a]}",
+        "{hunter2: a, hunter2: b}",
+        "{exec: {interactiveMode: hunter2}}",
+        "hunter2",
+    ] {
+        fs::write(site.folder.path().join("torn"), format!("users:\n- name: a\n  user: {user}\n")).unwrap();
+        run("torn", 3).says("torn: cannot be parsed").never_says("hunter2");
+    }
 }
 
 #[test]
