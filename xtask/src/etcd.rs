@@ -74,6 +74,10 @@ impl Cluster {
         Ok(cluster)
     }
 
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
     pub fn urls(&self) -> &[String] {
         &self.urls
     }

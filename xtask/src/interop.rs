@@ -4,10 +4,12 @@ pub mod access;
 mod aggregation;
 mod clients;
 mod dev;
+mod encryption;
 mod generated;
 mod guide;
 mod lifecycle;
 mod load;
+pub mod logins;
 mod newcomer;
 mod on_etcd;
 mod operators;
@@ -52,6 +54,9 @@ const CHECKS: &[Check] = &[
     ("controller-manager", Tier::Quick, access::controller_manager),
     ("lint", Tier::Full, || crate::lint::run(false)),
     ("access-walk", Tier::Full, access::walk_on_reference),
+    ("logins", Tier::Quick, logins::check),
+    ("logins-on-reference", Tier::Full, logins::on_reference),
+    ("encryption", Tier::Quick, encryption::on_etcd),
     ("default-roles", Tier::Full, crate::default_roles::check),
     ("simulation", Tier::Quick, clients::simulation),
     ("dev", Tier::Quick, dev::pods),

@@ -23,6 +23,8 @@ use clap::Parser;
 enum Task {
     /// Records which routes kube-apiserver opens to callers with few rights
     AccessWalk,
+    /// Records what kube-apiserver answers with an identity provider and webhooks
+    Logins,
     /// Measures the server beside kube-apiserver with etcd
     Bench(bench::Options),
     /// Measures `crdplane validate` beside kubeconform
@@ -66,6 +68,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::AccessWalk => interop::access::record_walk(),
+        Task::Logins => interop::logins::record(),
         Task::Bench(options) => bench::run(&options),
         Task::BenchValidate(options) => validate_bench::run(&options),
         Task::Fuzz(options) => fuzz::run(&options),

@@ -15,7 +15,7 @@ use crdplane_object::value;
 use crate::project;
 use crate::tools::{self, HELM, KUBECTL, KUBERNETES};
 
-const API_SERVER_FLAGS: [&str; 14] = [
+const API_SERVER_FLAGS: [&str; 13] = [
     "--bind-address=127.0.0.1",
     "--advertise-address=127.0.0.1",
     "--endpoint-reconciler-type=none",
@@ -25,7 +25,6 @@ const API_SERVER_FLAGS: [&str; 14] = [
     "--tls-private-key-file=server.key",
     "--client-ca-file=ca.crt",
     "--service-cluster-ip-range=10.0.0.0/24",
-    "--authorization-mode=RBAC",
     "--allow-privileged",
     "--disable-admission-plugins=ServiceAccount",
     "--service-account-issuer=https://localhost",
@@ -38,7 +37,7 @@ pub fn free_port() -> Result<u16> {
 }
 
 /// The command for a single etcd with its data in `folder`, and its URL.
-fn etcd(program: &Path, folder: &Path) -> Result<(Command, String)> {
+pub fn etcd(program: &Path, folder: &Path) -> Result<(Command, String)> {
     let [client, peer] = [free_port()?, free_port()?].map(|port| format!("http://127.0.0.1:{port}"));
     let mut etcd = Command::new(program);
     etcd.arg("--data-dir").arg(folder.join("etcd"));
@@ -58,6 +57,9 @@ pub fn start_api_server(etcd_program: &Path, flags: &[&str]) -> Result<Server> {
     let mut api_server = KUBERNETES.command("kube-apiserver")?;
     api_server.current_dir(server.folder()).args(API_SERVER_FLAGS);
     api_server.args([format!("--etcd-servers={etcd_url}"), format!("--secure-port={port}")]).args(flags);
+    if !flags.iter().any(|flag| flag.starts_with("--authorization-")) {
+        api_server.arg("--authorization-mode=RBAC");
+    }
     server.spawn(&mut etcd)?;
     server.spawn(&mut api_server)?;
     server.wait_until_ready()?;

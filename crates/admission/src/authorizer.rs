@@ -39,9 +39,8 @@ pub fn call<'a>(attempt: &Attempt<'_>, function: &str, args: &[Val<'a>]) -> Outc
         "check" => Ok(Val::opaque(DECISION, decide(attempt, said, text(1)))),
         "allowed" => Ok(said["allowed"].is_true().into()),
         "reason" => Ok(said["reason"].text().to_owned().into()),
-        // Roles are all that decides here, and they never fail to.
-        "errored" => Ok(false.into()),
-        "error" => Ok("".into()),
+        "errored" => Ok((!said["error"].is_null()).into()),
+        "error" => Ok(said["error"].text().to_owned().into()),
         _ => saying(RESOURCE_CHECK, text(1).into()),
     }
 }
@@ -63,5 +62,5 @@ fn decide(attempt: &Attempt<'_>, question: &Value, verb: &str) -> Value {
         path: question["path"].as_str(),
     };
     let decision = attempt.call.cluster.authorizer.decide(account.as_ref().unwrap_or(attempt.call.user), &action);
-    value!({"allowed": decision.allowed, "reason": decision.reason})
+    value!({"allowed": decision.allowed, "reason": decision.reason, "error": decision.error})
 }

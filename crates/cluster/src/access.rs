@@ -3,8 +3,13 @@
 pub mod rbac;
 mod user;
 
-use crdplane_object::{ApiError, Qualified, go};
+use std::pin::pin;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use crdplane_object::{ApiError, Qualified, Value, go};
 use crdplane_store::Store;
+use futures_util::FutureExt;
 use parking_lot::MappedRwLockReadGuard;
 
 use self::rbac::{Policy, Rbac};
@@ -22,28 +27,44 @@ pub struct Action<'a> {
     pub path: Option<&'a str>,
 }
 
+/// The default is to have no opinion, which refuses unless a later authorizer allows.
+#[derive(Debug, Clone, Default)]
 pub struct Decision {
     pub allowed: bool,
-    /// The binding that allows, or the roles that could not be found.
+    /// No later authorizer is asked.
+    pub denied: bool,
+    /// The binding that allows, the roles that could not be found, or a webhook's words.
     pub reason: String,
+    /// Why an authorizer could not decide.
+    pub error: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+/// An authorizer outside the server.
+#[async_trait]
+pub trait Arbiter: Send + Sync {
+    /// `particulars` may have the `version`, `fieldSelector` and `labelSelector` of a review's resource attributes.
+    async fn decide(&self, user: &User, action: &Action<'_>, particulars: &Value) -> Decision;
+}
+
+#[derive(Clone)]
 pub enum Authorization {
-    #[default]
     Rbac,
     /// Whoever is authenticated may do anything.
     AlwaysAllow,
+    /// Despite its name, it leaves the decision to those after it.
+    AlwaysDeny,
+    Webhook(Arc<dyn Arbiter>),
 }
 
 pub struct Authorizer {
-    mode: Authorization,
+    /// The first that allows or denies decides.
+    chain: Vec<Authorization>,
     roles: Rbac,
 }
 
 impl Authorizer {
-    pub fn new(store: &Store, mode: Authorization) -> Self {
-        Self { mode, roles: Rbac::follow(store) }
+    pub fn new(store: &Store, chain: Vec<Authorization>) -> Self {
+        Self { chain, roles: Rbac::follow(store) }
     }
 
     /// The stored roles and bindings. Writes of those wait while this is held.
@@ -51,25 +72,68 @@ impl Authorizer {
         self.roles.read()
     }
 
-    fn needs_no_role(&self, user: &User) -> bool {
-        self.mode == Authorization::AlwaysAllow || user.is_in(MASTERS)
+    pub fn chain(&self) -> &[Authorization] {
+        &self.chain
+    }
+
+    /// The quick test, which words no reason and calls nobody. If it fails, [`Self::consult`] may still allow.
+    pub fn allows_at_once(&self, user: &User, action: &Action<'_>) -> bool {
+        user.is_in(MASTERS)
+            || match self.chain.first() {
+                Some(Authorization::Rbac) => self.policy().allows(user, action),
+                Some(Authorization::AlwaysAllow) => true,
+                _ => false,
+            }
     }
 
     pub fn allows(&self, user: &User, action: &Action<'_>) -> bool {
-        self.needs_no_role(user) || self.policy().allows(user, action)
+        self.allows_at_once(user, action) || self.decide(user, action).allowed
     }
 
-    /// [`Self::allows`], with the reason.
+    /// [`Self::consult`] for a hook or an expression, which cannot wait. A webhook's call takes a thread of its own.
     pub fn decide(&self, user: &User, action: &Action<'_>) -> Decision {
-        if self.needs_no_role(user) {
-            return Decision { allowed: true, reason: String::new() };
-        }
-        self.policy().decide(user, action)
+        let mut decision = pin!(self.consult(user, action, &Value::Null));
+        let known = decision.as_mut().now_or_never();
+        known.unwrap_or_else(|| tokio::task::block_in_place(|| tokio::runtime::Handle::current().block_on(decision)))
     }
 
-    pub fn require(&self, user: &User, action: &Action<'_>) -> Result<(), ApiError> {
-        if self.allows(user, action) { Ok(()) } else { Err(refusal(user, action, &self.decide(user, action).reason)) }
+    /// See [`Arbiter::decide`].
+    pub async fn consult(&self, user: &User, action: &Action<'_>, particulars: &Value) -> Decision {
+        let allowance = || Decision { allowed: true, ..Decision::default() };
+        if user.is_in(MASTERS) {
+            return allowance();
+        }
+        let (mut reasons, mut errors) = (Vec::new(), Vec::new());
+        for link in &self.chain {
+            let decision = match link {
+                Authorization::Rbac => self.policy().decide(user, action),
+                Authorization::AlwaysAllow => allowance(),
+                Authorization::AlwaysDeny => {
+                    Decision { reason: "Everything is forbidden.".into(), ..Decision::default() }
+                }
+                Authorization::Webhook(arbiter) => arbiter.decide(user, action, particulars).await,
+            };
+            if decision.allowed || decision.denied {
+                return decision;
+            }
+            reasons.extend(Some(decision.reason).filter(|reason| !reason.is_empty()));
+            errors.extend(decision.error);
+        }
+        let error = (!errors.is_empty()).then(|| go::aggregate(errors));
+        Decision {
+            reason: reasons.join(
+                "
+",
+            ),
+            error,
+            ..Decision::default()
+        }
     }
+}
+
+/// As Kubernetes does where a refusal repeats the request.
+pub fn escape_markup(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
 pub fn refusal(user: &User, action: &Action<'_>, reason: &str) -> ApiError {
@@ -90,8 +154,7 @@ pub fn refusal(user: &User, action: &Action<'_>, reason: &str) -> ApiError {
             )
         }
     };
-    let mut why = format!("User {} cannot {verb} {target}", go::quote(&user.name));
-    why = why.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let mut why = escape_markup(&format!("User {} cannot {verb} {target}", go::quote(&user.name)));
     if !reason.is_empty() {
         why = format!("{why}: {reason}");
     }

@@ -31,7 +31,7 @@ impl Cluster {
         let store = Store::memory();
         Self {
             registry: Registry::new(&[]).into(),
-            authorizer: Authorizer::new(&store, Authorization::AlwaysAllow),
+            authorizer: Authorizer::new(&store, vec![Authorization::AlwaysAllow]),
             webhooks: Box::new(NoWebhooks),
             journal: Journal::default(),
             faults: None,
@@ -92,12 +92,15 @@ impl Cluster {
 
     /// What the store keeps of a new object of the server's own: `object` with the identity that a create gives.
     pub fn new_record(&self, key: &Key, mut object: Value) -> Record {
-        let metadata = object.metadata_mut();
+        self.identify(key, object.metadata_mut());
+        Record::new(&object)
+    }
+
+    pub fn identify(&self, key: &Key, metadata: &mut Value) {
         metadata.set("name", &key.name);
         metadata.set_or_remove("namespace", Some(&key.namespace).filter(|namespace| !namespace.is_empty()));
         metadata.set("uid", self.ids.uid());
         metadata.set("creationTimestamp", self.clock.stamp());
-        Record::new(&object)
     }
 
     /// The write that creates [`Self::new_record`].

@@ -3,7 +3,7 @@
 pub mod order;
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crdplane_object::{Str, Value, split_api_version};
@@ -115,6 +115,7 @@ pub struct Registry {
     /// Built-in types that clients do not see. The server's own work goes on with them.
     withheld: Vec<&'static Resource>,
     custom: RwLock<HashMap<Str, Group>>,
+    edition: AtomicU64,
 }
 
 impl Registry {
@@ -126,7 +127,12 @@ impl Registry {
             versions.push(Endpoint::new(resource, None));
         }
         let withheld = withheld.iter().flat_map(|api| builtin_types(api)).collect();
-        Self { builtin, withheld, custom: RwLock::default() }
+        Self { builtin, withheld, custom: RwLock::default(), edition: AtomicU64::new(0) }
+    }
+
+    /// Grows whenever the endpoints change. What is read after it is at least as new.
+    pub fn edition(&self) -> u64 {
+        self.edition.load(Ordering::Acquire)
     }
 
     pub fn is_builtin_group(&self, group: &str) -> bool {
@@ -195,6 +201,7 @@ impl Registry {
             (&old.uid, old.generation, &old.names) == (&new.uid, new.generation, &new.names)
         });
         if !is_unchanged {
+            self.edition.fetch_add(1, Ordering::Release);
             types.remove(plural);
             if let Some(definition) = definition {
                 types.insert(plural.into(), Custom::new(definition).endpoints());

@@ -4,6 +4,8 @@ pub const API_SERVICES: &str = "apiservices.apiregistration.k8s.io";
 pub const ATTRIBUTES_CLASSES: &str = "volumeattributesclasses.storage.k8s.io";
 pub const CLAIMS: &str = "persistentvolumeclaims";
 pub const CLUSTER_ROLES: &str = "clusterroles.rbac.authorization.k8s.io";
+/// What the server has issued or revoked. It is not served, and no CRD can have this name.
+pub const CREDENTIALS: &str = "credentials.crdplane";
 pub const DEFINITIONS: &str = "customresourcedefinitions.apiextensions.k8s.io";
 pub const NAMESPACES: &str = "namespaces";
 pub const PODS: &str = "pods";

@@ -74,7 +74,8 @@ impl Server {
         server.serve(binary, &[Path::new("--data-dir"), &data])
     }
 
-    fn serve(mut self, binary: &Path, flags: &[impl AsRef<OsStr>]) -> Result<Self> {
+    /// [`Self::crdplane`] beside the processes that it has.
+    pub fn serve(mut self, binary: &Path, flags: &[impl AsRef<OsStr>]) -> Result<Self> {
         let mut command = Command::new(binary);
         command.args(["serve", "--listen", "127.0.0.1:0", "--write-kubeconfig"]).arg(self.kubeconfig()).args(flags);
         self.spawn(&mut command)?;

@@ -1,32 +1,46 @@
 //! Keeps a Local APIService for each group version that this server serves itself.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use crdplane_cluster::Cluster;
 use crdplane_cluster::registry::order::{group_priority, version_priority};
 use crdplane_cluster::resources::API_SERVICES;
 use crdplane_object::{ApiError, Str, Value, value};
-use crdplane_store::{Key, Write};
+use crdplane_store::{Key, Object, Write};
 use futures_util::future::try_join_all;
 
 const MANAGED_LABEL: &str = "kube-aggregator.kubernetes.io/automanaged";
 
+fn group_of(service: &Object) -> Option<&str> {
+    Some(service.key().name.split_once('.')?.1)
+}
+
 pub async fn sync_all(cluster: &Cluster) -> Result<(), ApiError> {
-    let stored = cluster.store.cached_list(API_SERVICES, None);
-    let registered = stored.filter_map(|service| Some(Str::from(service.key().name.split_once('.')?.1)));
-    let groups: BTreeSet<_> = registered.chain(cluster.registry.groups()).collect();
-    try_join_all(groups.iter().map(|group| sync_group(cluster, group))).await.map(drop)
+    let mut groups: BTreeMap<_, _> = cluster.registry.groups().into_iter().map(|group| (group, Vec::new())).collect();
+    for service in cluster.store.cached_list(API_SERVICES, None) {
+        if let Some(group) = group_of(&service) {
+            groups.entry(group.into()).or_default().push(service);
+        }
+    }
+    try_join_all(groups.iter().map(|(group, stored)| sync(cluster, group, stored))).await.map(drop)
 }
 
 pub async fn sync_group(cluster: &Cluster, group: &str) -> Result<(), ApiError> {
+    let stored: Vec<_> =
+        cluster.store.cached_list(API_SERVICES, None).filter(|it| group_of(it) == Some(group)).collect();
+    sync(cluster, group, &stored).await
+}
+
+async fn sync(cluster: &Cluster, group: &str, stored: &[Arc<Object>]) -> Result<(), ApiError> {
     // The aggregator's own group is the one that has no APIService.
     if group == "apiregistration.k8s.io" {
         return Ok(());
     }
     let mut missing: BTreeSet<_> = cluster.registry.group(group).iter().map(|e| e.resource.version.clone()).collect();
     let mut writes = Vec::new();
-    for service in cluster.store.cached_list(API_SERVICES, None) {
-        let Some((version, _)) = service.key().name.split_once('.').filter(|(_, of)| *of == group) else { continue };
+    for service in stored {
+        let (version, _) = service.key().name.split_once('.').unwrap_or_default();
         if !missing.remove(version) && service.meta().labels.get(MANAGED_LABEL) == Some("true") {
             writes.push(Write::delete(service.key().clone(), service.revision()));
         }

@@ -9,7 +9,7 @@ use crdplane_cluster::Pipeline;
 use crdplane_cluster::resources::{NAMESPACES, PODS};
 use crdplane_object::{ApiError, Str, Value, value};
 use crdplane_store::{Change, ChangeKind, Key};
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 
@@ -41,7 +41,16 @@ pub trait ForeignContent: Send + Sync {
 pub struct NamespaceDeletion {
     client: Client,
     foreign: Arc<dyn ForeignContent>,
-    terminating: Mutex<HashSet<Str>>,
+    terminating: Mutex<HashMap<Str, Progress>>,
+}
+
+/// So that a namespace whose objects go one by one is not searched again for each.
+#[derive(Default)]
+struct Progress {
+    /// What the last pass left, if all of it only waits.
+    remains: Option<Remains>,
+    /// The objects that have changed since that pass began.
+    changed: HashSet<Key>,
 }
 
 impl Controller for NamespaceDeletion {
@@ -54,9 +63,12 @@ impl Controller for NamespaceDeletion {
             self.terminating.lock().remove(&key.name);
             queue.forget(&key.name);
         } else if key.resource == NAMESPACES && change.object.meta().deleting {
-            self.terminating.lock().insert(key.name.clone());
+            self.terminating.lock().entry(key.name.clone()).or_default();
             queue.add(key.name.clone());
-        } else if (is_gone || change.object.meta().deleting) && self.terminating.lock().contains(&key.namespace) {
+        } else if (is_gone || change.object.meta().deleting)
+            && let Some(progress) = self.terminating.lock().get_mut(&key.namespace)
+        {
+            progress.changed.insert(key.clone());
             queue.add(key.namespace.clone());
         }
     }
@@ -64,7 +76,7 @@ impl Controller for NamespaceDeletion {
     async fn load(&self, queue: &Queue<Str>) -> Result<(), ApiError> {
         for namespace in self.client.store().cached_list(NAMESPACES, None).filter(|namespace| namespace.meta().deleting)
         {
-            self.terminating.lock().insert(namespace.key().name.clone());
+            self.terminating.lock().entry(namespace.key().name.clone()).or_default();
             queue.add(namespace.key().name.clone());
         }
         Ok(())
@@ -80,6 +92,20 @@ impl NamespaceDeletion {
         Self { client: Client::controller(pipeline, "namespace-controller"), foreign, terminating: Mutex::default() }
     }
 
+    /// Deletes all that the namespace holds.
+    async fn search(&self, name: &str) -> Result<Remains, ApiError> {
+        // Pods go first, so that none outlives the policies that confine it.
+        let (client, mut remains) = (&self.client, Remains::default());
+        remains.delete(client, PODS.into(), name).await?;
+        if remains.objects.is_empty() {
+            for resource in client.store().resources() {
+                remains.delete(client, resource, name).await?;
+            }
+            remains.note_foreign(self.foreign.delete_all(name).await);
+        }
+        Ok(remains)
+    }
+
     async fn empty(&self, name: Str) -> Result<(), ApiError> {
         let client = &self.client;
         let found = client.get(&Key::new(NAMESPACES, "", &*name)).await?;
@@ -89,29 +115,30 @@ impl NamespaceDeletion {
             return Ok(());
         }
 
-        // Pods go first, so that none outlives the policies that confine it.
-        let mut remains = Remains::default();
-        remains.delete(client, PODS.into(), &name).await?;
-        if remains.objects.is_empty() {
-            for resource in client.store().resources() {
-                remains.delete(client, resource, &name).await?;
-            }
-            remains.note_foreign(self.foreign.delete_all(&name).await);
-        }
-
+        let known = self.terminating.lock().get_mut(&name).map(std::mem::take).unwrap_or_default();
+        let mut remains = match known.remains.and_then(|remains| remains.updated(client, &known.changed)) {
+            Some(remains) => remains,
+            None => self.search(&name).await?,
+        };
         let status = remains.status(&namespace, client.cluster().clock.now());
+        let only_wait = remains.only_wait();
+        let (failure, is_unwatched, is_empty) =
+            (remains.failures.pop(), remains.is_unwatched, remains.objects.is_empty());
+        if let Some(progress) = self.terminating.lock().get_mut(&name) {
+            progress.remains = only_wait.then_some(remains);
+        }
         if status != namespace["status"] {
             // This change brings the namespace back here.
             return client.patch(&stored, "status", value!({"status": {"conditions": &status["conditions"]}})).await;
         }
-        if let Some(failure) = remains.failures.pop() {
+        if let Some(failure) = failure {
             return Err(failure);
         }
-        if remains.is_unwatched {
+        if is_unwatched {
             // As an error, this brings the namespace back after a pause.
             return Err(ApiError::unavailable("an aggregated API still has objects in the namespace"));
         }
-        if !remains.objects.is_empty() {
+        if !is_empty {
             return Ok(());
         }
         let others: Value =

@@ -1,6 +1,7 @@
 //! One file for each command.
 
 mod completions;
+mod credentials;
 mod dev;
 mod diff;
 mod doctor;
@@ -45,6 +46,7 @@ pub enum Command {
     Ui(ui::Ui),
     Snapshot(snapshot::Snapshot),
     Kubeconfig(kubeconfig::Kubeconfig),
+    Credentials(credentials::Credentials),
     New(new::New),
     Completions(completions::Completions),
 }
@@ -70,6 +72,7 @@ impl Command {
             Self::Trace(command) => command.run(),
             Self::Snapshot(command) => command.run(),
             Self::Kubeconfig(command) => command.run(),
+            Self::Credentials(command) => command.run(),
             Self::New(command) => command.run(),
             Self::Completions(command) => command.run(),
         }

@@ -12,6 +12,7 @@ mod fault_flags;
 mod kubeconform;
 mod limit_flags;
 mod logging;
+mod oidc_flags;
 mod report_flags;
 mod reported;
 mod runtime;

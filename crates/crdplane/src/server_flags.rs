@@ -22,6 +22,9 @@ pub struct ServerFlags {
     /// Keep nothing after the server stops [default for run]
     #[arg(long, conflicts_with_all = ["data_dir", "etcd_servers"])]
     in_memory: bool,
+    /// Encrypt stored objects as this EncryptionConfiguration says; those in another form are rewritten at the start
+    #[arg(long, value_name = "FILE")]
+    encryption_provider_config: Option<PathBuf>,
     /// Where to listen; port 0 picks a free one [default: 127.0.0.1:6443 for serve, 127.0.0.1:0 for run]
     #[arg(long, value_name = "ADDR:PORT")]
     listen: Option<SocketAddr>,
@@ -74,7 +77,7 @@ struct TlsFlags {
     /// One more host name or address for the serving certificate
     #[arg(long, value_name = "HOST", value_delimiter = ',')]
     tls_san: Vec<String>,
-    /// Serve with this certificate chain, not with one of crdplane's making
+    /// Serve with this certificate chain, not with one of crdplane's making; reloaded when it changes
     #[arg(long, value_name = "FILE", requires = "tls_private_key_file")]
     tls_cert_file: Option<PathBuf>,
     /// The key of --tls-cert-file
@@ -96,6 +99,7 @@ impl ServerFlags {
                 None => defaults.storage,
             },
             etcd: self.etcd.config(),
+            encryption_file: self.encryption_provider_config.clone(),
             ca_file: self.tls.ca_file.clone(),
             listen: self.listen.unwrap_or(defaults.listen),
             tls_names: self.tls.tls_san.clone(),

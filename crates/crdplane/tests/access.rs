@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
+use crdplane_conformance::pki::Authority;
 use crdplane_conformance::walk::{RECORDING, walk};
 use crdplane_conformance::{Client, Request, Server, wait_until};
 use crdplane_object::{Value, json, value};
@@ -52,7 +53,10 @@ fn issue_token(admin: &mut Client, spec: Value) -> String {
 #[test]
 fn every_route_admits_whom_kubernetes_admits() {
     let recorded = fs::read_to_string(checkout(RECORDING)).unwrap();
-    let walked = walk(&serve(&[]), &recorded).unwrap();
+    let (key, file) = (Authority::new().unwrap().key_pem(), tempfile::NamedTempFile::new().unwrap());
+    fs::write(&file, &key).unwrap();
+    let server = serve(&["--service-account-signing-key-file", file.path().to_str().unwrap()]);
+    let walked = walk(&server, &key, &recorded).unwrap();
     let differing: Vec<_> = walked.lines().filter(|line| recorded.lines().all(|known| known != *line)).collect();
     assert!(differing.is_empty(), "{differing:#?}");
     assert!(recorded.lines().count() > 100);

@@ -89,6 +89,37 @@ fn with_namespace_deletion_off_content_stays_and_a_restart_with_it_on_catches_up
 }
 
 #[test]
+fn a_terminating_namespace_counts_what_remains_as_it_goes() {
+    talk(&serve(&[]), async |api| {
+        api.create(CRDS, widget_crd()).await;
+        api.create(NAMESPACES, namespace("shop")).await;
+        for name in ["a", "b", "c"] {
+            let mut held = widget(name);
+            held.metadata_mut().set("finalizers", value!(["example.com/one", "example.com/two"]));
+            api.create(SHOP_WIDGETS, held).await;
+        }
+        api.delete(SHOP).await;
+        let until_it_says = async |kind: &str, ending: &str| {
+            let says = |shop: Value| shop.condition(kind).is_some_and(|it| it["message"].text().ends_with(ending));
+            eventually(ending, async || says(api.get(SHOP).await)).await;
+        };
+        let keep = async |name: &str, finalizers: Value| {
+            api.patch(&format!("{SHOP_WIDGETS}/{name}"), value!({"metadata": {"finalizers": finalizers}})).await;
+        };
+        until_it_says("NamespaceContentRemaining", ": widgets.example.com has 3 resource instances").await;
+        keep("a", value!([])).await;
+        keep("b", value!(["example.com/two"])).await;
+        let counts = ": example.com/one in 1 resource instances, example.com/two in 2 resource instances";
+        until_it_says("NamespaceFinalizersRemaining", counts).await;
+        keep("c", value!([])).await;
+        until_it_says("NamespaceFinalizersRemaining", ": example.com/two in 1 resource instances").await;
+        until_it_says("NamespaceContentRemaining", ": widgets.example.com has 1 resource instances").await;
+        keep("b", value!([])).await;
+        api.until_gone(SHOP).await;
+    });
+}
+
+#[test]
 fn a_collection_that_a_kill_cuts_short_is_finished() {
     const COUNT: usize = 500;
     let folder = TempDir::new().unwrap();

@@ -9,6 +9,8 @@ mod bad_input;
 mod builtins;
 mod certificates;
 mod collection;
+mod configuration;
+mod credentials;
 mod dev;
 mod envtest;
 mod leaks;

@@ -21,6 +21,10 @@ pub(crate) fn normalise(ty: &Type, value: &mut Value) -> Result<(), TypeError> {
         (Type::Float, Value::Float(number)) => float(*number),
         (Type::Quantity, Value::String(text)) => quantity(text.trim())?,
         (Type::Quantity, other) => quantity(&other.to_string())?,
+        // Every write checks the times in its metadata, and nearly all are in the form that they are stored in.
+        (Type::Time, Value::String(text)) if text.len() == 20 && text.ends_with('Z') && !text.starts_with('0') => {
+            return parse_time(ty, text).map(drop);
+        }
         (Type::Time | Type::MicroTime, Value::String(text)) => timestamp(ty, parse_time(ty, text)?),
         (Type::Bytes, Value::String(text)) => bytes(&decode_base64(text)?),
         (Type::Bytes, Value::List(items)) => {

@@ -6,6 +6,7 @@ pub mod backup;
 mod bundle;
 mod cluster;
 mod crd;
+pub mod credentials;
 pub mod diff;
 pub mod doctor;
 mod error;

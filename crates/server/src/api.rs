@@ -93,7 +93,10 @@ impl Api {
             method = request.head.method.as_str().to_ascii_lowercase();
             Action { verb: &method, path: Some(request.path), ..Action::default() }
         };
-        let user = self.gate.admit(request, &action, route.map_or("", |route| route.version), entry)?;
+        let user = match self.gate.admit(request, &action, route.map_or("", |route| route.version), entry).await {
+            Ok(user) => user,
+            Err(stop) => return stop.into_answer(request),
+        };
         *schema = self.limiter.classify(&user, &action);
         self.limiter
             .apply(request, &user, &action, schema.as_deref(), pin!(self.serve(request, &user, route, body)))
@@ -124,7 +127,10 @@ impl Api {
             ["version", ..] => Err(reply::no_such_resource()),
             ["api" | "apis", ..] | [""] => self.discovery.handle(request, &segments),
             ["openapi", rest @ ..] => self.openapi.handle(request, rest).await,
-            ["crdplane", "tokens"] => self.tokens.issue_for_user(request, user, body).await,
+            ["crdplane", "tokens"] => Box::pin(self.tokens.issue_for_user(request, user, body)).await,
+            ["crdplane", "credentials", id @ ..] => {
+                Box::pin(self.tokens.credentials.handle(request, user, &id.join("/"))).await
+            }
             [".well-known", "openid-configuration"] => {
                 fixed(request, JSON).map(|()| self.tokens.openid_configuration())
             }

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use crdplane_admission::AdmissionPlugins;
 use crdplane_cluster::DEFAULT_MAX_OBJECT_BYTES;
-use crdplane_cluster::access::Authorization;
 use crdplane_cluster::faults::Faults;
 use crdplane_cluster::journal::Reader;
 use crdplane_cluster::kinds::service::{AddressRange, PortRange};
@@ -39,12 +38,80 @@ pub const DEFAULT_ISSUER: &str = "https://kubernetes.default.svc.cluster.local";
 
 pub const OPERATOR: &str = "operator";
 
+/// The longest that a webhook may take to decide on access.
+pub const REVIEW_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The API version of the reviews that a webhook gets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ReviewVersion {
+    V1,
+    V1Beta1,
+}
+
+impl ReviewVersion {
+    pub(crate) const fn name(self) -> &'static str {
+        match self {
+            Self::V1 => "v1",
+            Self::V1Beta1 => "v1beta1",
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct TokenWebhook {
+    pub kubeconfig: PathBuf,
+    pub version: ReviewVersion,
+    pub cache_time: Duration,
+}
+
+#[derive(Debug, Clone)]
+pub struct AuthorizationWebhook {
+    pub kubeconfig: PathBuf,
+    pub version: ReviewVersion,
+    /// How long each kind of answer is remembered.
+    pub allowed_for: Duration,
+    pub refused_for: Duration,
+    pub timeout: Duration,
+    /// Otherwise the next authorizer decides.
+    pub denies_on_failure: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AuthorizationMode {
+    Rbac,
+    AlwaysAllow,
+    AlwaysDeny,
+    Webhook,
+}
+
+/// One identity provider, as kube-apiserver's `--oidc-*` flags describe it. What is not given is empty.
+#[derive(Debug, Clone)]
+pub struct Oidc {
+    pub issuer_url: Str,
+    pub client_id: Str,
+    pub ca_file: Option<PathBuf>,
+    pub username_claim: Str,
+    pub username_prefix: Str,
+    pub groups_claim: Str,
+    pub groups_prefix: Str,
+    pub required_claims: Vec<(Str, Str)>,
+    pub algorithms: Vec<Str>,
+}
+
 /// Who is recognised, and how their rights are decided.
 #[derive(Debug, Clone)]
 pub struct Access {
-    /// Whether a request without credentials is `system:anonymous`, and not refused outright.
-    pub anonymous: bool,
-    pub authorization: Authorization,
+    /// Whether a request without credentials is `system:anonymous`, and not refused outright. By default it is.
+    pub anonymous: Option<bool>,
+    /// An `AuthenticationConfiguration`, in place of `oidc`.
+    pub authentication_file: Option<PathBuf>,
+    pub oidc: Option<Oidc>,
+    pub token_webhook: Option<TokenWebhook>,
+    pub authorization: Vec<AuthorizationMode>,
+    /// For that mode. It needs a runtime with several threads.
+    pub authorization_webhook: Option<AuthorizationWebhook>,
+    /// An `AuthorizationConfiguration`, in place of `authorization`.
+    pub authorization_file: Option<PathBuf>,
     /// New tokens carry the first; all are accepted.
     pub issuers: Vec<Str>,
     /// What a token must be meant for. With none, it is the issuers.
@@ -60,18 +127,18 @@ impl Access {
     pub(crate) fn api_audiences(&self) -> &[Str] {
         if self.audiences.is_empty() { &self.issuers } else { &self.audiences }
     }
-
-    /// Without roles, letting strangers in would give them everything.
-    pub(crate) fn admits_anonymous(&self) -> bool {
-        self.anonymous && self.authorization == Authorization::Rbac
-    }
 }
 
 impl Default for Access {
     fn default() -> Self {
         Self {
-            anonymous: true,
-            authorization: Authorization::default(),
+            anonymous: None,
+            authentication_file: None,
+            oidc: None,
+            token_webhook: None,
+            authorization: vec![AuthorizationMode::Rbac],
+            authorization_webhook: None,
+            authorization_file: None,
             issuers: vec![DEFAULT_ISSUER.into()],
             audiences: Vec::new(),
             signing_key_file: None,
@@ -139,6 +206,8 @@ pub struct Config {
     pub storage: Storage,
     /// Keep the objects here, and in `storage` only the server's keys.
     pub etcd: Option<EtcdConfig>,
+    /// An `EncryptionConfiguration`.
+    pub encryption_file: Option<PathBuf>,
     /// A certificate authority and its key in one PEM file, in place of one of the server's own.
     pub ca_file: Option<PathBuf>,
     pub listen: SocketAddr,
@@ -190,6 +259,7 @@ impl Default for Config {
         Self {
             storage: Storage::default(),
             etcd: None,
+            encryption_file: None,
             ca_file: None,
             listen: (Ipv4Addr::LOCALHOST, 0).into(),
             tls_names: Vec::new(),

@@ -8,12 +8,14 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use crdplane_cluster::registry::{Endpoint, Registry, order};
 use crdplane_object::{ApiError, Str, Value, api_version, compare_versions, json, value};
 use http::header::{ACCEPT, CACHE_CONTROL, ETAG, IF_NONE_MATCH, VARY};
 use http::{HeaderValue, Method};
+use parking_lot::Mutex;
 
-use crate::aggregation::{Aggregator, Remote};
+use crate::aggregation::{Aggregator, Documents, Remote};
 use crate::health;
 use crate::http::media::{AGGREGATED_DISCOVERY, Content, Encoding, Media, SERIALIZERS, Wish};
 use crate::http::reply::{self, Reply};
@@ -24,6 +26,16 @@ pub struct Discovery {
     pub aggregator: Arc<Aggregator>,
     /// Where the server listens.
     pub address: SocketAddr,
+    /// The aggregated documents of `/api` and `/apis`, which every kubectl asks for.
+    pub kept: [Mutex<Option<Arc<Aggregated>>>; 2],
+}
+
+pub struct Aggregated {
+    body: Bytes,
+    tag: String,
+    /// What it was built from.
+    edition: u64,
+    remotes: Vec<(Arc<Remote>, Arc<Documents>)>,
 }
 
 struct Group {
@@ -101,10 +113,39 @@ impl Group {
 }
 
 impl Discovery {
+    /// Built again only after a type or an aggregated API has changed.
+    fn aggregated(
+        &self,
+        kept: &Mutex<Option<Arc<Aggregated>>>,
+        groups: impl FnOnce() -> Vec<Group>,
+    ) -> Arc<Aggregated> {
+        let edition = self.registry.edition();
+        let remotes: Vec<_> = self.aggregator.remotes().into_iter().map(|it| (it.clone(), it.documents())).collect();
+        let places =
+            |(remote, documents): &(Arc<Remote>, Arc<Documents>)| (Arc::as_ptr(remote), Arc::as_ptr(documents));
+        let is_current = |it: &Arc<Aggregated>| {
+            it.edition == edition && it.remotes.iter().map(places).eq(remotes.iter().map(places))
+        };
+        if let Some(current) = kept.lock().clone().filter(is_current) {
+            return current;
+        }
+        let items: Value = groups().iter().map(Group::aggregated).collect();
+        let list = value!({"apiVersion": "apidiscovery.k8s.io/v2", "kind": "APIGroupDiscoveryList", "metadata": {}, "items": items});
+        let (body, mut hasher) = (Bytes::from(json::to_vec(&list).into_boxed_slice()), DefaultHasher::new());
+        body.hash(&mut hasher);
+        let built = Arc::new(Aggregated { body, tag: format!("\"{:016X}\"", hasher.finish()), edition, remotes });
+        *kept.lock() = Some(built.clone());
+        built
+    }
+
     pub fn handle(&self, request: &Request<'_>, segments: &[&str]) -> Result<Reply, ApiError> {
         let (group, version) = match *segments {
-            ["api"] if wants_aggregated(request) => return Ok(aggregated(request, Group::find(self, "").as_slice())),
-            ["apis"] if wants_aggregated(request) => return Ok(aggregated(request, &Group::named(self))),
+            ["api"] if wants_aggregated(request) => {
+                return Ok(self.aggregated(&self.kept[0], || Vec::from_iter(Group::find(self, ""))).reply(request));
+            }
+            ["apis"] if wants_aggregated(request) => {
+                return Ok(self.aggregated(&self.kept[1], || Group::named(self)).reply(request));
+            }
             ["api"] => {
                 request.check_accepts(&[SERIALIZERS])?;
                 let addresses = value!([{"clientCIDR": "0.0.0.0/0", "serverAddress": self.address.to_string()}]);
@@ -179,22 +220,17 @@ fn wants_aggregated(request: &Request<'_>) -> bool {
     possible.find(|wish| is_aggregated(wish) || wish.target() == [""; 3]).is_some_and(is_aggregated)
 }
 
-fn aggregated(request: &Request<'_>, groups: &[Group]) -> Reply {
-    let items: Value = groups.iter().map(Group::aggregated).collect();
-    let list = value!({"apiVersion": "apidiscovery.k8s.io/v2", "kind": "APIGroupDiscoveryList", "metadata": {}, "items": items});
-    let body = json::to_vec(&list);
-    let mut hasher = DefaultHasher::new();
-    body.hash(&mut hasher);
-    let tag = format!("\"{:016X}\"", hasher.finish());
-    let is_known = request.header(IF_NONE_MATCH) == tag;
-    let mut reply = if is_known {
-        reply::reply(304, AGGREGATED_DISCOVERY, "")
-    } else {
-        reply::reply(200, AGGREGATED_DISCOVERY, body)
-    };
-    let headers = reply.headers_mut();
-    headers.extend(HeaderValue::try_from(tag).ok().map(|tag| (ETAG, tag)));
-    headers.insert(CACHE_CONTROL, HeaderValue::from_static("public"));
-    headers.insert(VARY, HeaderValue::from_static("Accept"));
-    reply
+impl Aggregated {
+    fn reply(&self, request: &Request<'_>) -> Reply {
+        let mut reply = if request.header(IF_NONE_MATCH) == self.tag {
+            reply::reply(304, AGGREGATED_DISCOVERY, "")
+        } else {
+            reply::reply(200, AGGREGATED_DISCOVERY, self.body.clone())
+        };
+        let headers = reply.headers_mut();
+        headers.extend(HeaderValue::try_from(&self.tag).ok().map(|tag| (ETAG, tag)));
+        headers.insert(CACHE_CONTROL, HeaderValue::from_static("public"));
+        headers.insert(VARY, HeaderValue::from_static("Accept"));
+        reply
+    }
 }

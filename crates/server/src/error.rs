@@ -15,6 +15,8 @@ pub enum Error {
     File { path: PathBuf, source: io::Error },
     #[error("{}: {problem}", path.display())]
     Content { path: PathBuf, problem: String },
+    #[error("--authorization-webhook-config-file and Webhook in --authorization-mode need each other")]
+    UnpairedWebhook,
     #[error("cannot make a certificate: {0}")]
     Certificate(#[from] rcgen::Error),
     #[error("cannot set up TLS: {0}")]

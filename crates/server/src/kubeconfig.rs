@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use crdplane_object::{Value, value, yaml};
 use crdplane_store::prepare_data_folder;
 
@@ -66,6 +68,13 @@ pub fn write(path: &Path, own: &str, place: Place) -> Result<(), Error> {
     // A command that is given this file must reach this server, and not whichever was current.
     present.set("current-context", name);
     write_private(&target, yaml::to_string(&present).as_bytes(), Keep::Durably)
+}
+
+/// Makes a kubeconfig that trusted the certificates `old` trust `new`, and changes nothing else in it.
+pub fn renew_trust(path: &Path, old: &[u8], new: &[u8]) -> Result<(), Error> {
+    let target = fs::canonicalize(path).map_err(Error::file(path))?;
+    let text = fs::read_to_string(&target).map_err(Error::file(path))?;
+    write_private(&target, text.replace(&STANDARD.encode(old), &STANDARD.encode(new)).as_bytes(), Keep::Durably)
 }
 
 fn is_kubeconfig(document: &Value) -> bool {

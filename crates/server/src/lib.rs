@@ -7,9 +7,15 @@ mod access;
 mod aggregation;
 mod api;
 mod audit;
+mod authorization;
 mod config;
+mod config_file;
+mod credential_id;
+mod credentials;
 mod discovery;
+mod encryption;
 mod error;
+mod expiring;
 mod files;
 mod health;
 mod http;
@@ -22,18 +28,23 @@ mod outbound;
 mod pki;
 mod pods;
 mod recording;
+mod reload;
 mod server;
 mod tokens;
 mod verbs;
 
-pub use config::{Access, AuditLog, Config, DEFAULT_ISSUER, KeyPairFiles, Limits, OPERATOR, Pods, Storage};
+pub use config::{
+    Access, AuditLog, AuthorizationMode, AuthorizationWebhook, Config, DEFAULT_ISSUER, KeyPairFiles, Limits, OPERATOR,
+    Oidc, Pods, REVIEW_TIMEOUT, ReviewVersion, Storage, TokenWebhook,
+};
 pub use crdplane_admission::{AdmissionPlugins, PluginError};
 pub use crdplane_cluster::DEFAULT_MAX_OBJECT_BYTES;
-pub use crdplane_cluster::access::Authorization;
 pub use crdplane_cluster::faults::{FaultRule, FaultRuleError, FaultRules, Faults};
 pub use crdplane_cluster::kinds::service::{AddressRange, PortRange, RangeError};
 pub use crdplane_cluster::registry::builtin_types;
+pub use encryption::read_keyring;
 pub use error::Error;
 pub use health::GIT_VERSION;
 pub use outbound::ServiceAddress;
 pub use server::{STACK_BYTES, STORE_FILE, Server};
+pub use tokens::oidc::ALGORITHMS as OIDC_ALGORITHMS;

@@ -1,15 +1,18 @@
 //! `/metrics`, under kube-apiserver's names. The requests are counted from the journal.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use crdplane_cluster::journal::{Entry, Reader, Stage, Target};
+use crdplane_cluster::journal::{Entry, Outcome, Reader, Stage, Target};
 use crdplane_cluster::registry::Registry;
 use crdplane_object::ApiError;
 use crdplane_object::time::Timestamp;
 use crdplane_store::Store;
-use foldhash::HashSet;
-use parking_lot::Mutex;
-use prometheus::{HistogramOpts, HistogramVec, IntCounterVec, IntGauge, IntGaugeVec, Opts, TextEncoder};
+use foldhash::{HashMap, HashSet};
+use parking_lot::{Mutex, RwLock};
+use prometheus::{
+    Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, TextEncoder,
+};
 
 use crate::health::GIT_VERSION;
 use crate::http::reply::{self, Reply};
@@ -29,6 +32,8 @@ pub struct Metrics {
     started: Timestamp,
     /// The values of [`LABELS`] that are in use, each set joined into one text.
     series: Mutex<HashSet<String>>,
+    /// By the hash of their labels and code, so that counting a request builds no text.
+    known: RwLock<HashMap<u64, (IntCounter, Histogram)>>,
     answered: IntCounterVec,
     durations: HistogramVec,
     open_watches: IntGaugeVec,
@@ -43,6 +48,7 @@ impl Metrics {
             registry,
             started: Timestamp::now(),
             series: Mutex::default(),
+            known: RwLock::default(),
             answered: IntCounterVec::new(
                 about("apiserver_request_total", "Answered requests."),
                 &[&["code"], &LABELS[..]].concat(),
@@ -97,6 +103,26 @@ impl Metrics {
         [dry_run, "", "", scope, "", verb, ""]
     }
 
+    fn count(&self, entry: &Entry, outcome: Outcome) {
+        let add = |(answered, durations): &(IntCounter, Histogram)| {
+            answered.inc();
+            durations.observe(outcome.took.as_secs_f64());
+        };
+        let (named, known) = (labels_of(entry), self.known.read());
+        let hash = known.hasher().hash_one((named, outcome.code));
+        if let Some(series) = known.get(&hash) {
+            return add(series);
+        }
+        drop(known);
+        let (labels, code) = (self.labels(entry), http::StatusCode::from_u16(outcome.code).unwrap_or_default());
+        let answered = self.answered.with_label_values(&[&[code.as_str()], &labels[..]].concat());
+        let series = (answered, self.durations.with_label_values(&labels));
+        add(&series);
+        if labels == named {
+            self.known.write().insert(hash, series);
+        }
+    }
+
     fn is_served(&self, target: &Target) -> bool {
         self.registry.find(&target.group, &target.version, &target.resource).is_some_and(|endpoint| {
             matches!(&*target.subresource, "" | "status" | "scale")
@@ -109,14 +135,15 @@ impl Reader for Metrics {
     /// A request counts once its reply begins, and a watch also for as long as it lasts.
     fn read(&self, stage: Stage, entry: &Entry) {
         let Some(outcome) = entry.outcome else { return };
-        let labels = self.labels(entry);
         if stage == Stage::Streaming || !outcome.is_stream {
-            let code = http::StatusCode::from_u16(outcome.code).unwrap_or_default();
-            self.answered.with_label_values(&[&[code.as_str()], &labels[..]].concat()).inc();
-            self.durations.with_label_values(&labels).observe(outcome.took.as_secs_f64());
+            self.count(entry, outcome);
         }
         if outcome.is_stream && entry.target.verb == "watch" {
-            self.open_watches.with_label_values(&labels[1..]).add(if stage == Stage::Streaming { 1 } else { -1 });
+            self.open_watches.with_label_values(&self.labels(entry)[1..]).add(if stage == Stage::Streaming {
+                1
+            } else {
+                -1
+            });
         }
     }
 }

@@ -85,8 +85,14 @@ impl Subject {
 pub struct OpenApi {
     registry: Arc<Registry>,
     aggregator: Arc<Aggregator>,
-    /// The documents that were asked for, by tag.
-    documents: Mutex<BTreeMap<String, Arc<OnceCell<Bytes>>>>,
+    /// The latest form of each document that was asked for, by its group version, which is empty for v2.
+    documents: Mutex<BTreeMap<(String, Format), Kept>>,
+}
+
+#[derive(Default)]
+struct Kept {
+    tag: String,
+    content: Arc<OnceCell<Bytes>>,
 }
 
 impl OpenApi {
@@ -94,21 +100,27 @@ impl OpenApi {
         Self { registry, aggregator, documents: Mutex::default() }
     }
 
-    async fn get(&self, subject: Subject, format: Format, tag: &str) -> Result<Bytes, ApiError> {
-        let cell = self.documents.lock().entry(tag.to_owned()).or_default().clone();
-        let build = async || {
-            self.forget_outdated();
-            tokio::task::spawn_blocking(move || subject.build(format)).await.map_err(ApiError::internal)?
+    async fn get(&self, path: &str, subject: Subject, format: Format, tag: &str) -> Result<Bytes, ApiError> {
+        let cell = {
+            let (mut documents, slot) = (self.documents.lock(), (path.to_owned(), format));
+            // Seldom enough that a document's cost does not grow with the number of the others.
+            if !documents.contains_key(&slot) && documents.len().is_power_of_two() {
+                documents.retain(|(path, _), _| path.is_empty() || self.group_version(path).is_some());
+            }
+            let kept = documents.entry(slot).or_default();
+            if kept.tag != tag {
+                *kept = Kept { tag: tag.to_owned(), content: Arc::default() };
+            }
+            kept.content.clone()
         };
+        let build =
+            async || tokio::task::spawn_blocking(move || subject.build(format)).await.map_err(ApiError::internal)?;
         cell.get_or_try_init(build).await.cloned()
     }
 
-    fn forget_outdated(&self) {
-        let everything = Subject::everything(&self.registry, &self.aggregator);
-        let mut current = vec![everything.tag(Format::V2Json), everything.tag(Format::V2Protobuf)];
-        current.extend(everything.by_group_version().values().map(|subject| subject.tag(Format::V3Json)));
-        current.sort();
-        self.documents.lock().retain(|tag, _| current.binary_search(tag).is_ok());
+    fn group_version(&self, path: &str) -> Option<Subject> {
+        let group = path.strip_prefix("apis/").and_then(|rest| rest.split('/').next()).unwrap_or_default();
+        Subject { endpoints: self.registry.group(group), parts: Vec::new() }.by_group_version().remove(path)
     }
 
     fn index(&self, request: &Request<'_>) -> Reply {
@@ -128,6 +140,7 @@ impl OpenApi {
             (path, location)
         };
         let mut paths: Map = everything.by_group_version().into_iter().map(entry).collect();
+        self.documents.lock().retain(|(path, _), _| path.is_empty() || paths.contains_key(path));
         for (path, url) in elsewhere {
             paths.insert(path, value!({"serverRelativeURL": url}));
         }
@@ -145,25 +158,26 @@ impl OpenApi {
             ["v2"] => (None, Subject::everything(&self.registry, &self.aggregator), negotiate(request, Format::V2Json)),
             ["v3"] => return Ok(self.index(request)),
             ["v3", group_version @ ..] => {
-                let group = if let ["apis", group, _] = group_version { group } else { "" };
-                let found = Subject { endpoints: self.registry.group(group), parts: Vec::new() }
-                    .by_group_version()
-                    .remove_entry(&group_version.join("/"));
-                let Some((path, subject)) = found else { return Ok(reply::text(404, "")) };
+                let path = group_version.join("/");
+                let Some(subject) = self.group_version(&path) else { return Ok(reply::text(404, "")) };
                 (Some(path), subject, negotiate(request, Format::V3Json))
             }
             _ => return Ok(reply::page_not_found()),
         };
         let Some(format) = format else { return Ok(reply::text(406, "")) };
         let (tag, asked) = (subject.tag(format), request.query.text("hash"));
-        let pinned = path.filter(|_| !asked.is_empty());
-        if let Some(path) = pinned.as_ref().filter(|_| asked != tag) {
+        let pinned = path.as_ref().filter(|_| !asked.is_empty());
+        if let Some(path) = pinned.filter(|_| asked != tag) {
             return Ok(with_header(reply::text(301, ""), LOCATION, &url(path, &tag)));
         }
         let content_type = if format == Format::V2Protobuf { PROTOBUF } else { JSON };
         let reply = match is_known(request, &tag) {
             true => reply::reply(304, content_type, ""),
-            false => reply::reply(200, content_type, self.get(subject, format, &tag).await?),
+            false => reply::reply(
+                200,
+                content_type,
+                self.get(path.as_deref().unwrap_or_default(), subject, format, &tag).await?,
+            ),
         };
         let reply = with_header(tagged(reply, &tag), VARY, "Accept");
         Ok(if pinned.is_some() {

@@ -1,7 +1,8 @@
-//! Calls that the server makes: to webhooks and aggregated APIs.
+//! Calls that the server makes: to webhooks, aggregated APIs and identity providers.
 
 pub mod failure;
 mod resolve;
+mod service;
 pub mod trust;
 
 use std::sync::Arc;
@@ -23,6 +24,7 @@ use parking_lot::Mutex;
 use rustls::pki_types::ServerName;
 
 pub use resolve::{PodNetwork, Resolver, ServiceAddress};
+pub use service::Service;
 
 /// A conversion answers for a whole page of objects.
 const MAX_REPLY_BYTES: usize = 512 * 1024 * 1024;
@@ -32,17 +34,32 @@ const MAX_POOLS: usize = 256;
 
 pub type Pool<B = Full<Bytes>> = Client<HttpsConnector<HttpConnector>, B>;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scheme {
+    Https,
+    AsInUrl,
+}
+
 /// Connections to any address at which a server proves to be `host`.
 pub fn pool<B: http_body::Body<Data: Send> + Send>(
     tls: rustls::ClientConfig,
     host: &str,
+) -> Result<Pool<B>, CallError> {
+    pool_for(tls, host, Scheme::Https)
+}
+
+fn pool_for<B: http_body::Body<Data: Send> + Send>(
+    tls: rustls::ClientConfig,
+    host: &str,
+    scheme: Scheme,
 ) -> Result<Pool<B>, CallError> {
     let name =
         ServerName::try_from(host.to_owned()).map_err(|error| CallError::Configuration(format!("{host}: {error}")))?;
     let mut tcp = HttpConnector::new();
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
-    let connector = HttpsConnector::new(tcp, Arc::new(tls), true, Arc::new(FixedServerNameResolver::new(name)));
+    let connector =
+        HttpsConnector::new(tcp, Arc::new(tls), scheme == Scheme::Https, Arc::new(FixedServerNameResolver::new(name)));
     Ok(Client::builder(TokioExecutor::new())
         .pool_timer(TokioTimer::new())
         .pool_idle_timeout(IDLE_TIMEOUT)
@@ -139,18 +156,22 @@ impl Webhooks for WebhookClient {
             .await
             .map_err(|_| failed("context deadline exceeded".to_owned()))?;
         let (head, body) = outcome.map_err(|error| failed(failure::describe(&*error, &destination.address)))?;
-        let answer = json::parse(&body);
-        if !head.status.is_success() {
-            let is_text = head.headers.get(CONTENT_TYPE).is_none_or(|value| value.as_bytes().starts_with(b"text/"));
-            return Err(CallError::Reply(match answer {
-                Ok(status) if status.kind() == "Status" && status["status"] == "Failure" => {
-                    status["message"].text().to_owned()
-                }
-                _ => describe_status(head.status.as_u16(), is_text.then_some(&body[..])),
-            }));
-        }
-        answer.map_err(|error| CallError::Reply(format!("couldn't get version/kind; json parse error: {error}")))
+        read_answer(&head, &body)
     }
+}
+
+fn read_answer(head: &http::response::Parts, body: &[u8]) -> Result<Value, CallError> {
+    let answer = json::parse(body);
+    if !head.status.is_success() {
+        let is_text = head.headers.get(CONTENT_TYPE).is_none_or(|value| value.as_bytes().starts_with(b"text/"));
+        return Err(CallError::Reply(match answer {
+            Ok(status) if status.kind() == "Status" && status["status"] == "Failure" => {
+                status["message"].text().to_owned()
+            }
+            _ => describe_status(head.status.as_u16(), is_text.then_some(body)),
+        }));
+    }
+    answer.map_err(|error| CallError::Reply(format!("couldn't get version/kind; json parse error: {error}")))
 }
 
 /// Without empty and dot segments, as client-go sends a path. envtest's webhook URLs have a double slash.

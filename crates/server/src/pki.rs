@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use crdplane_object::time::Timestamp;
 use crdplane_object::{Value, value, yaml};
 use rcgen::{
     BasicConstraints, Certificate, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer,
@@ -64,6 +65,12 @@ pub struct Credential {
 impl Credential {
     pub fn into_der(self) -> (Vec<CertificateDer<'static>>, PrivateKeyDer<'static>) {
         (vec![self.certificate.into()], PrivatePkcs8KeyDer::from(self.key.serialize_der()).into())
+    }
+
+    /// Its serial number in hexadecimal, and when it expires.
+    pub fn serial_and_expiry(&self) -> Option<(String, Timestamp)> {
+        let (_, parsed) = x509_parser::parse_x509_certificate(self.certificate.der()).ok()?;
+        Some((hex(parsed.raw_serial()), Timestamp::from_second(parsed.validity().not_after.timestamp()).ok()?))
     }
 
     /// The `user` of a kubeconfig.
@@ -216,6 +223,11 @@ pub fn read_certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Er
     let found: Vec<_> =
         CertificateDer::pem_file_iter(path).and_then(Iterator::collect).map_err(|error| Error::content(path, error))?;
     if found.is_empty() { Err(Error::content(path, "holds no certificate")) } else { Ok(found) }
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
 }
 
 pub fn pem(label: &str, der: &[u8]) -> String {

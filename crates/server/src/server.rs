@@ -1,12 +1,12 @@
 //! Starting and stopping.
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use crdplane_admission::Chain;
-use crdplane_cluster::access::{Authorizer, MASTERS};
+use crdplane_cluster::access::{Authorization, Authorizer, MASTERS, SYSTEM, User};
 use crdplane_cluster::journal::{Journal, Reader};
 use crdplane_cluster::kinds::service::Allocator;
 use crdplane_cluster::registry::Registry;
@@ -14,13 +14,17 @@ use crdplane_cluster::{Cluster, Pipeline, kinds};
 use crdplane_controllers::{DefaultAccount, Definitions, Runner, SimulationSettings};
 use crdplane_object::{ApiError, Value};
 use crdplane_store::{Durability, Store, prepare_data_folder};
+use parking_lot::RwLock;
+use tokio_util::sync::CancellationToken;
 
 use crate::access::Gate;
 use crate::aggregation::{Aggregator, FrontProxy};
 use crate::api::Api;
 use crate::audit::Audit;
 use crate::config::{Config, OPERATOR, Storage};
+use crate::credentials::{Credentials, Expiry, Issued};
 use crate::discovery::Discovery;
+use crate::encryption::read_keyring;
 use crate::error::Error;
 use crate::files::Keep;
 use crate::health::{GIT_VERSION, Health};
@@ -28,15 +32,17 @@ use crate::http::listen::{self, Shutdown, Site};
 use crate::http::tls::Tls;
 use crate::kubeconfig::{self, Place};
 use crate::limits::Limiter;
-use crate::manifests;
 use crate::metrics::Metrics;
 use crate::openapi::OpenApi;
 use crate::outbound::{PodNetwork, Resolver, WebhookClient};
-use crate::pki::{self, Authority};
+use crate::pki::{self, Authority, Credential};
 use crate::pods::PodStreams;
+use crate::reload::Files;
 use crate::tokens::Tokens;
+use crate::tokens::oidc::{Anonymous, Settings};
 use crate::tokens::pods::PodCredentials;
 use crate::verbs::Verbs;
+use crate::{authorization, manifests};
 
 /// How long shutdown waits for requests in flight.
 const DRAIN_TIME: Duration = Duration::from_millis(50);
@@ -62,13 +68,20 @@ impl Server {
         {
             prepare_data_folder(path).map_err(Error::file(path))?;
         }
+        let (certificate_files, authentication_file) =
+            (Files::note(certificate_files(&config)), Files::note(config.access.authentication_file.clone()));
+        let (Settings { issuers, anonymous }, chain) =
+            (Settings::read(&config.access)?, authorization::chain(&config.access)?);
+        // Without roles, letting strangers in would give them everything.
+        let is_open = chain.iter().any(|link| matches!(link, Authorization::AlwaysAllow));
+        let anonymous = if is_open && anonymous == Anonymous::Everywhere { Anonymous::NOWHERE } else { anonymous };
         // The store comes first: its lock is what keeps a second server out of the folder.
         let store = open_store(&config).await?;
         let authority = open_authority(&config)?;
         let cannot_listen = |source| Error::Listen { address: config.listen, source };
         let listener = listen::bind(config.listen).map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
-        let tls = Tls::new(&config, &authority)?;
+        let tls = Arc::new(RwLock::new(Arc::new(Tls::new(&config, &authority)?)));
 
         let host = if address.ip().is_unspecified() { Ipv4Addr::LOCALHOST.into() } else { address.ip() };
         let url = format!("https://{}", SocketAddr::new(host, address.port()));
@@ -78,9 +91,12 @@ impl Server {
         };
         let admin = authority.issue_for_client("admin", MASTERS)?;
         let kubeconfig = pki::kubeconfig(&url, &trusted, "admin", admin.to_kubeconfig_user());
+        let mut administrators = vec![("admin", admin)];
         if let Some(path) = &config.operator_kubeconfig_file {
-            let user = authority.issue_for_client(OPERATOR, MASTERS)?.to_kubeconfig_user();
-            kubeconfig::write(path, &pki::kubeconfig(&url, &trusted, OPERATOR, user), Place::Anywhere)?;
+            let operator = authority.issue_for_client(OPERATOR, MASTERS)?;
+            let text = pki::kubeconfig(&url, &trusted, OPERATOR, operator.to_kubeconfig_user());
+            kubeconfig::write(path, &text, Place::Anywhere)?;
+            administrators.push((OPERATOR, operator));
         }
 
         let shutdown = Shutdown::default();
@@ -89,10 +105,10 @@ impl Server {
             config.resolve.clone(),
             config.simulate_workloads.then(|| PodNetwork(config.pods.runtime.clone())),
         ));
-        let (cluster, metrics) = open_cluster(&config, store, &resolver)?;
+        let (cluster, metrics) = open_cluster(&config, store, chain, &resolver)?;
         let definitions = Definitions::new(&cluster, config.etcd.is_some());
         let pipeline = Arc::new(build_pipeline(&config, &cluster, &definitions));
-        let tokens = Arc::new(Tokens::new(&cluster, &config, &authority, address)?);
+        let tokens = Arc::new(Tokens::new(&cluster, &config, &authority, address, issuers)?);
         let front_proxy = FrontProxy::new(&config, &authority)?;
         let aggregator = Arc::new(Aggregator::new(&cluster, resolver, front_proxy, &shutdown.stopping));
         let credentials = PodCredentials {
@@ -101,11 +117,7 @@ impl Server {
             authority: String::from_utf8_lossy(&trusted).into(),
         };
         let api = Api {
-            gate: Gate {
-                cluster: cluster.clone(),
-                tokens: tokens.clone(),
-                admits_anonymous: config.access.admits_anonymous(),
-            },
+            gate: Gate { cluster: cluster.clone(), tokens: tokens.clone(), anonymous },
             limiter: Limiter::new(&cluster.store, config.limits),
             verbs: Verbs { pipeline: pipeline.clone(), tokens: tokens.clone(), stopping: shutdown.stopping.clone() },
             pods: config
@@ -113,11 +125,16 @@ impl Server {
                 .then(|| PodStreams::new(&cluster.store, &config.pods, &shutdown.stopping))
                 .transpose()?,
             aggregator: aggregator.clone(),
-            discovery: Discovery { registry: cluster.registry.clone(), aggregator: aggregator.clone(), address },
+            discovery: Discovery {
+                registry: cluster.registry.clone(),
+                aggregator: aggregator.clone(),
+                address,
+                kept: Default::default(),
+            },
             openapi: OpenApi::new(cluster.registry.clone(), aggregator.clone()),
             health: Health { store: cluster.store.clone(), stopping: shutdown.stopping.clone() },
             metrics,
-            tokens,
+            tokens: tokens.clone(),
         };
 
         // From here on, a failure drops the server, and that stops what was started.
@@ -136,12 +153,19 @@ impl Server {
         aggregator.start(&runner);
         let settings = controller_settings(&config, credentials);
         let controllers = crdplane_controllers::start(&runner, &pipeline, &definitions, aggregator.clone(), settings);
-        tokio::try_join!(controllers, aggregator.publish_identity())?;
+        let listing = list_certificates(&tokens.credentials, &administrators);
+        tokio::try_join!(controllers, aggregator.publish_identity(), listing)?;
+        runner.start(Expiry(cluster.clone()));
         manifests::apply_all(&pipeline, &config.apply).await?;
         if !is_nearly_ready {
             announce()?;
         }
         let stopping = shutdown.stopping.child_token();
+        let access = config.access.clone();
+        authentication_file.follow(&stopping, move || {
+            Settings::read(&access).map(|settings| *tokens.issuers.write() = settings.issuers.into())
+        });
+        follow_certificates(certificate_files, &stopping, &config, authority, trusted, tls.clone());
         let site = Site { handler: api, tls, limits: config.limits, shutdown };
         tokio::spawn(stopping.run_until_cancelled_owned(listen::accept(site, listener)));
         Ok(server)
@@ -192,10 +216,55 @@ impl Drop for Server {
     }
 }
 
+fn certificate_files(config: &Config) -> impl Iterator<Item = PathBuf> {
+    let serving = config.serving_certificate.iter().flat_map(|files| [&files.certificate, &files.key]);
+    serving.chain(&config.client_ca_file).cloned()
+}
+
+/// `trusted` is what the written kubeconfig knows the server by.
+fn follow_certificates(
+    files: Files,
+    stopping: &CancellationToken,
+    config: &Config,
+    authority: Authority,
+    mut trusted: Vec<u8>,
+    tls: Arc<RwLock<Arc<Tls>>>,
+) {
+    let config = config.clone();
+    files.follow(stopping, move || {
+        let renewed = Tls::new(&config, &authority)?;
+        *tls.write() = renewed.into();
+        let Some((files, path)) = config.serving_certificate.as_ref().zip(config.kubeconfig_file.as_ref()) else {
+            return Ok(());
+        };
+        let now_trusted = std::fs::read(&files.certificate).map_err(Error::file(&files.certificate))?;
+        match kubeconfig::renew_trust(path, &trusted, &now_trusted) {
+            Ok(()) => trusted = now_trusted,
+            Err(error) => tracing::warn!(%error, "the kubeconfig still trusts the earlier certificate"),
+        }
+        Ok(())
+    });
+}
+
+/// A server whose disk or etcd is full must still start, so that something can be deleted.
+async fn list_certificates(credentials: &Credentials, issued: &[(&str, Credential)]) -> Result<(), ApiError> {
+    for (name, certificate) in issued {
+        let unreadable = || ApiError::internal("a new certificate cannot be read");
+        let (id, expires) = certificate.serial_and_expiry().ok_or_else(unreadable)?;
+        let user = &User::authenticated((*name).into(), vec![MASTERS.into()]);
+        let issued = Issued { id: &id, kind: "certificate", user, issued_by: &SYSTEM, expires };
+        if let Err(error) = credentials.note(issued).await {
+            tracing::warn!(%error, id, "the kubeconfig's certificate will not be listed");
+        }
+    }
+    Ok(())
+}
+
 /// The cluster, with the metrics that read its journal.
 fn open_cluster(
     config: &Config,
     store: Store,
+    chain: Vec<Authorization>,
     resolver: &Arc<Resolver>,
 ) -> Result<(Arc<Cluster>, Arc<Metrics>), Error> {
     let registry = Arc::new(Registry::new(&config.withheld_apis));
@@ -207,7 +276,7 @@ fn open_cluster(
     }
     let cluster = Cluster {
         registry,
-        authorizer: Authorizer::new(&store, config.access.authorization),
+        authorizer: Authorizer::new(&store, chain),
         webhooks: Box::new(WebhookClient::new(resolver.clone())),
         journal: Journal::new(readers),
         faults: config.faults.clone(),
@@ -246,12 +315,15 @@ fn controller_settings(config: &Config, credentials: PodCredentials) -> crdplane
 }
 
 async fn open_store(config: &Config) -> Result<Store, Error> {
+    let keyring = read_keyring(config.encryption_file.as_deref())?;
     Ok(match (&config.etcd, &config.storage) {
-        (Some(etcd), _) => Store::etcd(etcd).await?,
+        (Some(etcd), _) => Store::etcd(etcd, &keyring).await?,
         (None, Storage::Memory) => Store::memory(),
-        (None, Storage::Folder { path, synced }) => {
-            Store::sqlite(path.join(STORE_FILE), if *synced { Durability::Synced } else { Durability::Unsynced })?
-        }
+        (None, Storage::Folder { path, synced }) => Store::sqlite(
+            path.join(STORE_FILE),
+            if *synced { Durability::Synced } else { Durability::Unsynced },
+            &keyring,
+        )?,
     })
 }
 

@@ -1,10 +1,12 @@
-//! Bearer tokens: those of service accounts, those issued for users, and the static file.
+//! Bearer tokens: those of service accounts, those issued for users, the static file, and other servers'.
 
 mod compact;
 mod file;
 mod issue;
 mod jws;
+pub mod oidc;
 pub mod pods;
+mod webhook;
 
 use std::collections::HashMap;
 use std::net::SocketAddr;
@@ -20,6 +22,8 @@ use jws::{PublicKey, SigningKey};
 use parking_lot::RwLock;
 
 use crate::config::{Access, Config};
+use crate::credential_id::CredentialId;
+use crate::credentials::Credentials;
 use crate::error::Error;
 use crate::pki::{self, Authority};
 
@@ -32,13 +36,10 @@ const MAX_REMEMBERED: usize = 4096;
 const BOUND: [(&str, &str); 4] =
     [("serviceaccount", "serviceaccounts"), ("secret", "secrets"), ("pod", "pods"), ("node", "nodes")];
 
+/// What each way of knowing a token had against it.
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
-    #[error("invalid bearer token")]
-    Unknown,
-    #[error("[invalid bearer token, {0}]")]
-    Because(String),
-}
+#[error("{}", go::aggregate(std::iter::once("invalid bearer token").chain(.0.iter().map(String::as_str))))]
+pub struct Refusal(Vec<String>);
 
 /// Whom a token stands for, and under which conditions.
 pub struct Holder {
@@ -48,11 +49,16 @@ pub struct Holder {
     valid: Range<i64>,
     /// Objects that must still exist, with their UIDs.
     bound: Vec<(Key, Str)>,
+    id: Option<CredentialId>,
 }
 
 impl Holder {
     fn lasting(user: User) -> Self {
-        Self { user: Arc::new(user), audiences: Vec::new(), valid: i64::MIN..i64::MAX, bound: Vec::new() }
+        Self { user: Arc::new(user), audiences: Vec::new(), valid: i64::MIN..i64::MAX, bound: Vec::new(), id: None }
+    }
+
+    fn with_id_of(self, claims: &Value) -> Self {
+        Self { id: claims["jti"].as_str().map(CredentialId::new), ..self }
     }
 
     fn from_claims(claims: &Value) -> Self {
@@ -60,10 +66,8 @@ impl Holder {
         let (start, end) = (claims["nbf"].as_i64().unwrap_or(i64::MIN), claims["exp"].as_i64().unwrap_or(i64::MAX));
         let valid = start.saturating_sub(CLOCK_SKEW_SECONDS)..end.saturating_add(CLOCK_SKEW_SECONDS);
         if claims["iss"] == USER_ISSUER {
-            return Self {
-                valid,
-                ..Self::lasting(User::authenticated(claims["sub"].text().into(), strings(&claims["groups"])))
-            };
+            let user = User::authenticated(claims["sub"].text().into(), strings(&claims["groups"]));
+            return Self { valid, ..Self::lasting(user.with_credential_id(format!("JTI={}", claims["jti"].text()))) };
         }
         let private = &claims["kubernetes.io"];
         let (namespace, account) = (private["namespace"].text(), &private["serviceaccount"]);
@@ -88,7 +92,7 @@ impl Holder {
             let key = Key::new(resource, if claim == "node" { "" } else { namespace }, private[claim]["name"].text());
             (key, private[claim]["uid"].text().into())
         });
-        Self { user: Arc::new(user), audiences: strings(&claims["aud"]), valid, bound: bound.collect() }
+        Self { user: Arc::new(user), audiences: strings(&claims["aud"]), valid, bound: bound.collect(), id: None }
     }
 
     fn check(&self, tokens: &Tokens, wanted: &[Str]) -> Result<(), String> {
@@ -129,6 +133,9 @@ pub struct Tokens {
     accepted: Vec<PublicKey>,
     fixed: HashMap<String, Arc<Holder>>,
     verified: RwLock<foldhash::HashMap<String, Arc<Holder>>>,
+    pub credentials: Credentials,
+    pub issuers: RwLock<Arc<oidc::Issuers>>,
+    webhook: Option<webhook::Webhook>,
 }
 
 impl Tokens {
@@ -139,6 +146,7 @@ impl Tokens {
         config: &Config,
         authority: &Authority,
         address: SocketAddr,
+        issuers: oidc::Issuers,
     ) -> Result<Self, Error> {
         let access = &config.access;
         let (key, source) = match &access.signing_key_file {
@@ -158,6 +166,9 @@ impl Tokens {
             accepted: accepted.concat(),
             fixed,
             verified: RwLock::default(),
+            credentials: Credentials(cluster.clone()),
+            issuers: RwLock::new(issuers.into()),
+            webhook: access.token_webhook.as_ref().map(webhook::Webhook::new).transpose()?,
         })
     }
 
@@ -171,27 +182,57 @@ impl Tokens {
     }
 
     /// The token's holder, if it is good for one of `audiences` or, with none given, for this server.
-    pub fn authenticate(&self, token: &str, audiences: &[Str]) -> Result<Arc<Holder>, Refusal> {
-        let known = self.fixed.get(token).cloned().or_else(|| self.verified.read().get(token).cloned());
-        let holder = known.map_or_else(|| self.verify(token), Ok)?;
+    pub async fn authenticate(&self, token: &str, audiences: &[Str]) -> Result<Arc<Holder>, Refusal> {
         let wanted = if audiences.is_empty() { self.api_audiences() } else { audiences };
-        holder.check(self, wanted).map_err(Refusal::Because)?;
+        let holder = match self.own(token, wanted) {
+            Ok(Some(holder)) => holder,
+            other => Box::pin(self.foreign(token, wanted, other.err().into_iter().collect())).await?,
+        };
+        if holder.id.as_ref().is_some_and(|id| self.credentials.is_revoked(id)) {
+            return Err(Refusal(vec!["token has been revoked".into()]));
+        }
         Ok(holder)
     }
 
-    fn verify(&self, token: &str) -> Result<Arc<Holder>, Refusal> {
-        let is_ours = |issuer: &str| issuer == USER_ISSUER || self.access.issuers.iter().any(|own| own == issuer);
-        let parsed =
-            Unverified::parse(token).filter(|parsed| is_ours(parsed.claims["iss"].text())).ok_or(Refusal::Unknown)?;
-        if !self.public_keys().any(|key| key.has_signed(&parsed)) {
-            return Err(Refusal::Because("go-jose/go-jose: error in cryptographic primitive".to_owned()));
+    fn own(&self, token: &str, wanted: &[Str]) -> Result<Option<Arc<Holder>>, String> {
+        let known = self.fixed.get(token).cloned().or_else(|| self.verified.read().get(token).cloned());
+        let holder = if known.is_some() { known } else { self.verify(token)? };
+        holder.map(|holder| holder.check(self, wanted).map(|()| holder)).transpose()
+    }
+
+    /// Asks the identity providers, and then the webhook.
+    async fn foreign(&self, token: &str, wanted: &[Str], mut problems: Vec<String>) -> Result<Arc<Holder>, Refusal> {
+        let (issuers, own) = (self.issuers.read().clone(), self.api_audiences());
+        // An ID token is meant for this server, whatever audience its issuer gave it.
+        if own.iter().any(|audience| wanted.contains(audience)) {
+            match issuers.authenticate(token, self.cluster.clock.now()).await {
+                Ok(Some(holder)) => return Ok(holder),
+                other => problems.extend(other.err()),
+            }
         }
-        let holder = Arc::new(Holder::from_claims(&parsed.claims));
+        if let Some(webhook) = &self.webhook {
+            match webhook.authenticate(token, wanted, own).await {
+                Ok(Some(holder)) => return Ok(holder),
+                other => problems.extend(other.err()),
+            }
+        }
+        Err(Refusal(problems))
+    }
+
+    fn verify(&self, token: &str) -> Result<Option<Arc<Holder>>, String> {
+        let is_ours = |issuer: &str| issuer == USER_ISSUER || self.access.issuers.iter().any(|own| own == issuer);
+        let Some(parsed) = Unverified::parse(token).filter(|parsed| is_ours(parsed.claims["iss"].text())) else {
+            return Ok(None);
+        };
+        if !self.public_keys().any(|key| key.has_signed(&parsed)) {
+            return Err("go-jose/go-jose: error in cryptographic primitive".to_owned());
+        }
+        let holder = Arc::new(Holder::from_claims(&parsed.claims).with_id_of(&parsed.claims));
         let mut verified = self.verified.write();
         if verified.len() >= MAX_REMEMBERED {
             verified.clear();
         }
         verified.insert(token.to_owned(), holder.clone());
-        Ok(holder)
+        Ok(Some(holder))
     }
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use crdplane_cluster::Call;
 use crdplane_cluster::faults::{Attempt, Delivery, Faults, Refusal};
 use crdplane_cluster::journal::{Entry, Reader, Stage};
+use crdplane_cluster::resources::CREDENTIALS;
 use crdplane_object::Str;
 use crdplane_report::is_heartbeat;
 use crdplane_server::OPERATOR;
@@ -97,7 +98,8 @@ impl Probe {
     }
 
     pub fn observe(&self, change: &Arc<Change>) {
-        if !is_heartbeat(&change.object.key().resource) {
+        let resource = &change.object.key().resource;
+        if !is_heartbeat(resource) && resource != CREDENTIALS {
             let shared = &mut *self.lock();
             shared.trace.changes.push((shared.step, change.clone()));
         }

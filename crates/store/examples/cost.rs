@@ -5,7 +5,7 @@ use std::error::Error;
 use std::time::{Duration, Instant};
 
 use crdplane_object::{new_uid, value};
-use crdplane_store::{Durability, Key, Record, Store, Write};
+use crdplane_store::{Durability, Key, Keyring, Record, Store, Write};
 use tokio::task::JoinSet;
 
 #[global_allocator]
@@ -68,7 +68,7 @@ async fn main() -> Outcome {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("store.db");
     let began = Instant::now();
-    let store = Store::sqlite(&path, Durability::Synced)?;
+    let store = Store::sqlite(&path, Durability::Synced, &Keyring::default())?;
     let opened = began.elapsed();
     write(&store, Key::new("namespaces", "", "default")).await?;
     println!("a new store: open after {opened:.1?}, first write after {:.1?}", began.elapsed());
@@ -80,7 +80,7 @@ async fn main() -> Outcome {
     drop(store);
 
     let began = Instant::now();
-    let store = Store::sqlite(&path, Durability::Synced)?;
+    let store = Store::sqlite(&path, Durability::Synced, &Keyring::default())?;
     let opened = began.elapsed();
     let (count, megabytes) = (store.count(FOOS), path.metadata()?.len() >> 20);
     println!(

@@ -9,7 +9,7 @@ use crate::etcd::space::Space;
 use crate::sqlite::contents::{self, Contents};
 use crate::sqlite::file::{self, Access, Purpose};
 use crate::sqlite::receipt::{self, Receipt};
-use crate::{Durability, Error, EtcdConfig, Object, OpenError, Revision};
+use crate::{Durability, Error, EtcdConfig, Keyring, Object, OpenError, Revision};
 
 /// A store that outlives its process.
 #[derive(Clone, Debug)]
@@ -21,28 +21,31 @@ pub enum Location {
 
 /// Copies a store, which may be in use, to a new file. Returns how many objects it holds.
 ///
-/// This and [`restore`] block on the disk, and hold all objects in memory.
-pub async fn save(from: &Location, to: &Path) -> Result<usize, OpenError> {
+/// This and [`restore`] block on the disk, and hold all objects in memory. Both read and write with `keyring`.
+pub async fn save(from: &Location, to: &Path, keyring: &Keyring) -> Result<usize, OpenError> {
     ensure_free(to)?;
     let (objects, revision) = match from {
-        Location::Sqlite(path) => read(path)?,
+        Location::Sqlite(path) => read(path, keyring)?,
         #[cfg(feature = "etcd")]
         Location::Etcd(config) => {
-            let contents = Space::open(config, false).await?.contents().await;
+            let contents = Space::open(config, keyring, false).await?.contents().await;
             contents.map(|contents| (contents.objects, contents.revision)).map_err(|e| OpenError::at(config, e))?
         }
         #[cfg(not(feature = "etcd"))]
         Location::Etcd(_) => return Err(OpenError::BuiltWithoutEtcd),
     };
-    write(to, Purpose::Snapshot, objects, revision)
+    write(to, Purpose::Snapshot, objects, revision, keyring)
 }
 
 /// Copies what can still be read of a damaged SQLite store to a new snapshot. Returns how many objects it holds.
-pub fn salvage(from: &Path, to: &Path) -> Result<usize, OpenError> {
+pub fn salvage(from: &Path, to: &Path, keyring: &Keyring) -> Result<usize, OpenError> {
     ensure_free(to)?;
-    let read = || contents::salvage(&file::connect(from, Access::Read)?);
-    let objects = read().map_err(|error| file::unavailable(from, error))?;
-    write(to, Purpose::Snapshot, objects, Receipt::read(from).unwrap_or(0))
+    let read = || contents::salvage(&file::connect(from, Access::Read)?, keyring);
+    let objects = read().map_err(|error| match error {
+        Error::Undecryptable(_) => OpenError::at(from.display(), error),
+        _ => file::unavailable(from, error),
+    })?;
+    write(to, Purpose::Snapshot, objects, Receipt::read(from).unwrap_or(0), keyring)
 }
 
 fn ensure_free(path: &Path) -> Result<(), OpenError> {
@@ -50,8 +53,8 @@ fn ensure_free(path: &Path) -> Result<(), OpenError> {
 }
 
 /// Makes a new store from a snapshot, with revisions that no client has seen. Returns how many objects it holds.
-pub async fn restore(from: &Path, to: &Location) -> Result<usize, OpenError> {
-    let (objects, revision) = read(from)?;
+pub async fn restore(from: &Path, to: &Location, keyring: &Keyring) -> Result<usize, OpenError> {
+    let (objects, revision) = read(from, keyring)?;
     let floor = unused_after(revision, SystemTime::now());
     match to {
         Location::Sqlite(path) => {
@@ -60,10 +63,10 @@ pub async fn restore(from: &Path, to: &Location) -> Result<usize, OpenError> {
                 return Err(OpenError::Occupied(path.display().to_string()));
             }
             let renumbered = objects.iter().zip(floor + 1..).map(|(object, revision)| Arc::new(object.at(revision)));
-            write(path, Purpose::Store(Durability::Synced), renumbered.collect(), floor)?;
+            write(path, Purpose::Store(Durability::Synced), renumbered.collect(), floor, keyring)?;
         }
         #[cfg(feature = "etcd")]
-        Location::Etcd(config) => Space::restore(config, &objects, floor).await?,
+        Location::Etcd(config) => Space::restore(config, keyring, &objects, floor).await?,
         #[cfg(not(feature = "etcd"))]
         Location::Etcd(_) => return Err(OpenError::BuiltWithoutEtcd),
     }
@@ -82,7 +85,7 @@ fn unused_after(revision: Revision, now: SystemTime) -> Revision {
     MARGIN + revision.max((elapsed.as_secs_f64() * REVISIONS_A_SECOND) as Revision)
 }
 
-fn read(path: &Path) -> Result<(Vec<Arc<Object>>, Revision), OpenError> {
+fn read(path: &Path, keyring: &Keyring) -> Result<(Vec<Arc<Object>>, Revision), OpenError> {
     if !file::exists(path)? {
         return Err(file::unavailable(path, "there is no such file"));
     }
@@ -92,11 +95,11 @@ fn read(path: &Path) -> Result<(Vec<Arc<Object>>, Revision), OpenError> {
         let acknowledged = if file::is_snapshot(&connection)? { 0 } else { file::acknowledged(path, format)? };
         // One transaction, so that all types are read at one revision.
         connection.execute_batch("BEGIN")?;
-        let Contents { revision, types, .. } = Contents::read(&connection, format)?;
+        let Contents { revision, types, .. } = Contents::read(&connection, format, keyring)?;
         receipt::check(revision, acknowledged)?;
         let mut objects = Vec::new();
         for (resource, stored) in types {
-            objects.extend(contents::load(&connection, &resource, stored)?);
+            objects.extend(contents::load(&connection, &resource, stored, keyring)?.objects);
         }
         objects.sort_unstable_by_key(|object| object.revision());
         Ok((objects, revision))
@@ -105,8 +108,14 @@ fn read(path: &Path) -> Result<(Vec<Arc<Object>>, Revision), OpenError> {
 }
 
 /// The file's revision is at least `floor`. Returns how many objects it holds.
-fn write(path: &Path, purpose: Purpose, mut objects: Vec<Arc<Object>>, floor: Revision) -> Result<usize, OpenError> {
+fn write(
+    path: &Path,
+    purpose: Purpose,
+    mut objects: Vec<Arc<Object>>,
+    floor: Revision,
+    keyring: &Keyring,
+) -> Result<usize, OpenError> {
     objects.sort_unstable_by_key(|object| object.revision());
-    file::create(path, purpose, &objects, objects.last().map_or(floor, |last| last.revision().max(floor)))?;
+    file::create(path, purpose, &objects, objects.last().map_or(floor, |last| last.revision().max(floor)), keyring)?;
     file::sync_folder(path).map(|()| objects.len())
 }

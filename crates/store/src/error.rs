@@ -19,6 +19,9 @@ pub enum Error {
     Unavailable(String),
     #[error("storage is damaged: {0}")]
     Damaged(String),
+    /// The bytes are whole, but the keyring lacks what reads them.
+    #[error("{0}")]
+    Undecryptable(String),
     #[error("storage is closed")]
     Closed,
 }
@@ -50,6 +53,8 @@ pub enum OpenError {
     NewerFormat { place: String, found: u32 },
     #[error("{place} is damaged or is not a crdplane store ({reason}): {RECOVERY}")]
     Damaged { place: String, reason: String },
+    #[error("cannot read {place}: {reason}; name the right file with --encryption-provider-config")]
+    Undecryptable { place: String, reason: String },
     #[error("cannot open {place}: {reason}")]
     Unavailable { place: String, reason: String },
     #[error("{0} already holds data, and is never overwritten: name a new place")]
@@ -65,6 +70,7 @@ impl OpenError {
         let place = place.to_string();
         match error {
             Error::Damaged(reason) => Self::Damaged { place, reason },
+            Error::Undecryptable(reason) => Self::Undecryptable { place, reason },
             Error::Unavailable(reason) => Self::Unavailable { place, reason },
             other => Self::Unavailable { place, reason: other.to_string() },
         }

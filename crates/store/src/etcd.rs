@@ -15,6 +15,8 @@ mod wire;
 use std::sync::Arc;
 use std::sync::atomic::AtomicI64;
 
+use bytes::Bytes;
+use futures_util::{TryStreamExt, stream};
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::task::JoinSet;
@@ -23,10 +25,12 @@ use tokio::time::{Instant, timeout};
 use self::client::{Fault, PATIENCE, SILENCE};
 use self::follower::Follower;
 use self::position::Position;
-use self::space::{Reading, Space, sealed};
+use self::space::{Reading, Space};
 use self::wire::{Compare, Operation, Range, Txn};
 use crate::cache::Cache;
-use crate::{CommitError, Error, EtcdConfig, Object, Op, OpenError, Record, Revision, Write};
+use crate::{CommitError, Error, EtcdConfig, Keyring, Object, Op, OpenError, Revision, Write};
+
+const REWRITES_IN_FLIGHT: usize = 32;
 
 /// How far a replica has come, or has to.
 #[derive(Clone, Copy, Default)]
@@ -75,10 +79,14 @@ struct Replica {
 }
 
 impl Etcd {
-    pub async fn open(config: &EtcdConfig, leading: watch::Sender<bool>) -> Result<(Arc<Cache>, Self), OpenError> {
+    pub async fn open(
+        config: &EtcdConfig,
+        keyring: &Keyring,
+        leading: watch::Sender<bool>,
+    ) -> Result<(Arc<Cache>, Self), OpenError> {
         let (inquiries, inquirers) = mpsc::unbounded_channel();
         let replica = Arc::new(Replica {
-            space: Space::open(config, true).await?,
+            space: Space::open(config, keyring, true).await?,
             cache: Cache::new(0, []),
             applied: watch::Sender::default(),
             latest_known: Mutex::default(),
@@ -86,7 +94,7 @@ impl Etcd {
             lease: AtomicI64::new(0),
             leading,
         });
-        let follower = Follower::new(replica.clone()).await.map_err(|error| OpenError::at(config, error))?;
+        let (follower, stale) = Follower::new(replica.clone()).await.map_err(|error| OpenError::at(config, error))?;
         replica.set_leading(leader::stand(&replica).await.unwrap_or(false));
         let mut tasks = JoinSet::new();
         tasks.spawn(follower.run());
@@ -95,6 +103,9 @@ impl Etcd {
         if !config.compaction_interval.is_zero() {
             tasks.spawn(leader::keep_compacting(replica.clone(), config.compaction_interval));
         }
+        let rewritten = stream::iter(stale.into_iter().map(Ok));
+        let rewritten = rewritten.try_for_each_concurrent(REWRITES_IN_FLIGHT, |object| replica.rewrite(object)).await;
+        rewritten.map_err(|error| OpenError::at(config, error))?;
         Ok((replica.cache.clone(), Self { replica, tasks: Mutex::new(tasks) }))
     }
 
@@ -176,10 +187,31 @@ impl Replica {
         if reached { Ok(()) } else { Err(late()) }
     }
 
+    /// Stores an object again as it is, and so with the key that writes now.
+    async fn rewrite(&self, mut object: Arc<Object>) -> Result<(), Error> {
+        loop {
+            match self.commit(Write::update(object.key().clone(), object.revision(), object.record())).await {
+                // The replica that came first may still write with the old key.
+                Err(CommitError::Conflict) => match self.cache.get(object.key())? {
+                    Some(newer) => object = newer,
+                    None => return Ok(()),
+                },
+                Ok(_) | Err(CommitError::NotFound) => return Ok(()),
+                Err(error) => return Err(Error::Unavailable(format!("cannot rewrite {}: {error}", object.key()))),
+            }
+        }
+    }
+
     /// Judges the write by the cache, and has etcd confirm that the keys it rests on are as the cache has them.
     async fn commit(&self, write: Write) -> Result<Arc<Object>, CommitError> {
         let deadline = Instant::now() + PATIENCE;
         let (mut synced, mut room) = (false, Room::Enough);
+        let value = match &write.op {
+            Op::Put(record) | Op::Delete(Some(record)) => {
+                self.space.seal(&Object::new(write.key.clone(), record.clone(), 0))?.into()
+            }
+            Op::Delete(None) => Bytes::new(),
+        };
         loop {
             let (had, mut read) = (*self.applied.borrow(), Vec::new());
             let checked = write.check(|key| {
@@ -190,7 +222,7 @@ impl Replica {
             match checked {
                 Ok(previous) => {
                     let when = conditions::unchanged(&self.space, &read, had);
-                    match self.send(&write, when, had.position, room).await {
+                    match self.send(&write, &value, when, had.position, room).await {
                         Ok(Some(revision)) => {
                             let revision = self.space.revision(revision);
                             self.reach(Progress { revision, ..Progress::default() }).await?;
@@ -218,6 +250,7 @@ impl Replica {
     async fn send(
         &self,
         write: &Write,
+        value: &Bytes,
         when: Vec<Compare>,
         position: Position,
         room: Room,
@@ -225,7 +258,7 @@ impl Replica {
         let client = &self.space.client;
         let without_head = || [self.space.head_current(), self.space.path(&write.key)].map(Range::of);
         match room {
-            Room::Enough => client.txn(Txn { when, then: self.operations(write, position) }).await,
+            Room::Enough => client.txn(Txn { when, then: self.operations(write, value.clone(), position) }).await,
             Room::ForNoPut => client.txn(Txn { when, then: without_head().map(Operation::delete).into() }).await,
             // The write was judged anew after the refusal, and until the alarm is ended by hand nothing can be put.
             Room::ForNoTransaction => {
@@ -237,14 +270,13 @@ impl Replica {
     }
 
     /// A deletion has no value in etcd, so its final state travels in the head.
-    fn operations(&self, write: &Write, position: Position) -> Vec<Operation> {
+    fn operations(&self, write: &Write, value: Bytes, position: Position) -> Vec<Operation> {
         let (path, head) = (self.space.path(&write.key), self.space.head());
-        let seal = |record: &Record| sealed(&Object::new(write.key.clone(), record.clone(), 0));
         let mut operations = match &write.op {
-            Op::Put(record) => vec![Operation::put(path, seal(record)), Operation::put(head, "")],
-            Op::Delete(last) => vec![
+            Op::Put(_) => vec![Operation::put(path, value), Operation::put(head, "")],
+            Op::Delete(_) => vec![
                 Operation::delete(Range::of(path)),
-                Operation::put(head, last.as_ref().map_or(Vec::new(), seal)),
+                Operation::put(head, value),
                 Operation::put(self.space.last_deletion(&write.key.resource), ""),
             ],
         };

@@ -5,6 +5,7 @@
 
 pub mod backup;
 mod cache;
+mod encryption;
 mod error;
 #[cfg(feature = "etcd")]
 mod etcd;
@@ -24,6 +25,7 @@ mod topic;
 mod watch;
 mod write;
 
+pub use encryption::{Algorithm, EncryptionKey, Keyring, Provider};
 pub use error::{CommitError, Error, OpenError};
 pub use etcd_config::EtcdConfig;
 pub use folder::prepare_data_folder;

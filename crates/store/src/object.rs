@@ -154,8 +154,11 @@ impl Object {
 
     /// The same content at another revision.
     pub(crate) fn at(&self, revision: Revision) -> Self {
-        let record = Record::from_parts(&self.around_revision(), self.spliced.start as usize, self.stable());
-        Self::new(self.key.clone(), record, revision)
+        Self::new(self.key.clone(), self.record(), revision)
+    }
+
+    pub(crate) fn record(&self) -> Record {
+        Record::from_parts(&self.around_revision(), self.spliced.start as usize, self.stable())
     }
 }
 

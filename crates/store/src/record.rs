@@ -8,6 +8,8 @@ use crate::{Error, Key, Object};
 
 /// The first byte of a record.
 const FORMAT: u8 = 1;
+/// The format and the checksum.
+pub(crate) const HEAD_BYTES: usize = 5;
 
 /// The most that splicing in a resourceVersion adds.
 const SPLICE_ROOM: usize = r#","resourceVersion":"18446744073709551615""#.len();
@@ -39,6 +41,17 @@ impl Record {
         })
     }
 
+    /// [`Self::new`] for an object that is encoded already, after `edit` has had its metadata. The rest is only copied,
+    /// so it must be as [`json::write`] wrote it. `None` if there is no metadata.
+    pub fn from_encoded(json: &[u8], edit: impl FnOnce(&mut Value)) -> Option<Self> {
+        let member = json::members(json).find(|member| member.key == b"metadata")?;
+        let (mut metadata, end) = (json::parse(member.value).ok()?, member.span.end);
+        edit(&mut metadata);
+        let mut head = json[..end - member.value.len()].to_vec();
+        let splice = encode_metadata(&metadata, &mut head);
+        Some(Self::from_parts(&[&head, &json[end..]], splice, 0))
+    }
+
     pub(crate) fn from_parts(parts: &[&[u8]], splice: usize, stable: u64) -> Self {
         let mut json = Vec::with_capacity(parts.iter().map(|part| part.len()).sum::<usize>() + SPLICE_ROOM);
         parts.iter().for_each(|part| json.extend_from_slice(part));
@@ -66,29 +79,37 @@ impl Record {
     /// Reads what [`seal`] wrote.
     pub(crate) fn unseal(key: &Key, sealed: &[u8]) -> Result<Self, Error> {
         let read = || {
-            let ([FORMAT], rest) = sealed.split_first_chunk()? else { return None };
-            let (sum, checked) = rest.split_first_chunk()?;
-            let (splice, rest) = checked.split_first_chunk()?;
+            let (splice, rest) = unframe(FORMAT, key, sealed)?.split_first_chunk()?;
             let (stable, json) = rest.split_first_chunk()?;
             let splice = u32::from_le_bytes(*splice) as usize;
-            (u32::from_le_bytes(*sum) == checksum(key, checked) && splice < json.len())
-                .then(|| Self::from_parts(&[json], splice, u64::from_le_bytes(*stable)))
+            (splice < json.len()).then(|| Self::from_parts(&[json], splice, u64::from_le_bytes(*stable)))
         };
         read().ok_or_else(|| Error::Damaged(format!("the record of {key} fails its checksum")))
     }
 }
 
-/// Replaces `out` by the form in which a back end keeps `object`: docs/storage.md gives the layout.
+/// Replaces `out` by the unencrypted record of `object`.
 pub(crate) fn seal(object: &Object, out: &mut Vec<u8>) {
     let [before, after] = object.around_revision();
+    let (splice, stable) = ((before.len() as u32).to_le_bytes(), object.stable().to_le_bytes());
+    frame(FORMAT, object.key(), &[&splice, &stable, before, after], out);
+}
+
+/// Replaces `out` by `parts`, behind their format and checksum.
+pub(crate) fn frame(format: u8, key: &Key, parts: &[&[u8]], out: &mut Vec<u8>) {
     out.clear();
-    out.extend_from_slice(&[FORMAT, 0, 0, 0, 0]);
-    let checked = out.len();
-    for part in [&(before.len() as u32).to_le_bytes()[..], &object.stable().to_le_bytes(), before, after] {
+    out.extend_from_slice(&[format, 0, 0, 0, 0]);
+    for part in parts {
         out.extend_from_slice(part);
     }
-    let sum = checksum(object.key(), &out[checked..]);
-    out[1..checked].copy_from_slice(&sum.to_le_bytes());
+    let sum = checksum(key, &out[HEAD_BYTES..]);
+    out[1..HEAD_BYTES].copy_from_slice(&sum.to_le_bytes());
+}
+
+/// What [`frame`] was given, if `framed` is whole and has this format.
+pub(crate) fn unframe<'a>(format: u8, key: &Key, framed: &'a [u8]) -> Option<&'a [u8]> {
+    let (sum, body) = framed.strip_prefix(&[format])?.split_first_chunk()?;
+    (u32::from_le_bytes(*sum) == checksum(key, body)).then_some(body)
 }
 
 fn checksum(key: &Key, bytes: &[u8]) -> u32 {
@@ -102,16 +123,21 @@ fn checksum(key: &Key, bytes: &[u8]) -> u32 {
 /// Writes `object`, which gains empty metadata if it has none. Returns where the resourceVersion belongs.
 fn encode(object: &Value, out: &mut Vec<u8>) -> usize {
     let (before, after) = around(object, "metadata");
-    let (early, late) = around(object.metadata(), "resourceVersion");
     out.push(b'{');
     write_entries(before, out);
     write_key("metadata", out);
+    let splice = encode_metadata(object.metadata(), out);
+    write_entries(after, out);
+    out.push(b'}');
+    splice
+}
+
+fn encode_metadata(metadata: &Value, out: &mut Vec<u8>) -> usize {
+    let (early, late) = around(metadata, "resourceVersion");
     out.push(b'{');
     write_entries(early, out);
     let splice = out.len();
     write_entries(late, out);
-    out.push(b'}');
-    write_entries(after, out);
     out.push(b'}');
     splice
 }

@@ -5,6 +5,7 @@ pub(crate) mod file;
 mod log;
 mod queue;
 pub(crate) mod receipt;
+mod reseal;
 mod rows;
 mod tally;
 mod writer;
@@ -21,7 +22,7 @@ use self::queue::Queue;
 use self::writer::{Job, Writer};
 use crate::cache::{Cache, Loader};
 use crate::error::RECOVERY;
-use crate::{CommitError, Error, Object, OpenError, Record, Write};
+use crate::{CommitError, Error, Keyring, Object, OpenError, Record, Write};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Durability {
@@ -39,14 +40,17 @@ pub(crate) struct Sqlite {
 }
 
 impl Sqlite {
-    pub fn open(path: &Path, durability: Durability) -> Result<(Arc<Cache>, Self), OpenError> {
+    pub fn open(path: &Path, durability: Durability, keyring: &Keyring) -> Result<(Arc<Cache>, Self), OpenError> {
         let lock = file::lock(path)?;
-        let (connection, contents, receipt) = file::open_for_writing(path, durability)?;
+        let (connection, contents, receipt) = file::open_for_writing(path, durability, keyring)?;
         let location: Arc<Path> = std::path::absolute(path).map_err(|error| file::unavailable(path, error))?.into();
         let loaders = contents.types.iter().map(|(resource, &stored)| {
-            let (path, name) = (location.clone(), resource.clone());
-            let load =
-                move || contents::load(&file::connect(&path, file::Access::Read)?, &name, stored).map_err(advise);
+            let (path, name, keyring) = (location.clone(), resource.clone(), keyring.clone());
+            let load = move || {
+                contents::load(&file::connect(&path, file::Access::Read)?, &name, stored, &keyring)
+                    .map(|loaded| loaded.objects)
+                    .map_err(advise)
+            };
             (resource.clone(), Box::new(load) as Loader)
         });
         let cache = Cache::new(contents.revision, loaders);

@@ -11,8 +11,8 @@ use crate::etcd::Etcd;
 use crate::pace::Pace;
 use crate::sqlite::Sqlite;
 use crate::{
-    Change, CommitError, Durability, Error, EtcdConfig, FIRST_REVISION, HistoryLimits, Key, Object, OpenError, Record,
-    Revision, Snapshot, Watcher, Write,
+    Change, CommitError, Durability, Error, EtcdConfig, FIRST_REVISION, HistoryLimits, Key, Keyring, Object, OpenError,
+    Record, Revision, Snapshot, Watcher, Write,
 };
 
 /// A handle on the objects of one control plane. Clones share everything.
@@ -40,21 +40,23 @@ impl Store {
     }
 
     /// Opens the file, or creates it and its folder. A type's objects are read when first needed.
-    pub fn sqlite(path: impl AsRef<Path>, durability: Durability) -> Result<Self, OpenError> {
-        let (cache, sqlite) = Sqlite::open(path.as_ref(), durability)?;
+    ///
+    /// Here and in etcd, what `keyring` would write differently is rewritten before this returns.
+    pub fn sqlite(path: impl AsRef<Path>, durability: Durability, keyring: &Keyring) -> Result<Self, OpenError> {
+        let (cache, sqlite) = Sqlite::open(path.as_ref(), durability, keyring)?;
         Ok(Self::new(cache, Backend::Sqlite(sqlite), watch::Sender::new(true)))
     }
 
     /// Joins the replicas that share the prefix. Everything under it has been read when this returns.
     #[cfg(feature = "etcd")]
-    pub async fn etcd(config: &EtcdConfig) -> Result<Self, OpenError> {
+    pub async fn etcd(config: &EtcdConfig, keyring: &Keyring) -> Result<Self, OpenError> {
         let leading = watch::Sender::new(false);
-        let (cache, etcd) = Etcd::open(config, leading.clone()).await?;
+        let (cache, etcd) = Etcd::open(config, keyring, leading.clone()).await?;
         Ok(Self::new(cache, Backend::Etcd(etcd), leading))
     }
 
     #[cfg(not(feature = "etcd"))]
-    pub async fn etcd(_: &EtcdConfig) -> Result<Self, OpenError> {
+    pub async fn etcd(_: &EtcdConfig, _: &Keyring) -> Result<Self, OpenError> {
         Err(OpenError::BuiltWithoutEtcd)
     }
 

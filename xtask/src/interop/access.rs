@@ -8,12 +8,17 @@ use crdplane_object::value;
 use crate::tools::KUBERNETES;
 use crate::{project, reference};
 
+fn walk_of_reference() -> Result<String> {
+    let server = reference::start(&[])?;
+    walk(&server, &std::fs::read_to_string(server.folder().join("server.key"))?, "")
+}
+
 pub fn record_walk() -> Result<()> {
-    Ok(std::fs::write(project::path(RECORDING), walk(&reference::start(&[])?, "")?)?)
+    Ok(std::fs::write(project::path(RECORDING), walk_of_reference()?)?)
 }
 
 pub fn walk_on_reference() -> Result<()> {
-    let is_current = std::fs::read_to_string(project::path(RECORDING))? == walk(&reference::start(&[])?, "")?;
+    let is_current = std::fs::read_to_string(project::path(RECORDING))? == walk_of_reference()?;
     ensure!(is_current, "{RECORDING} is stale: run `cargo xtask access-walk`");
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 mod rule;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crdplane_object::{Str, Value, go};
@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use parking_lot::{MappedRwLockReadGuard, RwLock, RwLockReadGuard};
 pub use rule::Rule;
 
-use super::user::service_account_of;
+use super::user::{SERVICE_ACCOUNT_PREFIX, service_account_of};
 use super::{Action, Decision, User};
 use crate::resources::CLUSTER_ROLES;
 
@@ -78,6 +78,14 @@ impl Subject {
         }
     }
 
+    /// The name of the user or group.
+    fn name(&self) -> Str {
+        match self {
+            Self::User(name) | Self::Group(name) => name.clone(),
+            Self::ServiceAccount { namespace, name } => format!("{SERVICE_ACCOUNT_PREFIX}{namespace}:{name}").into(),
+        }
+    }
+
     fn includes(&self, user: &User, account: Option<(&str, &str)>) -> bool {
         match self {
             Self::User(name) => *name == user.name,
@@ -131,57 +139,82 @@ struct Grant<'a> {
     rules: Option<&'a [Rule]>,
 }
 
-/// Both maps are by namespace, which is empty for the cluster-wide kinds, and then by name.
+/// The roles and bindings of one namespace, or the cluster-wide ones.
 #[derive(Default)]
-pub struct Policy {
-    roles: HashMap<Str, BTreeMap<Str, Vec<Rule>>>,
-    bindings: HashMap<Str, BTreeMap<Str, Binding>>,
+struct Scope {
+    roles: HashMap<Str, Vec<Rule>>,
+    bindings: HashMap<Str, Binding>,
+    /// The bindings that name each user or group, so that a request reads only those of its caller.
+    by_subject: HashMap<Str, BTreeSet<Str>>,
 }
 
-fn put<T>(
-    index: &mut HashMap<Str, BTreeMap<Str, T>>,
-    object: &Object,
-    change: ChangeKind,
-    read: impl FnOnce(Value) -> T,
-) {
-    let key = object.key();
-    let names = index.entry(key.namespace.clone()).or_default();
-    if change == ChangeKind::Deleted {
-        names.remove(&key.name);
-    } else {
-        names.insert(key.name.clone(), read(object.value()));
+impl Scope {
+    fn unbind(&mut self, name: &str) {
+        for subject in self.bindings.remove(name).iter().flat_map(|binding| &binding.subjects).map(Subject::name) {
+            if self.by_subject.get_mut(&subject).is_some_and(|names| names.remove(name) && names.is_empty()) {
+                self.by_subject.remove(&subject);
+            }
+        }
     }
-    if names.is_empty() {
-        index.remove(&key.namespace);
+
+    fn bind(&mut self, name: &Str, binding: Binding) {
+        for subject in &binding.subjects {
+            self.by_subject.entry(subject.name()).or_default().insert(name.clone());
+        }
+        self.bindings.insert(name.clone(), binding);
+    }
+
+    /// In no order, and perhaps twice. A group and a user may have the same name, so each has still to be checked.
+    fn candidates<'a>(&'a self, user: &'a User) -> impl Iterator<Item = &'a Str> {
+        std::iter::once(&user.name).chain(&user.groups).filter_map(|name| self.by_subject.get(name)).flatten()
     }
 }
+
+/// By namespace, which is empty for the cluster-wide kinds.
+#[derive(Default)]
+pub struct Policy(HashMap<Str, Scope>);
 
 impl Policy {
     fn record(&mut self, object: &Object, change: ChangeKind) {
         let key = object.key();
+        let (scope, present) =
+            (self.0.entry(key.namespace.clone()).or_default(), (change != ChangeKind::Deleted).then(|| object.value()));
         if ROLES.contains(&&*key.resource) {
-            put(&mut self.roles, object, change, |role| Rule::all_of(&role));
+            scope.roles.remove(&key.name);
+            scope.roles.extend(present.map(|role| (key.name.clone(), Rule::all_of(&role))));
         } else if BINDINGS.contains(&&*key.resource) {
-            put(&mut self.bindings, object, change, |binding| Binding {
-                role: RoleRef::of(&binding),
-                subjects: binding["subjects"].items().iter().filter_map(|s| Subject::read(s, &key.namespace)).collect(),
-            });
+            scope.unbind(&key.name);
+            if let Some(binding) = present {
+                let subjects = binding["subjects"].items().iter().filter_map(|it| Subject::read(it, &key.namespace));
+                scope.bind(&key.name, Binding { role: RoleRef::of(&binding), subjects: subjects.collect() });
+            }
+        }
+        if scope.roles.is_empty() && scope.bindings.is_empty() {
+            self.0.remove(&key.namespace);
         }
     }
 
     /// The rules of the role that a binding in `namespace` refers to.
     pub fn rules(&self, role: &RoleRef, namespace: &str) -> Option<&[Rule]> {
-        self.roles.get(if role.is_cluster_wide() { "" } else { namespace })?.get(&role.name).map(Vec::as_slice)
+        self.0.get(if role.is_cluster_wide() { "" } else { namespace })?.roles.get(&role.name).map(Vec::as_slice)
     }
 
+    fn scopes<'a>(&'a self, namespace: &'a str) -> impl Iterator<Item = (&'a str, &'a Scope)> {
+        let namespaces = std::iter::once("").chain(Some(namespace).filter(|namespace| !namespace.is_empty()));
+        namespaces.filter_map(|namespace| Some((namespace, self.0.get(namespace)?)))
+    }
+
+    fn grant<'a>(&'a self, user: &User, (namespace, scope): (&'a str, &'a Scope), name: &'a str) -> Option<Grant<'a>> {
+        let (Binding { role, subjects }, account) = (scope.bindings.get(name)?, service_account_of(&user.name));
+        let subject = subjects.iter().find(|subject| subject.includes(user, account))?;
+        Some(Grant { namespace, name, role, subject, rules: self.rules(role, namespace) })
+    }
+
+    /// The cluster-wide ones first, and then by name.
     fn grants<'a>(&'a self, user: &'a User, namespace: &'a str) -> impl Iterator<Item = Grant<'a>> {
-        let account = service_account_of(&user.name);
-        let scopes = std::iter::once("").chain(Some(namespace).filter(|namespace| !namespace.is_empty()));
-        scopes.flat_map(move |namespace| {
-            self.bindings.get(namespace).into_iter().flatten().filter_map(move |(name, Binding { role, subjects })| {
-                let subject = subjects.iter().find(|subject| subject.includes(user, account))?;
-                Some(Grant { namespace, name, role, subject, rules: self.rules(role, namespace) })
-            })
+        self.scopes(namespace).flat_map(move |scope| {
+            let names: BTreeSet<_> = scope.1.candidates(user).collect();
+            names.into_iter().filter_map(move |name| self.grant(user, scope, name))
         })
     }
 
@@ -197,7 +230,10 @@ impl Policy {
     }
 
     pub fn allows(&self, user: &User, action: &Action<'_>) -> bool {
-        self.rules_for(user, action.namespace).any(|rule| rule.allows(action))
+        self.scopes(action.namespace).any(|scope| {
+            let roles = scope.1.candidates(user).filter_map(|name| self.grant(user, scope, name)?.rules);
+            roles.flatten().any(|rule| rule.allows(action))
+        })
     }
 
     pub fn decide(&self, user: &User, action: &Action<'_>) -> Decision {
@@ -205,7 +241,7 @@ impl Policy {
         let Some(Grant { namespace, name, role, subject, .. }) = self.grants(user, action.namespace).find(allows)
         else {
             let reason = self.missing_roles(user, action.namespace).map(|missing| format!("RBAC: {missing}"));
-            return Decision { allowed: false, reason: reason.unwrap_or_default() };
+            return Decision { reason: reason.unwrap_or_default(), ..Decision::default() };
         };
         let binding = match namespace {
             "" => format!("ClusterRoleBinding {}", go::quote(name)),
@@ -213,6 +249,6 @@ impl Policy {
         };
         let reason =
             format!("RBAC: allowed by {binding} of {} {} to {}", role.kind, go::quote(&role.name), subject.describe());
-        Decision { allowed: true, reason }
+        Decision { allowed: true, reason, ..Decision::default() }
     }
 }

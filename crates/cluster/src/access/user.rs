@@ -10,7 +10,7 @@ pub const MASTERS: &str = "system:masters";
 pub const AUTHENTICATED: &str = "system:authenticated";
 pub const UNAUTHENTICATED: &str = "system:unauthenticated";
 pub const ANONYMOUS: &str = "system:anonymous";
-const SERVICE_ACCOUNT_PREFIX: &str = "system:serviceaccount:";
+pub(super) const SERVICE_ACCOUNT_PREFIX: &str = "system:serviceaccount:";
 
 /// The server itself.
 pub static SYSTEM: LazyLock<Arc<User>> =

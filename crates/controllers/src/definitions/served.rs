@@ -78,8 +78,9 @@ impl Served {
     async fn reconcile(&mut self, name: &Str) -> Result<bool, ApiError> {
         let seen = self.seen.get(group_of(name)).and_then(|peers| peers.get(name));
         let Some(mut stored) = self.cluster.store.cached(&Key::new(DEFINITIONS, "", &**name)) else {
-            self.seen.get_mut(group_of(name)).map(|peers| peers.remove(name));
-            self.seen.retain(|_, peers| !peers.is_empty());
+            if self.seen.get_mut(group_of(name)).is_some_and(|peers| peers.remove(name).is_some() && peers.is_empty()) {
+                self.seen.remove(group_of(name));
+            }
             self.cluster.registry.define(name, None);
             return Ok(true);
         };

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
-use crdplane_server::STORE_FILE;
+use crdplane_server::{STORE_FILE, read_keyring};
 use crdplane_store::backup::{self, Location};
 use crdplane_store::{OpenError, prepare_data_folder};
 
@@ -41,6 +41,9 @@ struct Places {
     /// The server's data folder
     #[arg(long, value_name = "DIR", default_value = DEFAULT_FOLDER, conflicts_with = "etcd_servers")]
     data_dir: PathBuf,
+    /// The server's EncryptionConfiguration, whose keys read the objects and encrypt the copy
+    #[arg(long, value_name = "FILE")]
+    encryption_provider_config: Option<PathBuf>,
     #[command(flatten)]
     etcd: EtcdFlags,
 }
@@ -54,10 +57,14 @@ impl Places {
 impl Snapshot {
     pub fn run(self) -> Outcome {
         crate::runtime::block_on(async {
+            let (Action::Save { places, .. } | Action::Restore(places)) = &self.action;
+            let keyring = &read_keyring(places.encryption_provider_config.as_deref())?;
             let (count, done) = match &self.action {
-                Action::Save { places, salvage: false } => (backup::save(&places.store(), &places.file).await, "saved"),
+                Action::Save { places, salvage: false } => {
+                    (backup::save(&places.store(), &places.file, keyring).await, "saved")
+                }
                 Action::Save { places, salvage: true } => {
-                    (backup::salvage(&places.data_dir.join(STORE_FILE), &places.file), "salvaged")
+                    (backup::salvage(&places.data_dir.join(STORE_FILE), &places.file, keyring), "salvaged")
                 }
                 Action::Restore(places) => {
                     if let Location::Sqlite(_) = places.store() {
@@ -65,7 +72,7 @@ impl Snapshot {
                             Failure::could_not_run(format!("{}: {error}", places.data_dir.display()))
                         })?;
                     }
-                    (backup::restore(&places.file, &places.store()).await, "restored")
+                    (backup::restore(&places.file, &places.store(), keyring).await, "restored")
                 }
             };
             let count = count.map_err(|error| match error {

@@ -28,8 +28,10 @@ pub fn translate(flags: &[Flag], has_real_etcd: bool) -> Result<(ServerFlags, Ve
         match (name, ours.filter(|_| has_real_etcd || !name.starts_with("etcd-"))) {
             ("etcd-servers", None) => {}
             ("authorization-mode", _) => {
-                pass(if items().any(|mode| mode == "AlwaysAllow") { "AlwaysAllow" } else { "RBAC" });
-                lacking.extend(items().filter(|mode| !matches!(*mode, "RBAC" | "AlwaysAllow")));
+                let known: Vec<_>;
+                (known, lacking) =
+                    items().partition(|mode| matches!(*mode, "RBAC" | "AlwaysAllow" | "AlwaysDeny" | "Webhook"));
+                pass(&if known.is_empty() { "RBAC".into() } else { known.join(",") });
             }
             ("enable-admission-plugins", _) => {
                 items().for_each(|plugin| if is_absent(plugin) { lacking.push(plugin) } else { pass(plugin) });
@@ -76,7 +78,10 @@ fn is_honoured(flag: &Flag) -> bool {
 fn differing_defaults(flags: &[Flag]) -> Vec<String> {
     let mut disabled = flags.iter().filter(|flag| flag.name == "disable-admission-plugins").flat_map(Flag::items);
     let defaults = [
-        last(flags, "authorization-mode").is_none().then_some("--authorization-mode=AlwaysAllow"),
+        last(flags, "authorization-mode")
+            .or_else(|| last(flags, "authorization-config"))
+            .is_none()
+            .then_some("--authorization-mode=AlwaysAllow"),
         disabled.all(|plugin| plugin != "ServiceAccount").then_some("--enable-admission-plugins=ServiceAccount"),
     ];
     defaults.into_iter().flatten().map(Into::into).collect()

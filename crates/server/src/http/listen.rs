@@ -11,7 +11,7 @@ use hyper::body::Incoming;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::conn::auto;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::time::{Instant, sleep, timeout};
@@ -52,7 +52,8 @@ pub struct Shutdown {
 
 pub struct Site<H> {
     pub handler: H,
-    pub tls: Tls,
+    /// Replaced when its files change. Open connections keep what they began with.
+    pub tls: Arc<RwLock<Arc<Tls>>>,
     pub limits: Limits,
     pub shutdown: Shutdown,
 }
@@ -155,7 +156,7 @@ fn make_room(connections: u64) -> io::Result<()> {
 }
 
 async fn serve(site: Arc<Site<impl Handler>>, stream: TcpStream, address: SocketAddr) {
-    let (tls, limits) = (&site.tls, site.limits);
+    let (tls, limits) = (site.tls.read().clone(), site.limits);
     let handshake = async {
         stream.set_nodelay(true)?;
         timeout(HANDSHAKE_TIMEOUT.min(limits.slow_client_time), tls.accept(stream, address.ip())).await?

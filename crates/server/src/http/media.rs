@@ -19,12 +19,15 @@ pub enum Encoding {
 impl Encoding {
     /// The encoding of a request's body. No content type means JSON.
     pub fn of_body(content_type: &str) -> Result<Self, ApiError> {
-        match essence(content_type).to_ascii_lowercase().as_str() {
-            "" | "application/json" => Ok(Self::Json),
-            "application/yaml" => Ok(Self::Yaml),
-            PROTOBUF => Ok(Self::Protobuf),
-            _ => Err(unsupported(SERIALIZERS)),
-        }
+        let known = [
+            ("application/json", Self::Json),
+            ("", Self::Json),
+            ("application/yaml", Self::Yaml),
+            (PROTOBUF, Self::Protobuf),
+        ];
+        let named = essence(content_type);
+        let found = known.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(named));
+        found.map(|(_, encoding)| encoding).ok_or_else(|| unsupported(SERIALIZERS))
     }
 
     /// The value, and a message for each duplicate field.

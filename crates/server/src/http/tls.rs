@@ -21,14 +21,15 @@ use tokio_rustls::server::TlsStream;
 use x509_parser::x509::AttributeTypeAndValue;
 
 use crate::config::Config;
+use crate::credential_id::CredentialId;
 use crate::error::Error;
-use crate::pki::{Authority, crypto, read_certificates, read_key};
+use crate::pki::{Authority, crypto, hex, read_certificates, read_key};
 
 /// What a connection's client certificate says.
 pub enum ClientCertificate {
     Absent,
     Untrusted,
-    Trusted { user: Arc<User>, not_after: i64 },
+    Trusted { user: Arc<User>, not_after: i64, serial: CredentialId },
 }
 
 pub struct Tls {
@@ -100,10 +101,14 @@ impl Tls {
         let subject = certificate.subject();
         let text = |part: &AttributeTypeAndValue<'_>| part.as_str().ok().map(Into::into);
         let Some(name) = subject.iter_common_name().filter_map(text).last() else { return ClientCertificate::Absent };
-        let fingerprint: String = digest(&SHA256, leaf).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
+        let fingerprint = hex(digest(&SHA256, leaf).as_ref());
         let user = User::authenticated(name, subject.iter_organization().filter_map(text).collect())
             .with_credential_id(format!("X509SHA256={fingerprint}"));
-        ClientCertificate::Trusted { user: Arc::new(user), not_after: certificate.validity().not_after.timestamp() }
+        ClientCertificate::Trusted {
+            user: Arc::new(user),
+            not_after: certificate.validity().not_after.timestamp(),
+            serial: CredentialId::new(&hex(certificate.raw_serial())),
+        }
     }
 }
 

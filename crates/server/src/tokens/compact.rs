@@ -17,4 +17,8 @@ impl<'a> Unverified<'a> {
         let claims = json::parse(&BASE64.decode(signed.split_once('.')?.1).ok()?).ok()?;
         Some(Self { signed, signature: BASE64.decode(signature).ok()?, claims })
     }
+
+    pub fn header(&self) -> Option<Value> {
+        json::parse(&BASE64.decode(self.signed.split_once('.')?.0).ok()?).ok()
+    }
 }

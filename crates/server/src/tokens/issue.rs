@@ -1,13 +1,14 @@
 //! Making tokens, and publishing the keys that check them.
 
-use crdplane_cluster::access::{MASTERS, User};
-use crdplane_cluster::{Call, store_failure};
+use crdplane_cluster::access::User;
+use crdplane_cluster::{Call, Origin, store_failure};
 use crdplane_object::time::{self, Timestamp};
 use crdplane_object::{ApiError, FieldError, Qualified, Value, json, split_api_version, value};
 use crdplane_store::Key;
 use http::Method;
 
-use super::{BOUND, Tokens, USER_ISSUER};
+use super::{BOUND, Holder, Tokens, USER_ISSUER};
+use crate::credentials::{Issued, require_administrator};
 use crate::http::media::Media;
 use crate::http::reply::{self, Reply};
 use crate::http::request::{Request, RequestBody};
@@ -63,8 +64,8 @@ async fn bind(call: &Call<'_>, reference: &Value, private: &mut Value) -> Result
 }
 
 impl Tokens {
-    /// Signs `claims`, and returns the status of a TokenRequest.
-    fn sign(&self, mut claims: Value, seconds: i64) -> Result<Value, ApiError> {
+    /// Signs `claims`, and returns the status of a TokenRequest. A token that is `listed_for` a caller is put on record.
+    async fn sign(&self, mut claims: Value, seconds: i64, listed_for: Option<&User>) -> Result<Value, ApiError> {
         let now = self.cluster.clock.now().as_second();
         claims.set("iat", now);
         claims.set("nbf", now);
@@ -72,6 +73,10 @@ impl Tokens {
         claims.set("jti", self.cluster.ids.uid());
         let token = self.signing.sign(&claims).map_err(ApiError::internal)?;
         let expiry = Timestamp::from_second(now + seconds).map_err(ApiError::internal)?;
+        if let Some(issued_by) = listed_for {
+            let (id, user) = (claims["jti"].text(), &Holder::from_claims(&claims).user);
+            self.credentials.note(Issued { id, kind: "token", user, issued_by, expires: expiry }).await?;
+        }
         Ok(value!({"token": token, "expirationTimestamp": time::format(expiry)}))
     }
 
@@ -108,7 +113,9 @@ impl Tokens {
             "aud": &request["spec"]["audiences"],
             "kubernetes.io": private,
         });
-        request.set("status", self.sign(claims, seconds)?);
+        // A bound token ends with its object, and a cluster's Pods ask for very many.
+        let is_listed = call.origin == Origin::Request && request["spec"]["boundObjectRef"].is_null();
+        request.set("status", self.sign(claims, seconds, is_listed.then_some(call.user)).await?);
         let metadata = request.metadata_mut();
         metadata.set("name", call.name);
         metadata.set("uid", uid);
@@ -116,21 +123,14 @@ impl Tokens {
         Ok(())
     }
 
-    /// `POST /crdplane/tokens` with `{"user", "groups", "expirationSeconds"}`: a token for any identity. Kubernetes has
-    /// no such route, and no role opens it: it is as strong as the authority's key.
+    /// `POST /crdplane/tokens` with `{"user", "groups", "expirationSeconds"}`: a token for any identity.
     pub async fn issue_for_user(
         &self,
         request: &Request<'_>,
         caller: &User,
         body: &mut RequestBody,
     ) -> Result<Reply, ApiError> {
-        if !caller.is_in(MASTERS) {
-            return Err(ApiError::forbidden(
-                Qualified::new("", ""),
-                "",
-                format!("only members of {MASTERS} may issue tokens for users"),
-            ));
-        }
+        require_administrator(caller, "issue tokens for users")?;
         if request.head.method != Method::POST {
             return Err(reply::method_not_allowed());
         }
@@ -139,7 +139,8 @@ impl Tokens {
             return Err(ApiError::bad_request("user is required"));
         }
         let claims = value!({"iss": USER_ISSUER, "sub": &asked["user"], "groups": &asked["groups"]});
-        Ok(reply::encoded(201, &self.sign(claims, lifetime(&asked["expirationSeconds"])?)?, Media::default()))
+        let status = self.sign(claims, lifetime(&asked["expirationSeconds"])?, Some(caller)).await?;
+        Ok(reply::encoded(201, &status, Media::default()))
     }
 
     pub fn openid_configuration(&self) -> Reply {

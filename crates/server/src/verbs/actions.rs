@@ -19,11 +19,11 @@ pub async fn act(pipeline: &Pipeline, tokens: &Tokens, call: &Call<'_>, mut body
         "TokenRequest" => tokens.issue_for_service_account(call, &mut body).await?,
         "Binding" => body = binding::bind(call, &body).await?,
         "Eviction" => body = eviction::evict(pipeline, call, &body).await?,
-        "TokenReview" => reviews::token(tokens, &mut body)?,
+        "TokenReview" => reviews::token(tokens, &mut body).await?,
         "SelfSubjectReview" => reviews::own_identity(call, &mut body),
         "SelfSubjectRulesReview" => reviews::own_rules(call, &mut body)?,
         "SubjectAccessReview" | "SelfSubjectAccessReview" | "LocalSubjectAccessReview" => {
-            reviews::access(call, &mut body)?
+            reviews::access(call, &mut body).await?
         }
         _ => return Err(ApiError::method_not_supported(call.resource().qualified(), "create")),
     }

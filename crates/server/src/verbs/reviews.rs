@@ -1,18 +1,18 @@
 //! The kinds that ask about identity and access. Creating one stores nothing: the answer is its status.
 
 use crdplane_cluster::Call;
-use crdplane_cluster::access::{Action, User};
+use crdplane_cluster::access::{Action, Authorization, User};
 use crdplane_object::{ApiError, FieldError, FieldErrorKind, Qualified, Str, Value, go, value};
 
 use crate::tokens::Tokens;
 
-pub fn token(tokens: &Tokens, review: &mut Value) -> Result<(), ApiError> {
+pub async fn token(tokens: &Tokens, review: &mut Value) -> Result<(), ApiError> {
     let token = review["spec"]["token"].text();
     if token.is_empty() {
         return Err(ApiError::bad_request("token is required for TokenReview in authentication"));
     }
     let asked: Vec<_> = review["spec"]["audiences"].strings().map(Str::from).collect();
-    let status = match tokens.authenticate(token, &asked) {
+    let status = match tokens.authenticate(token, &asked).await {
         Ok(holder) => {
             let wanted = if asked.is_empty() { tokens.api_audiences() } else { &asked };
             let audiences: Value =
@@ -31,7 +31,7 @@ pub fn own_identity(call: &Call<'_>, review: &mut Value) {
 }
 
 /// A SubjectAccessReview, or its local or self variant.
-pub fn access(call: &Call<'_>, review: &mut Value) -> Result<(), ApiError> {
+pub async fn access(call: &Call<'_>, review: &mut Value) -> Result<(), ApiError> {
     let is_self = call.resource().kind.starts_with("Self");
     let errors = faults(review, is_self, call.namespace);
     if !errors.is_empty() {
@@ -41,7 +41,8 @@ pub fn access(call: &Call<'_>, review: &mut Value) -> Result<(), ApiError> {
     let named = User {
         name: spec["user"].text().into(),
         groups: spec["groups"].strings().map(Str::from).collect(),
-        ..User::default()
+        uid: spec["uid"].text().into(),
+        extra: spec["extra"].entries().map(|(key, all)| (key.into(), all.strings().map(Str::from).collect())).collect(),
     };
     let (resource, other) = (&spec["resourceAttributes"], &spec["nonResourceAttributes"]);
     let action = Action {
@@ -53,9 +54,11 @@ pub fn access(call: &Call<'_>, review: &mut Value) -> Result<(), ApiError> {
         name: resource["name"].text(),
         path: (!other.is_null()).then(|| other["path"].text()),
     };
-    let decision = call.cluster.authorizer.decide(if is_self { call.user } else { &named }, &action);
+    let decision = call.cluster.authorizer.consult(if is_self { call.user } else { &named }, &action, resource).await;
     let mut status = value!({"allowed": decision.allowed});
     status.set_or_remove("reason", Some(decision.reason).filter(|reason| !reason.is_empty()));
+    status.set_or_remove("denied", decision.denied.then_some(true));
+    status.set_or_remove("evaluationError", decision.error);
     review.set("status", status);
     Ok(())
 }
@@ -114,8 +117,12 @@ pub fn own_rules(call: &Call<'_>, review: &mut Value) -> Result<(), ApiError> {
             .map(|rule| rule.to_value())
             .collect::<Value>()
     };
-    let mut status = value!({"resourceRules": rules(false), "nonResourceRules": rules(true), "incomplete": false});
-    status.set_or_remove("evaluationError", policy.missing_roles(call.user, namespace));
+    let is_incomplete = call.cluster.authorizer.chain().iter().any(|link| matches!(link, Authorization::Webhook(_)));
+    let unknown = is_incomplete.then(|| "webhook authorizer does not support user rule resolution".to_owned());
+    let gaps = go::aggregate(policy.missing_roles(call.user, namespace).into_iter().chain(unknown));
+    let mut status =
+        value!({"resourceRules": rules(false), "nonResourceRules": rules(true), "incomplete": is_incomplete});
+    status.set_or_remove("evaluationError", Some(gaps).filter(|gaps| !gaps.is_empty()));
     review.set("status", status);
     review.set("metadata", value!({}));
     review.set("spec", value!({}));

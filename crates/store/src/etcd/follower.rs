@@ -12,7 +12,7 @@ use super::position::Position;
 use super::space::Contents;
 use super::wire::{Event, Watch, WatchRange, WatchReply};
 use super::{Progress, Replica, check_not_before};
-use crate::{Change, Error, Record};
+use crate::{Change, Error, Object};
 
 /// How long a member that owes changes may send nothing. A busy one needs longer to gather many, so the time doubles
 /// with each wait that was in vain.
@@ -37,16 +37,17 @@ pub struct Follower {
 }
 
 impl Follower {
-    pub async fn new(replica: Arc<Replica>) -> Result<Self, Error> {
+    /// Also returns the objects that the keyring would now write differently.
+    pub async fn new(replica: Arc<Replica>) -> Result<(Self, Vec<Arc<Object>>), Error> {
         let mut follower = Self { replica, seen: 0, position: Position::default(), writes: 0, wait: FIRST_WAIT };
-        follower.reload().await?;
-        Ok(follower)
+        let stale = follower.reload().await?;
+        Ok((follower, stale))
     }
 
     pub async fn run(mut self) {
         let mut gap = false;
         loop {
-            let outcome = if gap { self.reload().await.map(|()| End::Interrupted) } else { self.follow().await };
+            let outcome = if gap { self.reload().await.map(|_| End::Interrupted) } else { self.follow().await };
             match outcome {
                 Ok(end) => gap = matches!(end, End::Gap),
                 Err(error @ Error::Unavailable(_)) => tracing::debug!(%error, "cannot follow etcd"),
@@ -56,9 +57,9 @@ impl Follower {
         }
     }
 
-    async fn reload(&mut self) -> Result<(), Error> {
+    async fn reload(&mut self) -> Result<Vec<Arc<Object>>, Error> {
         let Replica { space, cache, .. } = &*self.replica;
-        let Contents { objects, revision, read_at, position, writes } = space.contents().await?;
+        let Contents { objects, stale, revision, read_at, position, writes } = space.contents().await?;
         check_not_before(self.seen, read_at)?;
         // If only others wrote to etcd meanwhile, the watchers have missed nothing.
         if position.differs_from(self.position) {
@@ -69,7 +70,7 @@ impl Follower {
         }
         (self.seen, self.position, self.writes) = (read_at, position, writes);
         self.announce();
-        Ok(())
+        Ok(stale)
     }
 
     fn announce(&self) {
@@ -160,10 +161,13 @@ impl Follower {
                 }
                 let Some(key) = space.object_key(&entry.key) else { continue };
                 let change = match (deleted, cache.get(&key)?) {
-                    (false, previous) => Change::put(space.object(key, entry)?, previous),
+                    (false, previous) => {
+                        let record = space.unseal(&key, entry)?.record;
+                        Change::put(space.object(key, record, entry), previous)
+                    }
                     (true, Some(previous)) => {
                         let last = head.filter(|head| !head.value.is_empty());
-                        let last = last.map(|head| Record::unseal(&key, &head.value)).transpose()?;
+                        let last = last.map(|head| space.unseal(&key, head)).transpose()?.map(|last| last.record);
                         Change::deletion(previous, last, space.revision(of_etcd))
                     }
                     (true, None) => return Ok(false),

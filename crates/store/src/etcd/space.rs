@@ -10,8 +10,8 @@ use tokio::time::{Instant, sleep};
 use super::client::{Client, Fault, PATIENCE, SILENCE};
 use super::position::Position;
 use super::wire::{Compare, KeyValue, Operation, Range, Txn, successor};
-use crate::record::seal;
-use crate::{Error, EtcdConfig, Key, Object, OpenError, Record, Revision};
+use crate::encryption::Unsealed;
+use crate::{Error, EtcdConfig, Key, Keyring, Object, OpenError, Record, Revision};
 
 /// The layout of the keys.
 const FORMAT: u8 = 1;
@@ -27,11 +27,14 @@ pub struct Space {
     prefix: String,
     /// Added to etcd's revisions, so that they can start above those of a restored snapshot.
     offset: Revision,
+    keyring: Keyring,
 }
 
 /// Everything in a space at one revision of etcd.
 pub struct Contents {
     pub objects: Vec<Arc<Object>>,
+    /// Those that the keyring would now write differently.
+    pub stale: Vec<Arc<Object>>,
     /// The revision of the latest write to this space, or a later one if that is not known.
     pub revision: Revision,
     pub read_at: i64,
@@ -47,14 +50,19 @@ pub struct Reading {
 }
 
 impl Space {
-    fn new(config: &EtcdConfig) -> Result<Self, OpenError> {
+    fn new(config: &EtcdConfig, keyring: &Keyring) -> Result<Self, OpenError> {
         let client = Client::new(config).map_err(|error| OpenError::at(config, error))?;
-        Ok(Self { client, prefix: format!("{}/", config.prefix.trim_end_matches('/')), offset: 0 })
+        Ok(Self {
+            client,
+            prefix: format!("{}/", config.prefix.trim_end_matches('/')),
+            offset: 0,
+            keyring: keyring.clone(),
+        })
     }
 
     /// Opens a space of this format. With `create`, it waits for etcd to start, and makes one if there is none.
-    pub async fn open(config: &EtcdConfig, create: bool) -> Result<Self, OpenError> {
-        let space = Self::new(config)?;
+    pub async fn open(config: &EtcdConfig, keyring: &Keyring, create: bool) -> Result<Self, OpenError> {
+        let space = Self::new(config, keyring)?;
         let failed = |error| OpenError::at(config, error);
         if create {
             space.wait_for_start(config).await.map_err(|fault| failed(fault.into()))?;
@@ -100,8 +108,13 @@ impl Space {
     }
 
     /// Fills an empty space. Every revision in it will be above `floor`.
-    pub async fn restore(config: &EtcdConfig, objects: &[Arc<Object>], floor: Revision) -> Result<(), OpenError> {
-        let space = &Self::new(config)?;
+    pub async fn restore(
+        config: &EtcdConfig,
+        keyring: &Keyring,
+        objects: &[Arc<Object>],
+        floor: Revision,
+    ) -> Result<(), OpenError> {
+        let space = &Self::new(config, keyring)?;
         let failed = |error| OpenError::at(config, error);
         let overtaken = || Error::Unavailable("another program wrote there during the restore".into());
         let unfinished = match space.read(space.format()).await.map_err(failed)? {
@@ -117,7 +130,10 @@ impl Space {
                 space.client.txn(Txn { when, then }).await?.map(drop).ok_or_else(overtaken)
             };
             // One write an object, so that no two share a revision.
-            let put_object = |object: &Arc<Object>| put(space.path(object.key()), sealed(object));
+            let put_object = |object: &Arc<Object>| {
+                let (path, sealed) = (space.path(object.key()), space.seal(object));
+                async move { put(path, sealed?).await }
+            };
             stream::iter(objects.iter().map(Ok)).try_for_each_concurrent(RESTORE_WRITES_IN_FLIGHT, put_object).await?;
             put(space.format(), format!("{FORMAT} {floor}").into()).await
         };
@@ -184,9 +200,17 @@ impl Space {
         revision.saturating_sub(self.offset).cast_signed()
     }
 
-    pub fn object(&self, key: Key, entry: &KeyValue) -> Result<Arc<Object>, Error> {
-        let record = Record::unseal(&key, &entry.value)?;
-        Ok(Arc::new(Object::new(key, record, self.revision(entry.mod_revision))))
+    pub fn seal(&self, object: &Object) -> Result<Vec<u8>, Error> {
+        let mut sealed = Vec::new();
+        self.keyring.seal(object, &mut sealed).map(|()| sealed)
+    }
+
+    pub fn unseal(&self, key: &Key, entry: &KeyValue) -> Result<Unsealed, Error> {
+        self.keyring.unseal(key, &entry.value)
+    }
+
+    pub fn object(&self, key: Key, record: Record, entry: &KeyValue) -> Arc<Object> {
+        Arc::new(Object::new(key, record, self.revision(entry.mod_revision)))
     }
 
     pub async fn read(&self, key: Bytes) -> Result<Option<KeyValue>, Error> {
@@ -226,7 +250,7 @@ impl Space {
         let Reading { mut position, read_at, writes } = self.read_latest().await?;
         // A compaction past the head may be that of a restore. Revisions up to it are then those of lost writes.
         let is_dated = !position.is_counted() && self.was_at(position.head, position).await?;
-        let mut objects = Vec::new();
+        let (mut objects, mut stale) = (Vec::new(), Vec::new());
         let mut range = Range { limit: PAGE_KEYS, revision: read_at, ..self.objects() };
         position.objects = 0;
         loop {
@@ -234,7 +258,10 @@ impl Space {
             position.objects += page.found.len() as i64;
             for entry in &page.found {
                 if let Some(key) = self.object_key(&entry.key) {
-                    objects.push(self.object(key, entry)?);
+                    let Unsealed { record, is_stale } = self.unseal(&key, entry)?;
+                    let object = self.object(key, record, entry);
+                    stale.extend(is_stale.then(|| object.clone()));
+                    objects.push(object);
                 }
             }
             let Some(last) = page.found.last().filter(|_| page.more) else { break };
@@ -242,12 +269,6 @@ impl Space {
         }
         let latest = self.revision(if is_dated { position.head } else { read_at });
         let revision = objects.iter().map(|object| object.revision()).fold(latest, u64::max);
-        Ok(Contents { objects, revision, read_at, position, writes })
+        Ok(Contents { objects, stale, revision, read_at, position, writes })
     }
-}
-
-pub fn sealed(object: &Object) -> Vec<u8> {
-    let mut sealed = Vec::new();
-    seal(object, &mut sealed);
-    sealed
 }

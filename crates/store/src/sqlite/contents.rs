@@ -11,7 +11,8 @@ use rusqlite::{Connection, OptionalExtension, Row};
 use super::file::Format;
 use super::rows::{first_row, last_row, revision_of, type_of};
 use super::tally::{self, Sum};
-use crate::{Error, Key, Object, Record, Revision};
+use crate::encryption::Unsealed;
+use crate::{Error, Key, Keyring, Object, Revision};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Type {
@@ -26,6 +27,8 @@ pub(crate) struct Contents {
     /// The id of a type that was empty at start-up is free again.
     pub types: HashMap<Str, Type>,
     pub(super) total: Sum,
+    /// What its records are written with.
+    pub(super) keyring: Keyring,
 }
 
 /// The sums as one write left them.
@@ -48,11 +51,12 @@ impl Mark {
 }
 
 impl Contents {
-    pub fn read(connection: &Connection, format: Format) -> Result<Self, Error> {
-        match format {
+    pub fn read(connection: &Connection, format: Format, keyring: &Keyring) -> Result<Self, Error> {
+        let contents = match format {
             Format::First => Self::count(connection),
             Format::Current => Self::read_marks(connection),
-        }
+        }?;
+        Ok(Self { keyring: keyring.clone(), ..contents })
     }
 
     /// Reads one row of each type.
@@ -86,7 +90,7 @@ impl Contents {
         let revision = revision_of(connection.query_row("SELECT revision FROM state", [], |row| row.get(0))?);
         let (mut contents, mut found) = (Self { revision, ..Self::default() }, 0);
         for (id, resource) in names(connection)? {
-            let (objects, tally) = read_type(connection, &resource, id)?;
+            let Loaded { objects, tally, .. } = read_type(connection, &resource, id, &Keyring::default())?;
             if let Some(last) = objects.last() {
                 found += objects.len() as i64;
                 contents.revision = contents.revision.max(last.revision());
@@ -113,17 +117,37 @@ fn names(connection: &Connection) -> rusqlite::Result<Vec<(u32, Str)>> {
     select.query_map([], |row| Ok((row.get(0)?, row.get_ref(1)?.as_str()?.into())))?.collect()
 }
 
-/// Gives `visit` each row of a type: its id and its object, or why it cannot be read.
+struct Found {
+    row: i64,
+    object: Arc<Object>,
+    is_stale: bool,
+}
+
+/// The objects of one type.
+#[derive(Default)]
+pub(crate) struct Loaded {
+    pub objects: Vec<Arc<Object>>,
+    /// The rows that the keyring would now write differently.
+    pub(super) stale: Vec<(i64, Arc<Object>)>,
+    tally: Sum,
+}
+
+/// Gives `visit` each row of a type, or why it cannot be read.
 fn scan(
     connection: &Connection,
     resource: &Str,
     type_id: u32,
-    mut visit: impl FnMut(Result<(i64, Arc<Object>), Error>) -> ControlFlow<Error>,
+    keyring: &Keyring,
+    mut visit: impl FnMut(Result<Found, Error>) -> ControlFlow<Error>,
 ) -> Result<(), Error> {
     let columns = |row: &Row| -> rusqlite::Result<_> {
         let key = Key::new(resource.clone(), row.get_ref(1)?.as_str()?, row.get_ref(2)?.as_str()?);
-        let (id, record) = (row.get(0)?, Record::unseal(&key, row.get_ref(3)?.as_blob()?));
-        Ok(record.map(|record| (id, Arc::new(Object::new(key, record, revision_of(id))))))
+        let (id, unsealed) = (row.get(0)?, keyring.unseal(&key, row.get_ref(3)?.as_blob()?));
+        Ok(unsealed.map(|Unsealed { record, is_stale }| Found {
+            row: id,
+            object: Arc::new(Object::new(key, record, revision_of(id))),
+            is_stale,
+        }))
     };
     let query = "SELECT id, namespace, name, record FROM objects WHERE id BETWEEN ?1 AND ?2";
     let mut select = connection.prepare_cached(query)?;
@@ -136,38 +160,42 @@ fn scan(
     Ok(())
 }
 
-fn read_type(connection: &Connection, resource: &Str, type_id: u32) -> Result<(Vec<Arc<Object>>, Sum), Error> {
-    let (mut objects, mut tally) = (Vec::new(), Sum::default());
-    scan(connection, resource, type_id, |row| match row {
-        Ok((id, object)) => {
-            tally += tally::hash(id);
-            objects.push(object);
+fn read_type(connection: &Connection, resource: &Str, type_id: u32, keyring: &Keyring) -> Result<Loaded, Error> {
+    let mut loaded = Loaded::default();
+    scan(connection, resource, type_id, keyring, |found| match found {
+        Ok(Found { row, object, is_stale }) => {
+            loaded.tally += tally::hash(row);
+            loaded.stale.extend(is_stale.then(|| (row, object.clone())));
+            loaded.objects.push(object);
             ControlFlow::Continue(())
         }
         Err(error) => ControlFlow::Break(error),
     })?;
-    Ok((objects, tally))
+    Ok(loaded)
 }
 
 /// All objects of a type, or an error.
-pub(crate) fn load(connection: &Connection, resource: &Str, stored: Type) -> Result<Vec<Arc<Object>>, Error> {
-    match read_type(connection, resource, stored.id)? {
-        (objects, tally) if tally == stored.tally => Ok(objects),
+pub(crate) fn load(connection: &Connection, resource: &Str, stored: Type, keyring: &Keyring) -> Result<Loaded, Error> {
+    match read_type(connection, resource, stored.id, keyring)? {
+        loaded if loaded.tally == stored.tally => Ok(loaded),
         _ => Err(Error::Damaged(format!("the rows of {resource} are not those that were written"))),
     }
 }
 
 /// The latest readable state of each object of a damaged file.
-pub(crate) fn salvage(connection: &Connection) -> Result<Vec<Arc<Object>>, Error> {
+pub(crate) fn salvage(connection: &Connection, keyring: &Keyring) -> Result<Vec<Arc<Object>>, Error> {
     // Without this, SQLite refuses a file that is shorter than its header says.
     connection.execute_batch("PRAGMA writable_schema = ON")?;
     let mut objects = HashMap::default();
     for (id, resource) in names(connection)? {
-        let scanned = scan(connection, &resource, id, |row| {
-            objects.extend(row.map(|(_, object)| (object.key().clone(), object)));
+        let scanned = scan(connection, &resource, id, keyring, |found| {
+            if let Err(error @ Error::Undecryptable(_)) = found {
+                return ControlFlow::Break(error);
+            }
+            objects.extend(found.map(|Found { object, .. }| (object.key().clone(), object)));
             ControlFlow::Continue(())
         });
-        if let Err(error @ Error::Unavailable(_)) = scanned {
+        if let Err(error @ (Error::Unavailable(_) | Error::Undecryptable(_))) = scanned {
             return Err(error);
         }
     }

@@ -11,10 +11,10 @@ use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::contents::Contents;
-use super::log;
 use super::receipt::{self, Receipt};
 use super::rows::{self, Rows};
-use crate::{Durability, Error, FIRST_REVISION, FORMAT, Object, OpenError, Revision};
+use super::{log, reseal};
+use crate::{Durability, Error, FIRST_REVISION, FORMAT, Keyring, Object, OpenError, Revision};
 
 /// "crdp", in the header of every store.
 const APPLICATION_ID: u32 = 0x6372_6470;
@@ -88,6 +88,7 @@ pub(crate) fn create(
     purpose: Purpose,
     objects: &[Arc<Object>],
     revision: Revision,
+    keyring: &Keyring,
 ) -> Result<(), OpenError> {
     let build = || -> Result<(), Box<dyn std::error::Error>> {
         let draft = tempfile::NamedTempFile::new_in(folder(path))?;
@@ -97,7 +98,10 @@ pub(crate) fn create(
              PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {}",
             rows::SCHEMA
         ))?;
-        let mut contents = Contents::default();
+        if let fingerprint @ [_, ..] = &keyring.fingerprint()[..] {
+            reseal::record(&connection, fingerprint)?;
+        }
+        let mut contents = Contents { keyring: keyring.clone(), ..Contents::default() };
         let mut rows = Rows::new(&connection, &mut contents)?;
         objects.iter().try_for_each(|object| rows.insert(object))?;
         rows.mark_file(revision)?;
@@ -155,12 +159,13 @@ pub(crate) fn is_snapshot(connection: &Connection) -> rusqlite::Result<bool> {
 pub(super) fn open_for_writing(
     path: &Path,
     durability: Durability,
+    keyring: &Keyring,
 ) -> Result<(Connection, Contents, Receipt), OpenError> {
     if !exists(path)? {
         if Receipt::read(path).is_ok_and(|acknowledged| acknowledged > FIRST_REVISION) {
             return Err(damaged(path, "its receipt is there, but the file is missing"));
         }
-        create(path, Purpose::Store(durability), &[], FIRST_REVISION)?;
+        create(path, Purpose::Store(durability), &[], FIRST_REVISION, keyring)?;
     }
     let (connection, format) = open(path, Access::Write)?;
     if is_snapshot(&connection).map_err(|error| open_error(path, error))? {
@@ -172,7 +177,7 @@ pub(super) fn open_for_writing(
             "PRAGMA synchronous = {synchronous}; PRAGMA fullfsync = ON; PRAGMA cache_size = -1024;
              PRAGMA journal_size_limit = 16777216"
         ))?;
-        let mut contents = Contents::read(&connection, format)?;
+        let mut contents = Contents::read(&connection, format, keyring)?;
         let acknowledged = acknowledged(path, format)?;
         receipt::check(contents.revision, acknowledged)?;
         log::check(&connection, path, format)?;
@@ -180,6 +185,7 @@ pub(super) fn open_for_writing(
             Receipt::create(path, contents.revision, durability)?;
             rows::upgrade(&connection, &mut contents)?;
         }
+        reseal::bring_in_step(&connection, &contents)?;
         let mut receipt = Receipt::open(path)?;
         // A write that a crash kept from being acknowledged is about to be served.
         if contents.revision > acknowledged {

@@ -9,7 +9,6 @@ use rusqlite::{Connection, ffi, params};
 
 use super::contents::{Contents, Type};
 use super::tally::{self, Sum};
-use crate::record::seal;
 use crate::{FORMAT, Object, Revision};
 
 pub(super) const SCHEMA: &str = "
@@ -130,7 +129,8 @@ impl<'a> Rows<'a> {
     pub fn insert(&mut self, object: &Object) -> rusqlite::Result<()> {
         let ((row, tally), key) = (self.count(object, 1)?, object.key());
         let total = tally::seal(self.contents.total, object.revision());
-        seal(object, &mut self.sealed);
+        let sealed = self.contents.keyring.seal(object, &mut self.sealed);
+        sealed.map_err(|error| fault(ffi::SQLITE_IOERR, error.to_string()))?;
         self.insert.execute(params![row, key.namespace.as_str(), key.name.as_str(), self.sealed, tally.0, total])?;
         Ok(())
     }

@@ -5,7 +5,7 @@ use crdplane_store::{Error, Key, OpenError};
 use tempfile::TempDir;
 
 use crate::sqlite::{file, fresh, open};
-use crate::{FOOS, contents, create, key};
+use crate::{FOOS, contents, create, key, plain};
 
 #[tokio::test]
 async fn a_restored_store_has_the_objects_and_none_of_the_revisions() {
@@ -15,12 +15,12 @@ async fn a_restored_store_has_the_objects_and_none_of_the_revisions() {
     let expected = contents(&store).await;
     let shelf = TempDir::new().unwrap();
     let snapshot = shelf.path().join("snapshot");
-    assert_eq!(save(&Location::Sqlite(file(&source)), &snapshot).await.unwrap(), 2);
+    assert_eq!(save(&Location::Sqlite(file(&source)), &snapshot, plain()).await.unwrap(), 2);
     let mut used = create(&store, key("n", "later"), 3).await.revision();
 
     for _ in 0..2 {
         let target = TempDir::new().unwrap();
-        restore(&snapshot, &Location::Sqlite(file(&target))).await.unwrap();
+        restore(&snapshot, &Location::Sqlite(file(&target)), plain()).await.unwrap();
         let restored = open(&file(&target)).unwrap();
         assert_eq!(contents(&restored).await, expected);
         assert!(restored.cached(&key("n", "a")).unwrap().revision() > used);
@@ -43,8 +43,8 @@ async fn a_snapshot_under_load_is_a_prefix_of_the_writes() {
         tokio::time::sleep(std::time::Duration::from_millis(10)).await;
         let target = TempDir::new().unwrap();
         let snapshot = target.path().join("snapshot");
-        let count = save(&Location::Sqlite(file(&source)), &snapshot).await.unwrap();
-        restore(&snapshot, &Location::Sqlite(file(&target))).await.unwrap();
+        let count = save(&Location::Sqlite(file(&source)), &snapshot, plain()).await.unwrap();
+        restore(&snapshot, &Location::Sqlite(file(&target)), plain()).await.unwrap();
         let objects = contents(&open(&file(&target)).unwrap()).await;
         assert_eq!(objects.iter().map(|(_, spec)| spec.as_i64().unwrap() + 1).max().unwrap_or(0), count as i64);
     }
@@ -57,7 +57,7 @@ async fn a_snapshot_is_private_and_leaves_its_neighbours_alone() {
     let ((folder, _store), shelf) = (fresh(), TempDir::new().unwrap());
     let (snapshot, neighbour) = (shelf.path().join("x"), shelf.path().join("x.new"));
     fs::write(&neighbour, "mine").unwrap();
-    save(&Location::Sqlite(file(&folder)), &snapshot).await.unwrap();
+    save(&Location::Sqlite(file(&folder)), &snapshot, plain()).await.unwrap();
     assert_eq!(fs::read_to_string(neighbour).unwrap(), "mine");
     assert_eq!(fs::metadata(snapshot).unwrap().permissions().mode() & 0o777, 0o600);
 }
@@ -66,10 +66,10 @@ async fn a_snapshot_is_private_and_leaves_its_neighbours_alone() {
 async fn nothing_is_overwritten() {
     let (folder, store) = fresh();
     let (location, snapshot) = (Location::Sqlite(file(&folder)), folder.path().join("snapshot"));
-    save(&location, &snapshot).await.unwrap();
-    assert!(matches!(save(&location, &snapshot).await, Err(OpenError::Occupied(_))));
+    save(&location, &snapshot, plain()).await.unwrap();
+    assert!(matches!(save(&location, &snapshot, plain()).await, Err(OpenError::Occupied(_))));
     assert!(matches!(open(&snapshot), Err(OpenError::IsSnapshot(_))));
-    assert!(matches!(restore(&snapshot, &location).await, Err(OpenError::InUse(_))));
+    assert!(matches!(restore(&snapshot, &location, plain()).await, Err(OpenError::InUse(_))));
     store.close().await;
-    assert!(matches!(restore(&snapshot, &location).await, Err(OpenError::Occupied(_))));
+    assert!(matches!(restore(&snapshot, &location, plain()).await, Err(OpenError::Occupied(_))));
 }

@@ -11,7 +11,7 @@ use crdplane_store::{Key, OpenError, Revision, Store, prepare_data_folder};
 use tempfile::TempDir;
 
 use crate::sqlite::{file, fresh, open};
-use crate::{create, delete, key, update};
+use crate::{create, delete, key, plain, update};
 
 const TYPES: [&str; 3] = ["a", "b", "c"];
 
@@ -112,13 +112,13 @@ async fn a_missing_row_or_a_renamed_type_is_refused_in_a_store_and_in_a_snapshot
     ] {
         let folder = folder_of(&stopped);
         let (store, snapshot) = (Location::Sqlite(file(&folder)), folder.path().join("snapshot"));
-        save(&store, &snapshot).await.unwrap();
+        save(&store, &snapshot, plain()).await.unwrap();
         for path in [file(&folder), snapshot.clone()] {
             rusqlite::Connection::open(path).unwrap().execute_batch(fault).unwrap();
         }
         let (copy, restored) = (folder.path().join("copy"), Location::Sqlite(folder.path().join("restored")));
-        assert!(matches!(save(&store, &copy).await, Err(OpenError::Damaged { .. })), "{fault}");
-        assert!(matches!(restore(&snapshot, &restored).await, Err(OpenError::Damaged { .. })), "{fault}");
+        assert!(matches!(save(&store, &copy, plain()).await, Err(OpenError::Damaged { .. })), "{fault}");
+        assert!(matches!(restore(&snapshot, &restored, plain()).await, Err(OpenError::Damaged { .. })), "{fault}");
         if let Ok(store) = open(&file(&folder)) {
             assert_eq!(state(&store).await, None, "{fault}");
         }
@@ -148,9 +148,9 @@ async fn what_is_left_is_salvaged_under_new_revisions() {
     bytes.truncate(bytes.len() - 8192);
     let (damaged, target) = (folder_of(&stopped), TempDir::new().unwrap());
     let snapshot = target.path().join("snapshot");
-    let count = salvage(&file(&damaged), &snapshot).unwrap();
+    let count = salvage(&file(&damaged), &snapshot, plain()).unwrap();
     assert!((1..=objects.len()).contains(&count));
-    restore(&snapshot, &Location::Sqlite(file(&target))).await.unwrap();
+    restore(&snapshot, &Location::Sqlite(file(&target)), plain()).await.unwrap();
     let (found, restored_at) = state(&open(&file(&target)).unwrap()).await.unwrap();
     assert!(found.len() == count && restored_at > revision);
 }

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use tempfile::TempDir;
 use tokio::time::sleep;
 
-use crate::{FOOS, changes, contents, create, delete, key, record, sqlite, update};
+use crate::{FOOS, changes, contents, create, delete, key, plain, record, sqlite, update};
 
 /// One member on loopback.
 pub struct Etcd {
@@ -66,7 +66,7 @@ impl Drop for Etcd {
 
 pub async fn fresh() -> (Etcd, Store) {
     let etcd = Etcd::start("http", &[]).await;
-    let store = Store::etcd(&etcd.config()).await.unwrap();
+    let store = Store::etcd(&etcd.config(), plain()).await.unwrap();
     (etcd, store)
 }
 
@@ -87,7 +87,7 @@ async fn link(from: u16, to: u16) -> tokio::task::JoinSet<()> {
 #[tokio::test]
 async fn replicas_read_guard_and_watch_each_others_writes() {
     let (etcd, one) = fresh().await;
-    let other = Store::etcd(&etcd.config()).await.unwrap();
+    let other = Store::etcd(&etcd.config(), plain()).await.unwrap();
     let mut object = create(&one, key("n", "a"), 0).await;
     let mut watcher = other.watch(FOOS, None, object.revision()).unwrap();
     for n in 1..=20 {
@@ -100,7 +100,7 @@ async fn replicas_read_guard_and_watch_each_others_writes() {
     let guarded = Write::create(key("n", "b"), record(0)).guard(Guard::Live(key("n", "a")));
     assert!(matches!(other.commit(guarded).await, Err(CommitError::Guard { .. })));
 
-    let apart = Store::etcd(&EtcdConfig { prefix: "/crdplane/more".into(), ..etcd.config() }).await.unwrap();
+    let apart = Store::etcd(&EtcdConfig { prefix: "/crdplane/more".into(), ..etcd.config() }, plain()).await.unwrap();
     create(&apart, key("n", "c"), 0).await;
     assert_eq!(contents(&one).await, []);
 }
@@ -108,7 +108,7 @@ async fn replicas_read_guard_and_watch_each_others_writes() {
 #[tokio::test]
 async fn one_replica_leads_and_another_takes_over() {
     let (etcd, one) = fresh().await;
-    let other = Store::etcd(&etcd.config()).await.unwrap();
+    let other = Store::etcd(&etcd.config(), plain()).await.unwrap();
     assert!(one.is_leader() && !other.is_leader());
     one.close().await;
     other.leadership().wait_for(|&leading| leading).await.unwrap();
@@ -119,9 +119,9 @@ async fn one_replica_leads_and_another_takes_over() {
 async fn a_replica_that_was_cut_off_serves_nothing_and_then_catches_up_past_a_compaction() {
     let (etcd, port) = (Etcd::start("http", &[]).await, free_port());
     let connection = link(port, etcd.port).await;
-    let cut_off = Store::etcd(&config_for(port)).await.unwrap();
+    let cut_off = Store::etcd(&config_for(port), plain()).await.unwrap();
     let compaction_interval = Duration::from_millis(20);
-    let other = Store::etcd(&EtcdConfig { compaction_interval, ..etcd.config() }).await.unwrap();
+    let other = Store::etcd(&EtcdConfig { compaction_interval, ..etcd.config() }, plain()).await.unwrap();
     let (a, b) = (create(&cut_off, key("n", "a"), 0).await, create(&cut_off, key("n", "b"), 0).await);
     create(&cut_off, key("n", "untouched"), 0).await;
     let mut watcher = cut_off.watch(FOOS, None, cut_off.revision()).unwrap();
@@ -149,7 +149,7 @@ async fn a_replica_that_was_cut_off_serves_nothing_and_then_catches_up_past_a_co
 async fn a_dead_member_is_passed_over() {
     let etcd = Etcd::start("http", &[]).await;
     let servers = [config_for(free_port()).servers, etcd.config().servers].concat();
-    let store = Store::etcd(&EtcdConfig::new(servers)).await.unwrap();
+    let store = Store::etcd(&EtcdConfig::new(servers), plain()).await.unwrap();
     create(&store, key("n", "a"), 0).await;
 }
 
@@ -162,14 +162,15 @@ async fn an_etcd_that_is_still_starting_is_waited_for() {
         sleep(Duration::from_secs(5)).await;
         Etcd::start_at(port, "http", &[]).await
     };
-    let (store, _etcd) = tokio::join!(Store::etcd(&config), late);
+    let (store, _etcd) = tokio::join!(Store::etcd(&config, plain()), late);
     create(&store.unwrap(), key("n", "a"), 0).await;
 }
 
 #[tokio::test]
 async fn an_etcd_that_is_out_of_space_takes_deletions_and_every_replica_sees_them() {
     let etcd = Etcd::start("http", &["--quota-backend-bytes=1000000".into()]).await;
-    let (one, other) = (Store::etcd(&etcd.config()).await.unwrap(), Store::etcd(&etcd.config()).await.unwrap());
+    let (one, other) =
+        (Store::etcd(&etcd.config(), plain()).await.unwrap(), Store::etcd(&etcd.config(), plain()).await.unwrap());
     let objects = futures_util::future::join_all((0..20).map(|n| create(&one, key("n", &n.to_string()), 0))).await;
     let mut watcher = other.watch(FOOS, None, other.sync().await.unwrap()).unwrap();
     let refusal = one.commit(Write::create(key("n", "large"), record("x".repeat(1_200_000)))).await.unwrap_err();
@@ -179,7 +180,7 @@ async fn an_etcd_that_is_out_of_space_takes_deletions_and_every_replica_sees_the
         assert!(other.get(object.key()).await.unwrap().is_none());
     }
     assert!(changes(&mut watcher, 19).await.iter().all(|change| change.kind == Deleted));
-    let newcomer = Store::etcd(&etcd.config()).await.unwrap();
+    let newcomer = Store::etcd(&etcd.config(), plain()).await.unwrap();
     assert_eq!((contents(&newcomer).await.len(), newcomer.revision()), (1, one.revision()));
     assert!(one.commit(Write::create(key("n", "small"), record(0))).await.is_err());
 }
@@ -187,7 +188,7 @@ async fn an_etcd_that_is_out_of_space_takes_deletions_and_every_replica_sees_the
 #[tokio::test]
 async fn a_write_may_have_more_guards_than_etcd_allows_comparisons() {
     let (etcd, one) = fresh().await;
-    let other = Store::etcd(&etcd.config()).await.unwrap();
+    let other = Store::etcd(&etcd.config(), plain()).await.unwrap();
     let claim = |n: usize| create(&one, Key::new("claims", "", n.to_string()), 0);
     let mut claims = futures_util::future::join_all((0..200).map(claim)).await;
     for round in 0..10 {
@@ -235,10 +236,10 @@ async fn certificates_are_presented_and_checked() {
         identity_files: Some(client.clone()),
         ..EtcdConfig::new(vec![format!("https://127.0.0.1:{}", etcd.port)])
     };
-    create(&Store::etcd(&config).await.unwrap(), key("n", "a"), 0).await;
+    create(&Store::etcd(&config, plain()).await.unwrap(), key("n", "a"), 0).await;
     let anonymous = EtcdConfig { identity_files: None, ..config.clone() };
     let mistrustful = EtcdConfig { ca_file: Some(client.0), ..config };
-    let (anonymous, mistrustful) = tokio::join!(Store::etcd(&anonymous), Store::etcd(&mistrustful));
+    let (anonymous, mistrustful) = tokio::join!(Store::etcd(&anonymous, plain()), Store::etcd(&mistrustful, plain()));
     assert!(anonymous.is_err() && mistrustful.is_err());
 }
 
@@ -250,17 +251,17 @@ async fn snapshots_move_data_to_etcd_and_back() {
     let (etcd, folder) = (Etcd::start("http", &[]).await, TempDir::new().unwrap());
     let (there, back) = (folder.path().join("there"), folder.path().join("back"));
     let location = Location::Etcd(etcd.config());
-    save(&Location::Sqlite(sqlite::file(&source)), &there).await.unwrap();
-    restore(&there, &location).await.unwrap();
-    assert!(matches!(restore(&there, &location).await, Err(OpenError::Occupied(_))));
+    save(&Location::Sqlite(sqlite::file(&source)), &there, plain()).await.unwrap();
+    restore(&there, &location, plain()).await.unwrap();
+    assert!(matches!(restore(&there, &location, plain()).await, Err(OpenError::Occupied(_))));
 
-    let replica = Store::etcd(&etcd.config()).await.unwrap();
+    let replica = Store::etcd(&etcd.config(), plain()).await.unwrap();
     assert_eq!(contents(&replica).await, contents(&store).await);
     assert!(replica.cached_list("a", None).all(|object| object.revision() > store.revision()));
     update(&replica, &replica.cached(&Key::new("a", "", "0")).unwrap(), 2).await;
 
-    save(&location, &back).await.unwrap();
-    restore(&back, &Location::Sqlite(sqlite::file(&folder))).await.unwrap();
+    save(&location, &back, plain()).await.unwrap();
+    restore(&back, &Location::Sqlite(sqlite::file(&folder)), plain()).await.unwrap();
     let returned = sqlite::open(&sqlite::file(&folder)).unwrap();
     assert_eq!(contents(&returned).await, contents(&replica).await);
     assert!(returned.cached_list("a", None).all(|object| object.revision() > replica.revision()));

@@ -3,16 +3,23 @@
 mod backup;
 mod contract;
 mod damage;
+mod encryption;
 #[cfg(feature = "test-etcd")]
 mod etcd;
 mod sqlite;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crdplane_object::{Value, value};
-use crdplane_store::{Change, Key, Object, Record, Revision, Store, Watcher, Write};
+use crdplane_store::{Change, Key, Keyring, Object, Record, Revision, Store, Watcher, Write};
 
 const FOOS: &str = "foos.example.com";
+
+/// Encrypts nothing.
+fn plain() -> &'static Keyring {
+    static PLAIN: LazyLock<Keyring> = LazyLock::new(Keyring::default);
+    &PLAIN
+}
 
 fn key(namespace: &str, name: &str) -> Key {
     Key::new(FOOS, namespace, name)

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use crdplane_store::{CommitError, Durability, Error, Key, OpenError, Store, Write};
 use tempfile::TempDir;
 
-use crate::{FOOS, changes, contents, create, delete, key, record, update};
+use crate::{FOOS, changes, contents, create, delete, key, plain, record, update};
 
 pub fn file(folder: &TempDir) -> PathBuf {
     folder.path().join("store.db")
 }
 
 pub fn open(path: &Path) -> Result<Store, OpenError> {
-    Store::sqlite(path, Durability::Synced)
+    Store::sqlite(path, Durability::Synced, plain())
 }
 
 pub fn fresh() -> (TempDir, Store) {
