@@ -9,7 +9,7 @@ pub struct Bar {
     pub target: f64,
 }
 
-const LEFT: f64 = 230.0;
+const LEFT: f64 = 310.0;
 const ROW: usize = 24;
 const PIXELS_A_DECADE: f64 = 160.0;
 
@@ -17,8 +17,8 @@ pub fn draw(bars: &[Bar]) -> String {
     let x = |ratio: f64| LEFT + ratio.max(1.0).log10() * PIXELS_A_DECADE;
     let height = (bars.len() + 2) * ROW;
     let mut svg = format!(
-        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 760 {height}' font-family='sans-serif' font-size='13'>\n\
-         <rect width='760' height='{height}' fill='white'/>\n\
+        "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 840 {height}' font-family='sans-serif' font-size='13'>\n\
+         <rect width='840' height='{height}' fill='white'/>\n\
          <text x='10' y='20' font-weight='bold'>Times lower than kube-apiserver with etcd \
          (logarithmic; the black mark is the target)</text>\n"
     );

@@ -1,12 +1,14 @@
 //! The workloads, and what they cost one server. CPU and memory are read from Linux's `/proc`.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
-use crdplane_conformance::{Client, Process, Request, Server, wait_until};
-use crdplane_object::value;
+use crdplane_conformance::{Client, Dialer, Process, Request, Server, wait_until};
+use crdplane_object::{Value, value, yaml};
+use futures_util::{StreamExt, TryStreamExt, stream};
 
 use super::objects::{Crd, route};
 use crate::project;
@@ -41,13 +43,37 @@ impl Load {
         Ok(Self { client: server.client()?, server })
     }
 
+    pub fn kubeconfig(&self) -> PathBuf {
+        self.server.kubeconfig()
+    }
+
+    fn cluster(&self) -> Result<Value> {
+        Ok(yaml::parse(&fs::read(self.kubeconfig())?)?["clusters"][0]["cluster"].clone())
+    }
+
+    /// As a `caBundle`.
+    pub fn authority(&self) -> Result<Value> {
+        Ok(self.cluster()?["certificate-authority-data"].clone())
+    }
+
+    pub fn client(&self) -> Result<Client> {
+        self.server.client()
+    }
+
+    /// A client without credentials of its own.
+    pub fn stranger(&self) -> Result<Client> {
+        let path = self.server.folder().join("stranger");
+        fs::write(&path, value!({"clusters": [{"cluster": self.cluster()?}]}).to_string())?;
+        Client::new(&path)
+    }
+
     /// Resident, in MiB.
     pub fn memory(&self) -> Result<f64> {
         let bytes: u64 = self.server.processes.iter().map(Process::resident_bytes).sum::<Result<_>>()?;
         Ok(bytes as f64 / f64::from(1 << 20))
     }
 
-    fn cpu_microseconds(&self) -> Result<f64> {
+    pub fn cpu_microseconds(&self) -> Result<f64> {
         let time: Duration = self.server.processes.iter().map(Process::cpu_time).sum::<Result<_>>()?;
         Ok(time.as_secs_f64() * 1e6)
     }
@@ -73,26 +99,29 @@ impl Load {
     }
 
     /// With it, requests pay for authentication and RBAC as an operator's do.
-    pub fn operator_token(&mut self) -> Result<String> {
+    pub fn token_of(&mut self, name: &str) -> Result<String> {
         const ACCOUNTS: &str = "/api/v1/namespaces/default/serviceaccounts";
-        self.client.create(ACCOUNTS, &value!({"metadata": {"name": "bench"}}))?;
+        self.client.create(ACCOUNTS, &value!({"metadata": {"name": name}}))?;
         self.client.create(
             "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings",
             &value!({
-                "metadata": {"name": "bench"},
+                "metadata": {"name": name},
                 "roleRef": {"kind": "ClusterRole", "name": "cluster-admin"},
-                "subjects": [{"kind": "ServiceAccount", "name": "bench", "namespace": "default"}],
+                "subjects": [{"kind": "ServiceAccount", "name": name, "namespace": "default"}],
             }),
         )?;
-        let issued = self.client.create(&format!("{ACCOUNTS}/bench/token"), &value!({"spec": {}}))?;
+        let issued = self.client.create(&format!("{ACCOUNTS}/{name}/token"), &value!({"spec": {}}))?;
         Ok(issued["status"]["token"].text().into())
     }
 
     pub fn fill(&self, collection: &str, count: usize) -> Result<()> {
+        self.fill_with(collection, count, |number| route(&format!("r{number}"), &format!("{number}")))
+    }
+
+    pub fn fill_with(&self, collection: &str, count: usize, object: impl Fn(usize) -> Value + Sync) -> Result<()> {
         let write_share = |first: usize| {
             let mut client = self.server.client()?;
-            let mut create = |number| client.create(collection, &route(&format!("r{number}"), &format!("{number}")));
-            (first..count).step_by(WRITERS).try_for_each(|number| create(number).map(drop))
+            (first..count).step_by(WRITERS).try_for_each(|number| client.create(collection, &object(number)).map(drop))
         };
         thread::scope(|scope| {
             let writers: Vec<_> = (0..WRITERS).map(|first| scope.spawn(move || write_share(first))).collect();
@@ -128,16 +157,39 @@ impl Load {
         })
     }
 
+    /// Server CPU microseconds a request, for 5 seconds, with `streams` at once on one HTTP/2 connection.
+    pub fn multiplex(
+        &self,
+        streams: usize,
+        method: &str,
+        request: impl Fn(usize) -> (String, Option<Value>),
+    ) -> Result<f64> {
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+            let http = Dialer::new(&self.kubeconfig())?.http2().await?;
+            let (before, began) = (self.cpu_microseconds()?, Instant::now());
+            let requests = (0..).take_while(|_| began.elapsed() < Duration::from_secs(5)).map(request);
+            let replies =
+                stream::iter(requests).map(async |(path, body)| http.demand(method, &path, body.as_ref()).await);
+            let count = replies.buffer_unordered(streams).try_fold(0, async |count, _| Ok(count + 1)).await?;
+            Ok((self.cpu_microseconds()? - before) / f64::from(count))
+        })
+    }
+
     /// Wall and server CPU microseconds a request, for 5 seconds, over `names` objects.
-    pub fn hammer(&self, token: &str, method: &str, path: &str, names: usize, connections: usize) -> Result<[f64; 2]> {
+    pub fn hammer(
+        &self,
+        token: &str,
+        (method, path, body): (&str, &str, &Value),
+        names: usize,
+        connections: usize,
+    ) -> Result<[f64; 2]> {
         let script = self.server.folder().join("load.lua");
         fs::write(&script, SCRIPT)?;
-        let kubeconfig = crdplane_object::yaml::parse(&fs::read(self.server.kubeconfig())?)?;
         let mut wrk = WRK.command("wrk")?;
         wrk.args(["-t1", &format!("-c{connections}"), "-d5s", "--timeout=5s", "-s"]).arg(script);
-        wrk.arg(kubeconfig["clusters"][0]["cluster"]["server"].text());
+        wrk.arg(self.cluster()?["server"].text());
         wrk.envs([("TOKEN", token), ("METHOD", method), ("TARGET", path), ("NAMES", &names.to_string())]);
-        wrk.env("BODY", route("@NAME", "@SERIAL").to_string());
+        wrk.env("BODY", body.to_string());
         let before = self.cpu_microseconds()?;
         let report = project::output(&mut wrk)?;
         let spent = self.cpu_microseconds()? - before;

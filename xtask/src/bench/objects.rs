@@ -74,3 +74,31 @@ pub fn route(name: &str, serial: &str) -> Value {
         "spec": {"hosts": ["orders.example.com"], "steps": [step(0), step(1)]},
     })
 }
+
+fn pod_spec(serial: &str) -> Value {
+    let env: Value = (0..10).map(|number| value!({"name": format!("SETTING_{number}"), "value": "on"})).collect();
+    value!({"containers": [{
+        "name": "web",
+        "image": format!("example.com/web:{serial}"),
+        "env": env,
+        "ports": [{"containerPort": 8080}],
+        "resources": {"requests": {"cpu": "100m", "memory": "64Mi"}},
+        "readinessProbe": {"httpGet": {"path": "/ready", "port": 8080}},
+    }]})
+}
+
+pub fn pod(name: &str, node: &str) -> Value {
+    let mut spec = pod_spec("1");
+    spec.set("nodeName", node);
+    value!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "labels": {"app": "web"}}, "spec": spec})
+}
+
+pub fn deployment(name: &str, serial: &str) -> Value {
+    let template = value!({"metadata": {"labels": {"app": "web"}}, "spec": pod_spec(serial)});
+    value!({
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": name},
+        "spec": {"replicas": 3, "selector": {"matchLabels": {"app": "web"}}, "template": template},
+    })
+}
