@@ -2,6 +2,7 @@
 //!
 //! Internal to crdplane: no stability is promised.
 
+mod first_version;
 mod plugin;
 mod proxy;
 mod session;

@@ -12,7 +12,7 @@ use kube::{Client, Config};
 use tokio::sync::Mutex;
 use tower::BoxError;
 
-use crate::{Error, plugin};
+use crate::{Error, first_version, plugin};
 
 const ATTEMPTS: u32 = 10;
 const LONGEST_PAUSE_SECONDS: u64 = 30;
@@ -42,6 +42,7 @@ async fn log_in(mut config: Config, plugin: Option<&ExecConfig>) -> Result<Login
         Some(exec) => plugin::log_in(exec, &mut config.auth_info).await?,
         None => None,
     };
+    first_version::allow(&config.auth_info);
     Ok(Login { client: config.try_into()?, expiry })
 }
 

@@ -37,6 +37,9 @@ fn a_certificate_of_the_first_version_names_its_user_if_a_trusted_authority_issu
         (reply.status, reply.body()["status"]["userInfo"]["username"].text().to_owned())
     };
     assert_eq!(who("version-1.crt"), (201, "tester".to_owned()));
+    let mut list = std::process::Command::new(crate::BINARY);
+    let listed = list.arg("list").env("KUBECONFIG", server.folder().join("other")).output().unwrap();
+    assert!(String::from_utf8_lossy(&listed.stderr).contains(r#"User "tester" cannot list"#), "{listed:?}");
     assert_eq!([who("version-1-expired.crt").0, who("version-1-of-a-namesake.crt").0], [401, 401]);
 }
 
