@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
 
 use crdplane_object::manifests::{self, Chunk, Document, is_manifest, may_be_secret, may_hold_secret};
 use crdplane_object::{Value, split_api_version};
@@ -84,7 +85,10 @@ impl Judge {
             return Report { file: piece.file.clone(), position, status: Status::Skipped, notes, ..Report::default() };
         }
         let hint = syntax_hint(chunk.text(), error.offset);
-        let mut finding = Finding::new(Code::Syntax, "", error.to_string()).hinting(hint);
+        let mut finding = match piece.role == Role::Found && recognise::is_template(chunk.text()) {
+            true => Finding::new(Code::NotChecked, "", "not checked, because it is a template outside a chart"),
+            false => Finding::new(Code::Syntax, "", error.to_string()).hinting(hint),
+        };
         Locator::new(chunk, may_hold_secret(chunk.text())).mark(&mut finding, error.offset..error.offset);
         let mut report = of_finding(piece, finding);
         if let Some(build) = &piece.build {
@@ -131,7 +135,10 @@ impl Judge {
             named => named,
         };
         let output = (id_of(piece.build.as_ref()), (is_from_helm && piece.build.is_none()).then_some(&piece.file));
-        let parts = (output, split_api_version(object.api_version()).0, object.kind(), namespace, object.name());
+        // Other folders are mostly for other clusters or applications.
+        let folder = Path::new(&*piece.file).parent().filter(|_| piece.role == Role::Found);
+        let parts =
+            (output, folder, split_api_version(object.api_version()).0, object.kind(), namespace, object.name());
         let hasher = BuildHasherDefault::<DefaultHasher>::new();
         Some(Identity {
             hash: hasher.hash_one(parts),

@@ -33,6 +33,11 @@ pub fn may_be_manifest(text: &str) -> bool {
     text.lines().any(is_type)
 }
 
+/// Whether a line is a statement of Go's templates or of Jinja. A lone `{{ value }}` may be a slip in a manifest.
+pub fn is_template(text: &str) -> bool {
+    text.lines().any(|line| line.starts_with("{{") || line.starts_with("{%") || line.trim_start().starts_with("{{-"))
+}
+
 /// Whether a document without a proper type is a manifest all the same.
 pub fn is_broken_manifest(document: &Value) -> bool {
     let has = |name: &str| document.entries().any(|(key, _)| key.eq_ignore_ascii_case(name));

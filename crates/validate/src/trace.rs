@@ -9,9 +9,9 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crdplane_object::Value;
 use crdplane_object::manifests::{Chunk, Chunks, Document};
 use crdplane_object::yaml::Node;
+use crdplane_object::{Value, go};
 use crdplane_repository::{Build, Builder};
 use parking_lot::Mutex;
 
@@ -44,6 +44,18 @@ impl<'a> Subject<'a> {
             subject.steps.push(step);
         }
         subject
+    }
+
+    /// Moves to the entry whose key or value the message quotes: of a bad label the server names only `labels`.
+    fn narrowed(mut self, message: &str) -> Self {
+        let is_quoted = |text: &str| message.contains(&format!("Invalid value: {}", go::quote(text)));
+        let is_culprit = |(key, value): &(&str, &Value)| is_quoted(key) || value.as_str().is_some_and(is_quoted);
+        let is_metadata = self.steps.last().is_some_and(|it| matches!(&**it, "labels" | "annotations" | "matchLabels"));
+        if let Some((key, value)) = self.value.entries().find(is_culprit).filter(|_| is_metadata) {
+            self.steps.push(key.to_owned());
+            (self.value, self.is_key) = (value, is_quoted(key));
+        }
+        self
     }
 
     /// The value as YAML would show it without quotes, if it is the value that is at fault.
@@ -130,7 +142,8 @@ impl Tracer {
             spot.unwrap_or(Spot { file: origin.clone(), line: 1, token: String::new() })
         };
         for finding in &mut report.findings {
-            let subject = Subject::new(object, &finding.pointer, finding.code == Code::UnknownField);
+            let subject =
+                Subject::new(object, &finding.pointer, finding.code == Code::UnknownField).narrowed(&finding.message);
             mark(finding, &spot_of(&subject, finding.position.line));
         }
         // The report is filed under the first thing to mend.

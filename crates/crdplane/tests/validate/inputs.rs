@@ -30,9 +30,10 @@ fn a_broken_document_or_file_stops_no_other() {
         .with("b.yaml", "kind: ConfigMap\ndata:\n  {{- range .Values.a }}\n  b: c\n")
         .with("c.yaml", b"kind: \xFF\n");
     let resources = project.resources(".");
-    assert_eq!(project.statuses("."), "Valid Error Valid Error Error Valid Valid");
+    assert_eq!(project.statuses("."), "Valid Error Valid Skipped Error Valid Valid");
     assert!(resources[1]["msg"].text().starts_with("line 24: mapping values are not allowed"), "{}", resources[1]);
-    assert!(resources[3]["msg"].text().contains("looks like a template"), "{}", resources[3]);
+    let named = project.resources("b.yaml");
+    assert!(named[0]["msg"].text().contains("looks like a template"), "{}", named[0]);
     assert_eq!(project.run(".").code, 1);
 
     assert_eq!(project.statuses("absent.yaml crd.yaml"), "Error Valid");

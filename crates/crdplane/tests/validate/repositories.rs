@@ -82,10 +82,18 @@ fn an_object_that_stands_twice_fails_only_in_one_output() {
     let rendered = format!("---\n# Source: web/templates/a.yaml\n{SETTINGS}").repeat(2);
     let project = Project::new()
         .with("again.yaml", fixture("route.yaml"))
+        .with("staging/route.yaml", fixture("route.yaml"))
         .with("helm.txt", format!("Pulled: example.com/web:1\nDigest: sha256:00\n{rendered}"));
     assert_eq!(project.findings("."), ["route.yaml:1 repeated-object"]);
     assert_eq!(project.findings("helm.txt"), ["helm.txt:10 duplicate-object"]);
     assert_eq!((project.run(".").code, project.run("helm.txt").code), (0, 1));
+}
+
+#[test]
+fn a_template_outside_a_chart_fails_only_if_it_is_named() {
+    let project = Project::new().with("hack/map.yaml", format!("{{{{- if .Enabled }}}}\n{SETTINGS}"));
+    assert_eq!(project.findings("."), ["hack/map.yaml:1 not-checked"]);
+    assert_eq!((project.run(".").code, project.run("hack/map.yaml").code), (0, 1));
 }
 
 #[test]

@@ -81,10 +81,14 @@ fn in_operations<'n>(root: Node<'n>, subject: &Subject<'_>) -> Option<Node<'n>> 
 /// A kustomization's own setting that has the value, such as its `namespace` or one of its `replicas`.
 fn setting<'n>(root: Node<'n>, subject: &Subject<'_>) -> Option<Node<'n>> {
     let value = subject.scalar().filter(|_| root.field("kind").is_none_or(|(_, it)| is_kustomization(it)))?;
+    let spoils_name = |affix: &str| {
+        let is_allowed = |it: char| matches!(it, 'a'..='z' | '0'..='9' | '-' | '.');
+        !affix.chars().all(is_allowed) && subject.steps.last().is_some_and(|it| it == "name")
+    };
     let is_meant = |key: &str, node: Node<'_>| {
         node.name().is_some_and(|text| match key {
-            "namePrefix" => value.starts_with(&*text) && subject.steps.last().is_some_and(|it| it == "name"),
-            "nameSuffix" => value.ends_with(&*text) && subject.steps.last().is_some_and(|it| it == "name"),
+            "namePrefix" => value.starts_with(&*text) && spoils_name(&text),
+            "nameSuffix" => value.ends_with(&*text) && spoils_name(&text),
             _ => text == value,
         })
     };

@@ -1,0 +1,2 @@
+namePrefix: shop-
+resources: [maps.yaml]
