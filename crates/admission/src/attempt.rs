@@ -99,8 +99,10 @@ impl<'a> Attempt<'a> {
         let kind = |body: &Resource| value!({"group": &body.group, "version": &body.version, "kind": &body.kind});
         let resource = |of: &Resource| value!({"group": &of.group, "version": &of.version, "resource": &of.plural});
         let mut options = call.options.clone();
-        options.set("apiVersion", "meta.k8s.io/v1");
-        options.set("kind", self.operation.options_kind());
+        if let Some(kind) = self.operation.options_kind() {
+            options.set("apiVersion", "meta.k8s.io/v1");
+            options.set("kind", kind);
+        }
         let mut request = value!({
             "uid": "",
             "kind": kind(self.body_in(version)),

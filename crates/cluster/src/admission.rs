@@ -11,6 +11,8 @@ pub enum Operation {
     Create,
     Update,
     Delete,
+    /// An `exec`, `attach` or `portforward`. Its object is its options.
+    Connect,
 }
 
 impl Operation {
@@ -19,14 +21,16 @@ impl Operation {
             Self::Create => "CREATE",
             Self::Update => "UPDATE",
             Self::Delete => "DELETE",
+            Self::Connect => "CONNECT",
         }
     }
 
-    pub const fn options_kind(self) -> &'static str {
+    pub const fn options_kind(self) -> Option<&'static str> {
         match self {
-            Self::Create => "CreateOptions",
-            Self::Update => "UpdateOptions",
-            Self::Delete => "DeleteOptions",
+            Self::Create => Some("CreateOptions"),
+            Self::Update => Some("UpdateOptions"),
+            Self::Delete => Some("DeleteOptions"),
+            Self::Connect => None,
         }
     }
 }

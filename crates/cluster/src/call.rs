@@ -125,6 +125,9 @@ impl<'a> Call<'a> {
         let kind = match self.subresource {
             "" | "status" => return resource,
             "scale" => "Scale",
+            "attach" => "PodAttachOptions",
+            "exec" => "PodExecOptions",
+            "portforward" => "PodPortForwardOptions",
             name => resource.subresources.iter().find(|other| other.name == name).map_or("", |other| other.kind),
         };
         body_of_kind(kind).unwrap_or(resource)

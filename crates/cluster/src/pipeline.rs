@@ -133,6 +133,12 @@ impl Pipeline {
         self.admission.mutate(call, Operation::Create, Some(body), None).await?;
         self.admission.validate(call, Operation::Create, Some(body), None).await
     }
+
+    /// For an `exec`, `attach` or `portforward`.
+    pub async fn admit_connection(&self, call: &Call<'_>, mut options: Value) -> Result<(), ApiError> {
+        self.admission.mutate(call, Operation::Connect, Some(&mut options), None).await?;
+        self.admission.validate(call, Operation::Connect, Some(&options), None).await
+    }
 }
 
 fn open_entry(call: &Call<'_>, verb: &str) -> Option<Box<OpenEntry>> {

@@ -4,6 +4,7 @@
 //! Internal to crdplane: no stability is promised.
 
 mod api_services;
+pub mod cert_manager;
 mod client;
 mod collector;
 mod default_objects;
@@ -25,6 +26,7 @@ pub use namespaces::ForeignContent;
 pub use queue::Queue;
 pub use runner::{Controller, Next, Runner};
 pub use simulation::{
-    Credentials, DefaultAccount, File, Launch, LogLine, Runtime, SimulationSettings, Volume, Wake, is_pod_address,
+    Credentials, DefaultAccount, File, Launch, LogLine, REBUILT, Runtime, SimulationSettings, Volume, Wake,
+    is_pod_address,
 };
 pub use startup::{Settings, start};

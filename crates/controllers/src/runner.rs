@@ -73,13 +73,13 @@ impl Runner {
         // Weak, since a controller holds the store that holds its observer.
         let (observer, observed) = (Arc::downgrade(&controller), queue.clone());
         self.store.observe(move |change| drop(observer.upgrade().inspect(|it| it.observe(change, &observed))));
-        let store = self.store.clone();
-        let work = async move { run(&*controller, &queue, &store).await };
+        let (store, stopping) = (self.store.clone(), self.stopping.clone());
+        let work = async move { run(&*controller, &queue, &store, &stopping).await };
         tokio::spawn(self.stopping.child_token().run_until_cancelled_owned(work));
     }
 }
 
-async fn run<C: Controller>(controller: &C, queue: &Queue<C::Key>, store: &Store) {
+async fn run<C: Controller>(controller: &C, queue: &Queue<C::Key>, store: &Store, stopping: &CancellationToken) {
     for pause in RETRIES.build() {
         let Err(error) = controller.load(queue).await else { break };
         tracing::warn!(controller = C::NAME, %error, "cannot start; will try again");
@@ -98,6 +98,7 @@ async fn run<C: Controller>(controller: &C, queue: &Queue<C::Key>, store: &Store
             Some((key, outcome)) = running.next() => {
                 if let Err(error) = &outcome
                     && !error.is_conflict()
+                    && !stopping.is_cancelled()
                     && !queue.has_failed(&key)
                 {
                     tracing::warn!(controller = C::NAME, %key, %error, "failed; will try again");

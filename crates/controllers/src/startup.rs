@@ -7,6 +7,7 @@ use crdplane_cluster::Pipeline;
 use crdplane_cluster::kinds::service::AddressRange;
 use crdplane_object::ApiError;
 
+use crate::cert_manager::CertManager;
 use crate::collector::Collector;
 use crate::default_objects;
 use crate::definition_cleanup::DefinitionCleanup;
@@ -62,6 +63,7 @@ pub async fn start(
         let simulation = Simulation::new(pipeline, settings);
         simulation.prepare().await?;
         runner.start(simulation);
+        runner.start(CertManager::new(pipeline));
     }
     // Any sooner, it would see half of the default roles, and take rules from those that aggregate them.
     runner.start(RoleAggregation::new(pipeline));

@@ -15,6 +15,9 @@ pub struct BuiltinFlags {
     /// A simulation: give workloads Pods and report those as running, though no container runs
     #[arg(long)]
     pub simulate_workloads: bool,
+    /// Simulate cert-manager as well as workloads; the simulation does so by itself if what --apply names needs it
+    #[arg(long)]
+    simulate_cert_manager: bool,
     /// How long a Pod of the simulation stays pending on its node
     #[arg(long, value_name = "DURATION", default_value = "0s", value_parser = duration)]
     pod_start_delay: Duration,
@@ -42,9 +45,10 @@ impl BuiltinFlags {
     /// Ends the process, as for any wrong usage, if the names of plugins cannot be honoured.
     pub fn config(&self) -> Config {
         const ACCOUNTS: &str = "ServiceAccount";
+        let simulate_workloads = self.simulate_workloads || self.simulate_cert_manager;
         let mut enabled = self.enable_admission_plugins.clone();
         // Without the simulation nothing makes the account `default`, which this plugin demands.
-        if self.simulate_workloads && self.disable_admission_plugins.iter().all(|name| name != ACCOUNTS) {
+        if simulate_workloads && self.disable_admission_plugins.iter().all(|name| name != ACCOUNTS) {
             enabled.push(ACCOUNTS.into());
         }
         Config {
@@ -53,8 +57,13 @@ impl BuiltinFlags {
             service_addresses: self.service_cluster_ip_range,
             node_ports: self.service_node_port_range,
             event_lifetime: self.event_ttl,
-            simulate_workloads: self.simulate_workloads,
-            pods: Pods { start_delay: self.pod_start_delay, rules_file: self.pod_rules.clone(), runtime: None },
+            simulate_workloads,
+            pods: Pods {
+                start_delay: self.pod_start_delay,
+                rules_file: self.pod_rules.clone(),
+                simulates_cert_manager: self.simulate_cert_manager,
+                runtime: None,
+            },
             ..Config::default()
         }
     }

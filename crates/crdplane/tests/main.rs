@@ -7,6 +7,7 @@ mod admission;
 mod aggregation;
 mod bad_input;
 mod builtins;
+mod cert_manager;
 mod certificates;
 mod collection;
 mod configuration;

@@ -7,7 +7,7 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crdplane_controllers::Wake;
+use crdplane_controllers::{REBUILT, Wake};
 use crdplane_object::{Value, time, value};
 use parking_lot::Mutex;
 use tokio::io::AsyncWriteExt;
@@ -82,6 +82,8 @@ impl Container {
             };
             let reason = if message.is_some() {
                 "StartError"
+            } else if cause == Cause::Rebuilt {
+                REBUILT
             } else if code == 0 {
                 "Completed"
             } else {

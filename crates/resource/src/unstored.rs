@@ -1,4 +1,4 @@
-//! Kinds that are only ever the body of a request: Scale, TokenRequest, Eviction and Binding.
+//! Kinds that are only ever the body of a request: Scale, TokenRequest, Eviction, Binding and a connection's options.
 
 use std::sync::LazyLock;
 
@@ -8,8 +8,15 @@ use crdplane_object::{FieldErrors, Value};
 
 use crate::{Column, DecodeError, Decoded, Kind, Part, Resource, Shape, Traits};
 
-const KINDS: [(&str, &str); 4] =
-    [("autoscaling", "Scale"), ("authentication.k8s.io", "TokenRequest"), ("policy", "Eviction"), ("", "Binding")];
+const KINDS: [(&str, &str); 7] = [
+    ("autoscaling", "Scale"),
+    ("authentication.k8s.io", "TokenRequest"),
+    ("policy", "Eviction"),
+    ("", "Binding"),
+    ("", "PodAttachOptions"),
+    ("", "PodExecOptions"),
+    ("", "PodPortForwardOptions"),
+];
 
 /// The resource that decodes the body of a subresource of this kind.
 pub fn body_of_kind(kind: &str) -> Option<&'static Resource> {

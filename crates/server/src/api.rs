@@ -114,7 +114,7 @@ impl Api {
             return Box::pin(proxy::forward(request, user, &remote, body, self.limiter.limits.request_time)).await;
         }
         if let Some((pods, route)) = self.pods.as_ref().zip(route.filter(PodStreams::serves)) {
-            return Box::pin(pods.handle(request, &route)).await;
+            return Box::pin(pods.handle(request, user, &route)).await;
         }
         if let Some(route) = route {
             return self.verbs.handle(request, user, route, body).await;

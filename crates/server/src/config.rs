@@ -196,6 +196,8 @@ pub struct Pods {
     pub start_delay: Duration,
     /// What `log` and `exec` answer.
     pub rules_file: Option<PathBuf>,
+    /// Stand in for cert-manager, even if no manifest of `apply` needs it.
+    pub simulates_cert_manager: bool,
     /// Really runs some containers.
     pub runtime: Option<Arc<dyn Runtime>>,
 }

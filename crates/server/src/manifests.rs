@@ -1,22 +1,28 @@
 //! The manifests of `--apply`.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 
 use crdplane_cluster::access::SYSTEM;
 use crdplane_cluster::{Call, Edit, Notes, Origin, Pipeline, Written};
+use crdplane_controllers::cert_manager;
 use crdplane_object::manifests::{self, Manifest};
 use crdplane_object::{ApiError, Str, Value, json};
 use crdplane_repository::Loaded;
 use crdplane_resource::FieldValidation;
 
+use crate::config::Config;
 use crate::error::Error;
 
 const MANAGER: &str = "crdplane";
 
-pub async fn apply_all(pipeline: &Pipeline, paths: &[PathBuf]) -> Result<(), Error> {
-    let Loaded { mut manifests, warnings } = crdplane_repository::load(paths)?;
+pub async fn apply_all(pipeline: &Pipeline, config: &Config) -> Result<(), Error> {
+    let Loaded { mut manifests, warnings } = crdplane_repository::load(&config.apply)?;
     warnings.iter().for_each(|warning| tracing::warn!(warning));
+    let misses_cert_manager =
+        config.simulate_workloads && cert_manager::is_missed_by(manifests.iter().map(|it| &it.value));
+    if misses_cert_manager || config.pods.simulates_cert_manager {
+        simulate_cert_manager(pipeline).await?;
+    }
     manifests::sort_for_applying(&mut manifests);
     let (mut new_uids, mut owned) = (HashMap::new(), Vec::new());
     for mut manifest in manifests {
@@ -31,6 +37,17 @@ pub async fn apply_all(pipeline: &Pipeline, paths: &[PathBuf]) -> Result<(), Err
         owners.make_list().retain_mut(|it| new_uids.get(it["uid"].text()).map(|uid| it.set("uid", uid)).is_some());
         manifest.value.metadata_mut().set("ownerReferences", owners);
         apply_from_file(pipeline, &manifest, false).await?;
+    }
+    Ok(())
+}
+
+/// Unless the cluster has one from an earlier start.
+async fn simulate_cert_manager(pipeline: &Pipeline) -> Result<(), ApiError> {
+    if pipeline.cluster().registry.find_kind("cert-manager.io/v1", "Certificate").is_none() {
+        tracing::info!("cert-manager is simulated");
+        for definition in cert_manager::definitions() {
+            write(pipeline, &definition).await?;
+        }
     }
     Ok(())
 }

@@ -1,18 +1,19 @@
-//! What reaches into a Pod of the simulation: `log`, `exec` and `portforward`.
+//! What reaches into a Pod of the simulation: `log`, `exec`, `attach` and `portforward`.
 
 mod exec;
 mod forward;
 mod log;
+mod options;
 mod rules;
 mod spdy;
 
 use std::sync::Arc;
 
+use crdplane_cluster::access::User;
 use crdplane_cluster::resources::PODS;
-use crdplane_cluster::store_failure;
+use crdplane_cluster::{Call, Origin, Pipeline};
 use crdplane_controllers::Runtime;
-use crdplane_object::{ApiError, Qualified, Value};
-use crdplane_store::{Key, Store};
+use crdplane_object::{ApiError, Value};
 use tokio_util::sync::CancellationToken;
 
 use self::rules::Rules;
@@ -23,29 +24,39 @@ use crate::http::request::Request;
 use crate::http::route::Route;
 
 pub struct PodStreams {
-    store: Store,
+    pipeline: Arc<Pipeline>,
     rules: Rules,
     runtime: Option<Arc<dyn Runtime>>,
     stopping: CancellationToken,
 }
 
 impl PodStreams {
-    pub fn new(store: &Store, settings: &Pods, stopping: &CancellationToken) -> Result<Self, Error> {
+    pub fn new(pipeline: &Arc<Pipeline>, settings: &Pods, stopping: &CancellationToken) -> Result<Self, Error> {
         let rules = settings.rules_file.as_deref().map(Rules::read).transpose()?.unwrap_or_default();
-        Ok(Self { store: store.clone(), rules, runtime: settings.runtime.clone(), stopping: stopping.clone() })
+        Ok(Self { pipeline: pipeline.clone(), rules, runtime: settings.runtime.clone(), stopping: stopping.clone() })
     }
 
     pub fn serves(route: &Route<'_>) -> bool {
-        matches!(route.subresource, "log" | "exec" | "portforward")
+        matches!(route.subresource, "log" | "exec" | "attach" | "portforward")
             && (route.group, route.version, route.resource, route.has_tail) == ("", "v1", PODS, false)
     }
 
-    pub async fn handle(&self, request: &Request<'_>, route: &Route<'_>) -> Result<Reply, ApiError> {
+    pub async fn handle(&self, request: &Request<'_>, user: &Arc<User>, route: &Route<'_>) -> Result<Reply, ApiError> {
         if route.verb != "get" && (route.verb != "create" || route.subresource == "log") {
             return Err(reply::method_not_allowed());
         }
-        let found = self.store.get(&Key::new(PODS, route.namespace, route.name)).await.map_err(store_failure)?;
-        let pod = found.ok_or_else(|| ApiError::not_found(Qualified::new("", PODS), route.name))?.value();
+        let (cluster, Route { namespace, name, subresource, .. }) = (self.pipeline.cluster(), *route);
+        let endpoint = cluster.registry.find("", "v1", PODS).ok_or_else(reply::no_such_resource)?;
+        let call = Call {
+            namespace,
+            name,
+            subresource,
+            ..Call::new(cluster, &endpoint, user, &request.notes, Origin::Request)
+        };
+        if subresource != "log" {
+            self.pipeline.admit_connection(&call, options::of(&call.body_resource().kind, &request.query)).await?;
+        }
+        let pod = call.get().await?.value();
         match route.subresource {
             "log" if pod["spec"]["nodeName"].is_null() => Ok(reply::text(204, "")),
             _ if pod["spec"]["nodeName"].is_null() => {
@@ -55,6 +66,7 @@ impl PodStreams {
                 log::answer(request, &pod, chosen(request, &pod)?, &self.rules, self.runtime.as_deref(), &self.stopping)
             }
             "exec" => exec::answer(request, &pod, chosen(request, &pod)?, &self.rules),
+            "attach" => Err(ApiError::bad_request("crdplane cannot attach to a container; read its log")),
             _ => forward::answer(request, &pod, self.runtime.clone(), self.stopping.clone()),
         }
     }

@@ -122,7 +122,7 @@ impl Server {
             verbs: Verbs { pipeline: pipeline.clone(), tokens: tokens.clone(), stopping: shutdown.stopping.clone() },
             pods: config
                 .simulate_workloads
-                .then(|| PodStreams::new(&cluster.store, &config.pods, &shutdown.stopping))
+                .then(|| PodStreams::new(&pipeline, &config.pods, &shutdown.stopping))
                 .transpose()?,
             aggregator: aggregator.clone(),
             discovery: Discovery {
@@ -156,7 +156,7 @@ impl Server {
         let listing = list_certificates(&tokens.credentials, &administrators);
         tokio::try_join!(controllers, aggregator.publish_identity(), listing)?;
         runner.start(Expiry(cluster.clone()));
-        manifests::apply_all(&pipeline, &config.apply).await?;
+        manifests::apply_all(&pipeline, &config).await?;
         if !is_nearly_ready {
             announce()?;
         }

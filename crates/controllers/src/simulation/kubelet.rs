@@ -11,9 +11,9 @@ use crdplane_resource::deletion::DeleteOptions;
 use super::entry::{all_containers, count, holds, is_failing};
 use super::index::Tag;
 use super::inputs::{Inputs, arguments};
-use super::nodes;
-use super::runtime::{Launch, Runtime, Volume};
+use super::runtime::{Launch, REBUILT, Runtime, Volume};
 use super::subject::{Subject, after, condition};
+use super::{leases, nodes};
 use crate::runner::Next;
 
 const START_DELAY: &str = "crdplane.io/start-delay";
@@ -98,6 +98,12 @@ pub async fn run(pod: &Subject<'_>) -> Result<Next, ApiError> {
     let unconfigured = states(&status).map(|it| &it["state"]["waiting"]).find(|it| it["reason"] == CONFIG_ERROR);
     complaint = complaint.or(unconfigured.map(|it| ("Failed", format!("Error: {}", it["message"].text()))));
     sum_up(pod, &mut status, is_initialized);
+    let is_rebuilt = |it: &Value| it["lastState"]["terminated"]["reason"] == REBUILT;
+    let is_known =
+        |it: &Value| states(known).any(|old| old["name"] == it["name"] && old["restartCount"] == it["restartCount"]);
+    if states(&status).any(|it| is_rebuilt(it) && !is_known(it)) {
+        leases::release(pod).await?;
+    }
     let is_news = status.entries().any(|(key, new)| known[key] != *new);
     pod.report(status).await?;
     if let Some((reason, message)) = complaint.filter(|(reason, _)| is_news == (*reason == "Failed")) {

@@ -11,6 +11,9 @@ use crdplane_object::{ApiError, Value};
 use crdplane_store::Key;
 use futures_util::stream::BoxStream;
 
+/// The reason for the end of a container whose program was built again.
+pub const REBUILT: &str = "Rebuilt";
+
 /// How a Pod reaches the server, and proves who it is.
 #[async_trait]
 pub trait Credentials: Send + Sync {
