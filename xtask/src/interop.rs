@@ -20,6 +20,7 @@ mod robustness;
 mod shaking;
 mod spoiled;
 mod suites;
+mod upstream;
 mod validate;
 mod yaml;
 
@@ -62,6 +63,8 @@ const CHECKS: &[Check] = &[
     ("dev", Tier::Quick, dev::pods),
     ("dev-jobset", Tier::Full, dev::jobset),
     ("dev-leader-worker-set", Tier::Full, dev::leader_worker_set),
+    ("dev-kubebuilder", Tier::Full, dev::kubebuilder),
+    ("api-machinery", Tier::Full, upstream::api_machinery),
     ("protobuf", Tier::Quick, protobuf::examples),
     ("spoiled-builtins", Tier::Full, spoiled::builtins),
     ("spoiled-dual-stack", Tier::Full, spoiled::dual_stack),

@@ -6,6 +6,7 @@ mod etcd;
 mod fuzz;
 mod interop;
 mod lint;
+mod programs;
 mod project;
 mod reference;
 mod scenarios;

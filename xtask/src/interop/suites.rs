@@ -4,7 +4,7 @@
 //! `KEEP_REFERENCE=1` compares with the reference's last run instead of repeating it.
 
 mod build;
-mod outcome;
+pub mod outcome;
 mod run;
 
 use std::collections::BTreeSet;
