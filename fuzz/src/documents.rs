@@ -83,5 +83,6 @@ pub fn tokens(input: &[u8]) -> Option<()> {
     let token = crate::compact::Unverified::parse(crate::text(input)?)?;
     assert!(input.starts_with(token.signed.as_bytes()) && token.signed.len() + token.signature.len() < input.len());
     assert_stable_as_json(&token.claims);
+    assert_stable_as_json(&token.header()?);
     Some(())
 }

@@ -3,7 +3,8 @@
 use std::fs::{DirBuilder, File};
 use std::io::Write;
 use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
 
 use crate::error::Error;
 
@@ -32,4 +33,26 @@ pub fn write_private(path: &Path, content: &[u8], keep: Keep) -> Result<(), Erro
         if keep == Keep::Durably { File::open(folder)?.sync_all() } else { Ok(()) }
     };
     write().map_err(Error::file(path))
+}
+
+/// A [`write_private`] whose syncs overlap other work. Dropping it waits too, so that no half-written file is left.
+#[derive(Default)]
+pub struct Saving(Option<JoinHandle<Result<(), Error>>>);
+
+impl Saving {
+    pub fn begin(path: PathBuf, content: String, keep: Keep) -> Result<Self, Error> {
+        let target = path.clone();
+        let thread = thread::Builder::new().spawn(move || write_private(&target, content.as_bytes(), keep));
+        thread.map(Some).map(Self).map_err(Error::file(&path))
+    }
+
+    pub fn finish(mut self) -> Result<(), Error> {
+        self.0.take().map_or(Ok(()), |thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    }
+}
+
+impl Drop for Saving {
+    fn drop(&mut self) {
+        drop(self.0.take().map(JoinHandle::join));
+    }
 }

@@ -22,7 +22,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, PrivatePkcs8KeyDer};
 use x509_parser::x509::X509Name;
 
 use crate::error::Error;
-use crate::files::{Keep, write_private};
+use crate::files::{Keep, Saving};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const AUTHORITY_DAYS: u32 = 3650;
@@ -136,17 +136,16 @@ impl Authority {
         Self::self_signed(parameters, key)
     }
 
-    /// The authority that is kept in `folder`; a new one is made and kept if there is none.
-    pub fn open(folder: &Path, keep: Keep) -> Result<Self, Error> {
+    /// The authority that is kept in `folder`; a new one is made if there is none, and is then still being saved.
+    pub fn open(folder: &Path, keep: Keep) -> Result<(Self, Saving), Error> {
         let path = folder.join(AUTHORITY_FILE);
         match Self::read(&path) {
             Err(Error::File { source, .. }) if source.kind() == ErrorKind::NotFound => {
                 let authority = Self::generate()?;
                 let pem = authority.certificate_pem.clone() + &authority.issuer.key().serialize_pem();
-                write_private(&path, pem.as_bytes(), keep)?;
-                Ok(authority)
+                Ok((authority, Saving::begin(path, pem, keep)?))
             }
-            read => read,
+            read => Ok((read?, Saving::default())),
         }
     }
 

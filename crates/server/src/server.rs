@@ -26,7 +26,7 @@ use crate::credentials::{Credentials, Expiry, Issued};
 use crate::discovery::Discovery;
 use crate::encryption::read_keyring;
 use crate::error::Error;
-use crate::files::Keep;
+use crate::files::{Keep, Saving};
 use crate::health::{GIT_VERSION, Health};
 use crate::http::listen::{self, Shutdown, Site};
 use crate::http::tls::Tls;
@@ -77,7 +77,7 @@ impl Server {
         let anonymous = if is_open && anonymous == Anonymous::Everywhere { Anonymous::NOWHERE } else { anonymous };
         // The store comes first: its lock is what keeps a second server out of the folder.
         let store = open_store(&config).await?;
-        let authority = open_authority(&config)?;
+        let (authority, saving_authority) = open_authority(&config)?;
         let cannot_listen = |source| Error::Listen { address: config.listen, source };
         let listener = listen::bind(config.listen).map_err(cannot_listen)?;
         let address = listener.local_addr().map_err(cannot_listen)?;
@@ -155,6 +155,7 @@ impl Server {
         let controllers = crdplane_controllers::start(&runner, &pipeline, &definitions, aggregator.clone(), settings);
         let listing = list_certificates(&tokens.credentials, &administrators);
         tokio::try_join!(controllers, aggregator.publish_identity(), listing)?;
+        saving_authority.finish()?;
         runner.start(Expiry(cluster.clone()));
         manifests::apply_all(&pipeline, &config).await?;
         if !is_nearly_ready {
@@ -327,10 +328,10 @@ async fn open_store(config: &Config) -> Result<Store, Error> {
     })
 }
 
-fn open_authority(config: &Config) -> Result<Authority, Error> {
+fn open_authority(config: &Config) -> Result<(Authority, Saving), Error> {
     match (&config.ca_file, &config.storage) {
-        (Some(file), _) => Authority::read(file),
-        (None, Storage::Memory) => Authority::generate(),
+        (Some(file), _) => Ok((Authority::read(file)?, Saving::default())),
+        (None, Storage::Memory) => Ok((Authority::generate()?, Saving::default())),
         (None, Storage::Folder { path, synced }) => {
             Authority::open(path, if *synced { Keep::Durably } else { Keep::UntilCrash })
         }

@@ -6,6 +6,7 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
 
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
@@ -107,13 +108,20 @@ pub(crate) fn create(
         rows.mark_file(revision)?;
         drop(rows);
         connection.execute_batch("COMMIT")?;
-        if let Purpose::Store(durability) = purpose {
+        if purpose != Purpose::Snapshot {
             connection.execute_batch("PRAGMA journal_mode = WAL")?;
-            Receipt::create(path, FIRST_REVISION, durability)?;
         }
         connection.close().map_err(|(_, error)| error)?;
-        if purpose != Purpose::Store(Durability::Unsynced) {
-            draft.as_file().sync_all()?;
+        let sync = || draft.as_file().sync_all();
+        match purpose {
+            Purpose::Snapshot => sync()?,
+            Purpose::Store(Durability::Unsynced) => Receipt::create(path, FIRST_REVISION, Durability::Unsynced)?,
+            // A first start waits for both syncs, and the file system can make them one.
+            Purpose::Store(Durability::Synced) => thread::scope(|scope| {
+                let synced = thread::Builder::new().spawn_scoped(scope, sync)?;
+                Receipt::create(path, FIRST_REVISION, Durability::Synced)?;
+                synced.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })?,
         }
         // SQLite syncs the folder, and so this name, along with the first commit.
         draft.persist_noclobber(path)?;
