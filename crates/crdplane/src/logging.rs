@@ -26,13 +26,21 @@ pub struct LogFlags {
 
 impl LogFlags {
     pub fn install(&self) {
+        self.install_at(self.log_level);
+    }
+
+    /// Each of them would say the same, and meet faults on purpose.
+    pub fn install_for_many_servers(&self) {
+        self.install_at(if self.log_level == Level::INFO { Level::ERROR } else { self.log_level });
+    }
+
+    fn install_at(&self, level: Level) {
         let lines = tracing_subscriber::fmt::layer().with_writer(stderr).with_target(false);
         let lines = match self.logging_format {
             Format::Text => lines.with_ansi(stderr().is_terminal()).boxed(),
             Format::Json => lines.json().flatten_event(true).boxed(),
         };
-        let ours_only =
-            Targets::new().with_target("crdplane", self.log_level).with_default(self.log_level.min(Level::WARN));
+        let ours_only = Targets::new().with_target("crdplane", level).with_default(level.min(Level::WARN));
         tracing_subscriber::registry().with(lines).with(ours_only).init();
     }
 }

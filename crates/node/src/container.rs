@@ -1,10 +1,12 @@
 //! Keeps one container's process running: probes it, restarts it, and stops it.
 
+use std::fs::File;
 use std::future::pending;
 use std::io;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use crdplane_controllers::{REBUILT, Wake};
@@ -50,6 +52,14 @@ pub struct Container {
     pub stop: watch::Sender<Option<Duration>>,
     /// Whether it has ended for good.
     pub is_over: watch::Sender<bool>,
+    /// The user that its requests are made as.
+    pub account: String,
+    /// Whether it is killed and kept down.
+    pub is_held: watch::Sender<bool>,
+    /// How often it has ended by itself, and been restarted.
+    pub crashes: AtomicUsize,
+    /// Where its output goes, if not to standard error.
+    pub trial_log: Option<Arc<File>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,6 +67,7 @@ enum Cause {
     Exit,
     Unhealthy,
     Rebuilt,
+    Held,
     Stopped,
 }
 
@@ -69,11 +80,11 @@ impl Container {
     }
 
     pub async fn supervise(self: Arc<Self>) {
-        let (mut backoff, mut is_rebuilt) = (FIRST_BACKOFF, false);
+        let (mut backoff, mut is_eager) = (FIRST_BACKOFF, self.trial_log.is_some());
         for restarts in 0_i64.. {
             let (built, start, started_at) = (stamp(&self.program), Instant::now(), time::now());
             self.update(value!({"state": {"running": {"startedAt": &started_at}}, "restartCount": restarts}));
-            let (code, mut cause, message) = match self.run(built, is_rebuilt).await {
+            let (code, mut cause, message) = match self.run(built, is_eager).await {
                 Ok((code, cause)) => (code, cause, None),
                 Err(error) => {
                     tracing::warn!(container = self.title, %error, "cannot start");
@@ -100,7 +111,14 @@ impl Container {
             if cause == Cause::Rebuilt || start.elapsed() > LONGEST_BACKOFF {
                 backoff = FIRST_BACKOFF;
             }
-            if cause != Cause::Rebuilt {
+            if cause == Cause::Held {
+                self.update(value!({"state": {"waiting": {"reason": "CrashLoopBackOff"}}}));
+                tokio::select! {
+                    () = self.held(false) => {}
+                    _ = self.stopped_within(Duration::MAX) => { self.update(value!({"state": {"terminated": end}})); break; }
+                }
+            } else if cause != Cause::Rebuilt {
+                self.crashes.fetch_add(1, Relaxed);
                 let message =
                     format!("back-off {}s restarting failed container={}", backoff.as_secs(), self.spec["name"].text());
                 tracing::info!(container = self.title, code, "ended; it restarts in {backoff:?}");
@@ -112,18 +130,18 @@ impl Container {
                 };
                 backoff = LONGEST_BACKOFF.min(backoff * 2);
             }
-            is_rebuilt = cause == Cause::Rebuilt;
+            is_eager = cause == Cause::Rebuilt || self.trial_log.is_some();
         }
         self.is_over.send_replace(true);
         (self.wake)();
     }
 
     /// One run of the program: its exit code, and why it ended.
-    async fn run(&self, built: Option<Stamp>, is_rebuilt: bool) -> io::Result<(i32, Cause)> {
+    async fn run(&self, built: Option<Stamp>, is_eager: bool) -> io::Result<(i32, Cause)> {
         let (mut child, output) = self.spawn().await?;
         // The helper sends SIGTERM for a byte, and SIGKILL when this is closed, however that comes about.
         let mut lifeline = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
-        let (log, recording) = Log::record(output, format!("[{}] ", self.title));
+        let (log, recording) = Log::record(output, format!("[{}] ", self.title), self.trial_log.clone());
         let recording = tokio::spawn(recording);
         {
             let mut logs = self.logs.lock();
@@ -133,12 +151,13 @@ impl Container {
             _ = child.wait() => (Cause::Exit, Duration::ZERO),
             grace = self.stopped_within(Duration::MAX) => (Cause::Stopped, grace),
             () = self.rebuilt(built), if self.restart_policy == "Always" => (Cause::Rebuilt, REBUILD_GRACE),
-            why = self.probe(is_rebuilt) => {
+            () = self.held(true) => (Cause::Held, Duration::ZERO),
+            why = self.probe(is_eager) => {
                 tracing::warn!(container = self.title, "{why}");
                 (Cause::Unhealthy, self.grace)
             }
         };
-        if cause != Cause::Exit {
+        if !matches!(cause, Cause::Exit | Cause::Held) {
             self.update(value!({"ready": false}));
             // It fails only if the program has just ended.
             let _ = lifeline.write_all(b"T").await;
@@ -175,6 +194,10 @@ impl Container {
             .unwrap_or_default()
     }
 
+    async fn held(&self, wanted: bool) {
+        drop(self.is_held.subscribe().wait_for(|is_held| *is_held == wanted).await);
+    }
+
     /// Completes when the file is another one, and has stopped changing.
     async fn rebuilt(&self, built: Option<Stamp>) {
         let mut last = built;
@@ -189,7 +212,7 @@ impl Container {
     }
 
     /// Keeps `started` and `ready` true to the probes. Completes if the container must be restarted, with the reason.
-    async fn probe(&self, is_rebuilt: bool) -> String {
+    async fn probe(&self, is_eager: bool) -> String {
         let [startup, liveness, readiness] =
             ["startupProbe", "livenessProbe", "readinessProbe"].map(|name| Probe::of(&self.spec, name, &self.sandbox));
         if let Some(probe) = startup {
@@ -201,7 +224,7 @@ impl Container {
         self.update(value!({"started": true, "ready": readiness.is_none()}));
         let ready = async {
             let Some(probe) = readiness else { return pending().await };
-            if !is_rebuilt {
+            if !is_eager {
                 probe.initial_delay().await;
             }
             loop {

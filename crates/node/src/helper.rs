@@ -6,6 +6,7 @@
 //! | `pod` | Pod | makes the user, network and host name namespaces, and hands out sockets in them |
 //! | `enter` | container | joins those, and makes the mount and process namespaces |
 //! | `init` | container | builds the root folder, and runs the program |
+//! | `join` | plain command | joins a `pod`'s namespaces, and becomes the command |
 //!
 //! Standard input is their lifeline: when crdplane ends, even by a kill, it closes, and they end what they started.
 
@@ -15,6 +16,7 @@ mod namespaces;
 mod root;
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::io::{self, Read, Write};
 use std::net::Ipv4Addr;
 use std::os::fd::OwnedFd;
@@ -64,12 +66,24 @@ pub struct Plan {
     pub pod: Option<(u32, bool)>,
 }
 
-fn command(stage: &str, argument: impl AsRef<std::ffi::OsStr>) -> io::Result<Command> {
+fn command_with_environment(stage: &str, argument: impl AsRef<OsStr>) -> io::Result<Command> {
     // The first name holds even after the binary is replaced.
     let mut command =
         Command::new(if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { env::current_exe()? });
     // A group of its own keeps the terminal's Ctrl-C away.
-    command.arg0(NAME).arg(stage).arg(argument).env_clear().process_group(0);
+    command.arg0(NAME).arg(stage).arg(argument).process_group(0);
+    Ok(command)
+}
+
+fn command(stage: &str, argument: impl AsRef<OsStr>) -> io::Result<Command> {
+    let mut command = command_with_environment(stage, argument)?;
+    command.env_clear();
+    Ok(command)
+}
+
+pub fn joining_command(holder: u32, program: &OsStr) -> io::Result<Command> {
+    let mut command = command_with_environment("join", holder.to_string())?;
+    command.arg(program);
     Ok(command)
 }
 
@@ -133,6 +147,10 @@ pub fn run_if_helper() -> Option<ExitCode> {
     let outcome = match stage.to_str()? {
         "try" => namespaces::rehearse(Path::new(&argument)).map(|()| 0),
         "pod" => serde_json::from_slice(argument.as_encoded_bytes()).map_err(io::Error::from).and_then(|it| hold(&it)),
+        "join" => {
+            let (holder, program) = (argument.to_str()?.parse().ok()?, words.next()?);
+            namespaces::join(holder, true).and_then(|()| Err(Command::new(program).args(words).exec()))
+        }
         "enter" => plan()
             .and_then(|plan| namespaces::enter(&plan))
             .and_then(|()| command("init", &argument)?.status())

@@ -9,6 +9,7 @@ mod guard;
 mod helper;
 mod image;
 mod log;
+mod network;
 mod node;
 mod plan;
 mod probe;
@@ -17,4 +18,5 @@ mod volumes;
 
 pub use helper::run_if_helper;
 pub use image::{Image, ImageError};
-pub use node::{Node, Settings};
+pub use network::Network;
+pub use node::{Census, Node, Settings};

@@ -1,6 +1,8 @@
 //! What one run of a container has written.
 
 use std::collections::VecDeque;
+use std::fs::File;
+use std::io::Write;
 use std::sync::Arc;
 
 use crdplane_controllers::LogLine;
@@ -25,8 +27,12 @@ struct Lines {
 pub struct Log(watch::Receiver<Lines>);
 
 impl Log {
-    /// The log, and the work that fills it until `output` ends. That also shows each line on standard error.
-    pub fn record(output: impl AsyncRead + Unpin, prefix: String) -> (Self, impl Future<Output = ()>) {
+    /// The log, and the work that fills it until `output` ends. That also shows each line in `file`, or on standard error.
+    pub fn record(
+        output: impl AsyncRead + Unpin,
+        prefix: String,
+        file: Option<Arc<File>>,
+    ) -> (Self, impl Future<Output = ()>) {
         let (sender, receiver) = watch::channel(Lines::default());
         let work = async move {
             let (mut output, mut text, mut terminal) = (BufReader::new(output), Vec::new(), tokio::io::stderr());
@@ -34,7 +40,10 @@ impl Log {
                 let line = LogLine { time: Timestamp::now(), text: Arc::from(&*text) };
                 sender.send_modify(|lines| lines.push(line));
                 let shown = [prefix.as_bytes(), text.strip_suffix(b"\n").unwrap_or(&text), b"\n"].concat();
-                let _ = terminal.write_all(&shown).await;
+                let _ = match file.as_deref() {
+                    Some(mut file) => file.write_all(&shown),
+                    None => terminal.write_all(&shown).await,
+                };
                 text.clear();
             }
             let _ = terminal.flush().await;

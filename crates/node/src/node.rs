@@ -1,6 +1,9 @@
 //! The Pods that run on this machine.
 
+mod trial;
+
 use std::collections::{HashMap, HashSet};
+use std::fs::File;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,6 +16,7 @@ use futures_util::stream::BoxStream;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
+pub use self::trial::Census;
 use crate::container::Container;
 use crate::image::Image;
 use crate::sandbox::{Isolation, Sandbox};
@@ -62,6 +66,7 @@ struct State {
 pub struct Node {
     images: Vec<Image>,
     isolation: Isolation,
+    trial_log: Option<Arc<File>>,
     state: Mutex<State>,
 }
 
@@ -89,7 +94,7 @@ impl Node {
             true => Isolation::Full,
             false => Isolation::None,
         };
-        Self { images: settings.images, isolation, state: Mutex::default() }
+        Self { images: settings.images, isolation, trial_log: None, state: Mutex::default() }
     }
 
     /// Ends every program, and starts no more.
@@ -164,6 +169,14 @@ impl Node {
             logs: Mutex::default(),
             stop: watch::Sender::default(),
             is_over: watch::Sender::default(),
+            account: format!(
+                "system:serviceaccount:{}:{}",
+                pod.namespace(),
+                pod["spec"]["serviceAccountName"].as_str().unwrap_or("default")
+            ),
+            is_held: watch::Sender::default(),
+            crashes: 0.into(),
+            trial_log: self.trial_log.clone(),
         });
         state.used_images.insert(image.name.clone());
         state

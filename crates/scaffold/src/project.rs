@@ -89,10 +89,13 @@ impl Project {
             ("src/lib.rs", &[template!("lib.rs"), report].concat()),
             ("src/main.rs", template!("main.rs")),
             ("tests/operator.rs", template!("test.rs")),
+            ("tests/shake.rs", template!("shake.rs")),
         ];
         let mut files: Vec<_> = templates.iter().map(|(path, text)| (path.to_string(), fill(text, &values))).collect();
         let sample = sample_of(&kind, given);
-        files.push(("sample.yaml".to_owned(), yaml::to_string(&sample)));
+        for path in ["sample.yaml", "tests/steps/1-create.yaml", "tests/steps/2-remove.delete.yaml"] {
+            files.push((path.to_owned(), yaml::to_string(&sample)));
+        }
         files.push(("deploy/crd.yaml".to_owned(), yaml::to_string(&installable(kind.crd))));
         let manifests = Operator::new(&operator).allow_reconciling(resource.clone()).manifests(&operator)?;
         files.extend(manifests.into_iter().map(|manifest| (format!("deploy/{}", manifest.file_name), manifest.yaml)));

@@ -4,19 +4,19 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
+use crdplane_node::Network;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::error::Error;
 use crate::model::{Difference, Model};
+use crate::operator::Subject;
 use crate::outcome::{Finding, Outcome};
 use crate::plan::Plan;
-use crate::run::{Options, Run, Setup, play};
+use crate::run::{Options, Run, Setup, TOO_MANY_EXITS, play};
 
 const CLEAN_RUNS: usize = 3;
 /// A run that repeats a failure waits this many times longer for the operator to recover.
 const PATIENCE_OF_A_REPEAT: u32 = 3;
-/// An operator that ends this often without any fault does not work.
-const TOO_MANY_EXITS: usize = 5;
 
 pub struct Campaign {
     pub setup: Setup,
@@ -30,9 +30,18 @@ pub struct Campaign {
     pub waived: Vec<String>,
 }
 
+/// A campaign under way.
+struct Shaker {
+    campaign: Campaign,
+    runs: AtomicUsize,
+    has_own_networks: bool,
+}
+
 pub enum Progress {
     Learning,
-    /// Two copies of the operator do not start side by side, as when it listens on a fixed port.
+    /// Two copies of the operator do not start side by side in one network.
+    OwnNetworks,
+    /// Nor do they in networks of their own, or those are not allowed.
     OneAtATime,
     Planned(usize),
     Tried,
@@ -45,31 +54,34 @@ pub enum Progress {
 type Suspects<'a> = VecDeque<&'a Plan>;
 
 impl Campaign {
-    pub async fn run(mut self, progress: impl Fn(Progress)) -> Result<Outcome, Error> {
-        let (began, runs) = (Instant::now(), AtomicUsize::new(0));
+    pub async fn run(self, progress: impl Fn(Progress)) -> Result<Outcome, Error> {
+        Shaker { campaign: self, runs: 0.into(), has_own_networks: false }.run(progress).await
+    }
+}
+
+impl Shaker {
+    async fn run(mut self, progress: impl Fn(Progress)) -> Result<Outcome, Error> {
+        let began = Instant::now();
         progress(Progress::Learning);
-        let clean = self.learn(&runs, &progress).await?;
+        let clean = self.learn(&progress).await?;
         if let Some(restless) = clean.iter().position(|run| run.never_settled) {
             let findings = clean.into_iter().nth(restless).map(|run| self.never_settles(run)).into_iter().collect();
-            return Ok(Outcome { runs: runs.into_inner(), findings, ..Outcome::default() });
+            return Ok(Outcome { runs: self.runs.load(Relaxed), findings, ..Outcome::default() });
         }
         let mut model = Model::new(clean);
-        let mut plans = Plan::all(&model, &self.setup.workload);
-        if let Some(only) = &self.only {
+        let mut plans = Plan::all(&model, &self.campaign.setup.workload);
+        if let Some(only) = &self.campaign.only {
             plans.retain(|plan| plan.id() == *only);
             plans.first().ok_or_else(|| Error::NoSuchPlan(only.clone()))?;
         }
 
         let (mut outcome, mut suspects) = (Outcome::default(), BTreeMap::<String, Suspects<'_>>::new());
-        let (this, counter, learnt) = (&self, &runs, &model);
+        let (this, learnt) = (&self, &model);
         let trials = stream::iter(&plans).map(async |plan| {
-            let is_in_time = began.elapsed() < this.budget;
-            Ok::<_, Error>((
-                plan,
-                if is_in_time { Some(this.attempt(counter, plan, learnt, false).await?) } else { None },
-            ))
+            let is_in_time = began.elapsed() < this.campaign.budget;
+            Ok::<_, Error>((plan, if is_in_time { Some(this.attempt(plan, learnt, false).await?) } else { None }))
         });
-        let mut trials = trials.buffer_unordered(self.jobs);
+        let mut trials = trials.buffer_unordered(self.campaign.jobs);
         progress(Progress::Planned(plans.len()));
         while let Some(trial) = trials.next().await {
             progress(Progress::Tried);
@@ -87,27 +99,30 @@ impl Campaign {
             progress(Progress::Repeating { failures: suspects.len() });
             let order = |plan: &&Plan| plans.iter().position(|listed| listed == *plan);
             suspects.values_mut().for_each(|suspects| suspects.make_contiguous().sort_by_key(order));
-            self.confirm(&runs, &mut model, suspects.into_values().collect(), &mut outcome).await?;
+            self.confirm(&mut model, suspects.into_values().collect(), &mut outcome).await?;
         }
-        Ok(Outcome { runs: runs.into_inner(), ..outcome })
+        Ok(Outcome { runs: self.runs.load(Relaxed), ..outcome })
     }
 
-    async fn play(&self, runs: &AtomicUsize, trial: Option<(&Plan, &Model)>, is_repeat: bool) -> Result<Run, Error> {
-        runs.fetch_add(1, Relaxed);
-        let patience = self.patience * if is_repeat { PATIENCE_OF_A_REPEAT } else { 1 };
-        play(&self.setup, Options { trial, patience, keeps_timeline: is_repeat || trial.is_none() }).await
+    async fn play(&self, trial: Option<(&Plan, &Model)>, is_repeat: bool) -> Result<Run, Error> {
+        self.runs.fetch_add(1, Relaxed);
+        let patience = self.campaign.patience * if is_repeat { PATIENCE_OF_A_REPEAT } else { 1 };
+        play(
+            &self.campaign.setup,
+            Options {
+                trial,
+                patience,
+                keeps_timeline: is_repeat || trial.is_none(),
+                has_own_network: self.has_own_networks,
+            },
+        )
+        .await
     }
 
-    async fn attempt(
-        &self,
-        runs: &AtomicUsize,
-        plan: &Plan,
-        model: &Model,
-        is_repeat: bool,
-    ) -> Result<(Run, Vec<Difference>), Error> {
-        match self.play(runs, Some((plan, model)), is_repeat).await {
+    async fn attempt(&self, plan: &Plan, model: &Model, is_repeat: bool) -> Result<(Run, Vec<Difference>), Error> {
+        match self.play(Some((plan, model)), is_repeat).await {
             Ok(run) => {
-                let differences = model.judge(plan, &run, &self.setup.workload);
+                let differences = model.judge(plan, &run, &self.campaign.setup.workload);
                 Ok((run, differences))
             }
             // The clean runs got through this step.
@@ -120,8 +135,8 @@ impl Campaign {
         }
     }
 
-    async fn clean_run(&self, runs: &AtomicUsize) -> Result<Run, Error> {
-        let run = self.play(runs, None, false).await?;
+    async fn clean_run(&self) -> Result<Run, Error> {
+        let run = self.play(None, false).await?;
         if let Some(output) = run.failed_test {
             return Err(Error::Test(output));
         }
@@ -133,19 +148,28 @@ impl Campaign {
         Err(Error::Operator { problem, output: run.output })
     }
 
-    async fn learn(&mut self, runs: &AtomicUsize, progress: &impl Fn(Progress)) -> Result<Vec<Run>, Error> {
-        let this = &*self;
-        let all = |jobs| stream::iter(0..CLEAN_RUNS).map(|_| this.clean_run(runs)).buffer_unordered(jobs);
-        let side_by_side: Vec<_> = all(this.jobs).collect().await;
+    async fn clean_runs(&self) -> Vec<Result<Run, Error>> {
+        stream::iter(0..CLEAN_RUNS).map(|_| self.clean_run()).buffer_unordered(self.campaign.jobs).collect().await
+    }
+
+    /// An operator stays in this machine's network if it can, since it may call something there.
+    async fn learn(&mut self, progress: &impl Fn(Progress)) -> Result<Vec<Run>, Error> {
+        let side_by_side = self.clean_runs().await;
         let is_crowded = side_by_side.iter().any(Result::is_ok)
             && side_by_side.iter().any(|run| matches!(run, Err(Error::Operator { .. })));
-        if !is_crowded || self.jobs == 1 {
+        if !is_crowded || self.campaign.jobs == 1 {
             return side_by_side.into_iter().collect();
         }
+        if matches!(self.campaign.setup.operator, Subject::Command { may_isolate: true, .. }) && Network::is_allowed() {
+            self.has_own_networks = true;
+            if let Ok(clean) = self.clean_runs().await.into_iter().collect() {
+                progress(Progress::OwnNetworks);
+                return Ok(clean);
+            }
+        }
         progress(Progress::OneAtATime);
-        let clean = all(1).try_collect().await;
-        self.jobs = 1;
-        clean
+        (self.has_own_networks, self.campaign.jobs) = (false, 1);
+        self.clean_runs().await.into_iter().collect()
     }
 
     fn never_settles(&self, run: Run) -> Finding {
@@ -157,7 +181,7 @@ impl Campaign {
             .unwrap_or_default();
         let (id, step) = ("no-fault".to_owned(), run.states.len());
         Finding {
-            is_waived: self.waived.contains(&id),
+            is_waived: self.campaign.waived.contains(&id),
             id,
             fault: "Without any fault".to_owned(),
             differences: vec![format!("the operator never settles in step {step}, and keeps writing {last}")],
@@ -170,7 +194,6 @@ impl Campaign {
     /// A failure counts if it comes again with more time, and a clean run with that much time does not end the same way.
     async fn confirm(
         &self,
-        runs: &AtomicUsize,
         model: &mut Model,
         mut groups: Vec<Suspects<'_>>,
         outcome: &mut Outcome,
@@ -181,10 +204,10 @@ impl Campaign {
             let firsts =
                 groups.iter_mut().filter_map(VecDeque::pop_front).map(Some).chain(control.is_none().then_some(None));
             let repeats = stream::iter(firsts).map(async |plan| match plan {
-                Some(plan) => Ok((Some(plan), self.attempt(runs, plan, learnt, true).await?)),
-                None => Ok::<_, Error>((None, (self.play(runs, None, true).await?, Vec::new()))),
+                Some(plan) => Ok((Some(plan), self.attempt(plan, learnt, true).await?)),
+                None => Ok::<_, Error>((None, (self.play(None, true).await?, Vec::new()))),
             });
-            let mut repeats: Vec<_> = repeats.buffered(self.jobs).try_collect().await?;
+            let mut repeats: Vec<_> = repeats.buffered(self.campaign.jobs).try_collect().await?;
             if let Some((_, (patient, _))) = repeats.pop_if(|(plan, _)| plan.is_none()) {
                 model.admit(&patient);
                 control = Some(());
@@ -192,13 +215,13 @@ impl Campaign {
             for (group, (plan, (run, found))) in groups.iter_mut().zip(repeats) {
                 let Some(plan) = plan else { continue };
                 let differences =
-                    if run.states.is_empty() { found } else { model.judge(plan, &run, &self.setup.workload) };
+                    if run.states.is_empty() { found } else { model.judge(plan, &run, &self.campaign.setup.workload) };
                 let Some(first) = differences.first() else {
                     outcome.not_repeated.push(plan.id());
                     continue;
                 };
                 let (id, also): (_, Vec<_>) = (plan.id(), group.drain(..).map(Plan::id).collect());
-                let is_waived = also.iter().chain([&id]).any(|id| self.waived.contains(id));
+                let is_waived = also.iter().chain([&id]).any(|id| self.campaign.waived.contains(id));
                 if causes.insert(first.cause.clone()) {
                     outcome.findings.push(Finding {
                         is_waived,

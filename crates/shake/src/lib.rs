@@ -10,12 +10,14 @@ mod operator;
 mod outcome;
 mod plan;
 mod probe;
+mod process;
 mod run;
 mod state;
 mod workload;
 
 pub use campaign::{Campaign, Progress};
 pub use error::Error;
+pub use operator::Subject;
 pub use outcome::{Finding, Outcome};
 pub use run::Setup;
 pub use workload::Workload;

@@ -1,78 +1,95 @@
-//! The operator's process, and that of a test.
+//! The operator of one run: a command, or the Pods that a node runs.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::Write;
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::Arc;
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use crdplane_node::Node;
+use crdplane_object::Str;
+use crdplane_server::OPERATOR;
 
 use crate::error::Error;
+use crate::process::{Log, Process};
 
-const SHOWN_OUTPUT_BYTES: usize = 16 * 1024;
-
-/// A program with all that it starts. It ends when this is dropped.
-#[derive(Debug)]
-pub struct Process {
-    command: Vec<OsString>,
-    kubeconfig: PathBuf,
-    log: PathBuf,
-    child: Option<Child>,
+/// What is shaken.
+pub enum Subject {
+    Command {
+        /// The program and its arguments.
+        words: Vec<OsString>,
+        /// Whether copies that collide may be given networks of their own.
+        may_isolate: bool,
+    },
+    /// Each run gets a node like this one.
+    Pods(Node),
 }
 
-impl Process {
-    pub fn new(command: Vec<OsString>, kubeconfig: &Path, log: PathBuf) -> Self {
-        Self { command, kubeconfig: kubeconfig.to_owned(), log, child: None }
-    }
+pub fn is_operator(user: &str) -> bool {
+    user == OPERATOR || user.starts_with("system:serviceaccount:")
+}
 
+pub enum Operator {
+    Command(Process),
+    Pods { node: Arc<Node>, is_held: bool, crashes_told: usize },
+}
+
+impl Operator {
+    /// Does nothing while a killed Pod still runs.
     pub fn start(&mut self) -> Result<(), Error> {
-        let Some((program, arguments)) = self.command.split_first() else { return Ok(()) };
-        let log = File::options().create(true).append(true).open(&self.log)?;
-        let mut command = Command::new(program);
-        command.args(arguments).env("KUBECONFIG", &self.kubeconfig).process_group(0);
-        // With these, some clients would take the cluster that crdplane itself runs in.
-        command.env_remove("KUBERNETES_SERVICE_HOST").env_remove("KUBERNETES_SERVICE_PORT");
-        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-        self.child =
-            Some(command.spawn().map_err(|source| Error::Spawn { program: program.display().to_string(), source })?);
+        match self {
+            Self::Command(process) => return process.start(),
+            Self::Pods { node, .. } if node.census().dying > 0 => {}
+            Self::Pods { node, is_held, .. } => {
+                node.release();
+                *is_held = false;
+            }
+        }
         Ok(())
     }
 
-    pub fn kill(&mut self) {
-        if let Some(mut child) = self.child.take() {
-            // These fail only if it has ended already.
-            let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
-            let _ = child.wait();
+    /// Of an operator with several programs, only those that run as one of `users`.
+    pub fn kill(&mut self, users: &BTreeSet<Str>) {
+        match self {
+            Self::Command(process) => process.kill(),
+            Self::Pods { node, is_held, .. } => {
+                node.hold(|user| users.contains(user));
+                *is_held = true;
+            }
         }
     }
 
-    /// How it ended, if it has done so by itself.
-    pub fn exit(&mut self) -> Option<ExitStatus> {
-        let status = self.child.as_mut()?.try_wait().ok()??;
-        self.kill();
-        Some(status)
+    pub fn end(&mut self) {
+        match self {
+            Self::Command(process) => process.kill(),
+            Self::Pods { node, .. } => node.abandon(),
+        }
     }
 
-    pub const fn is_running(&self) -> bool {
-        self.child.is_some()
+    /// Whether it has ended by itself since the last call.
+    pub fn has_crashed(&mut self, log: &Log) -> bool {
+        match self {
+            Self::Command(process) => {
+                process.exit().inspect(|status| log.remark(&format!("ended by itself: {status}"))).is_some()
+            }
+            Self::Pods { node, crashes_told, .. } => {
+                let crashes = node.census().crashes;
+                std::mem::replace(crashes_told, crashes) < crashes
+            }
+        }
     }
 
-    /// Adds a line of ours to its output.
-    pub fn remark(&self, line: &str) {
-        let _ = File::options().append(true).open(&self.log).and_then(|mut log| writeln!(log, "--- {line}"));
+    pub const fn is_down(&self) -> bool {
+        match self {
+            Self::Command(process) => !process.is_running(),
+            Self::Pods { is_held, .. } => *is_held,
+        }
     }
 
-    /// The end of it.
-    pub fn output(&self) -> String {
-        let output = std::fs::read(&self.log).unwrap_or_default();
-        String::from_utf8_lossy(&output[output.len().saturating_sub(SHOWN_OUTPUT_BYTES)..]).into_owned()
+    /// The workload may be what installs the Pods.
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Self::Pods { node, .. } if node.census().containers == 0)
     }
-}
 
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.kill();
+    pub fn is_getting_ready(&self) -> bool {
+        matches!(self, Self::Pods { node, .. } if node.census().unready > 0)
     }
 }

@@ -1,6 +1,7 @@
 //! Sits inside one run's server: records what the operator does, and carries out the plan.
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -10,21 +11,39 @@ use crdplane_cluster::journal::{Entry, Reader, Stage};
 use crdplane_cluster::resources::CREDENTIALS;
 use crdplane_object::Str;
 use crdplane_report::is_heartbeat;
-use crdplane_server::OPERATOR;
-use crdplane_store::{Change, Key, Revision};
+use crdplane_store::{Change, Key, Object, Revision};
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::operator::Process;
+use crate::operator::{Operator, is_operator};
 use crate::plan::{Fault, Mishap, Plan, WriteKind};
+use crate::process::Log;
 use crate::state::Names;
 
 /// How long events are held back.
 pub const HOLD: Duration = Duration::from_millis(1200);
 
+/// Older clients elect a leader by this annotation.
+const LEADER: &str = "control-plane.alpha.kubernetes.io/leader";
+
+fn is_lock(object: &Object) -> bool {
+    match &*object.key().resource {
+        "configmaps" | "endpoints" => object.value().metadata()["annotations"].get(LEADER).is_some(),
+        resource => resource.starts_with("leases."),
+    }
+}
+
+/// Whether it is written over and over by design, or is the server's own.
+fn is_noise(object: &Object) -> bool {
+    is_heartbeat(&object.key().resource) || object.key().resource == CREDENTIALS || is_lock(object)
+}
+
 /// One write of the operator's that changed something.
 #[derive(Debug)]
 pub struct Write {
     pub step: usize,
+    pub user: Str,
+    /// It came before the workload began.
+    pub is_setting_up: bool,
     verb: &'static str,
     pub key: Key,
     subresource: Str,
@@ -52,16 +71,19 @@ pub struct Trace {
     pub struck: Option<usize>,
 }
 
-#[derive(Debug)]
 pub struct Shared {
-    pub operator: Process,
+    pub operator: Operator,
+    pub log: Log,
     pub trace: Trace,
     pub step: usize,
+    pub is_setting_up: bool,
     pub last_change: Instant,
     /// When the operator first asked for an object since it was started.
     pub awake: Option<Instant>,
-    /// The Leases that it holds, which its successor would have to wait out.
-    pub leases: BTreeSet<Key>,
+    /// The users that were killed, until one of them asks for an object again.
+    killed: BTreeSet<Str>,
+    /// The Leases that each user holds, which its successor would have to wait out.
+    leases: BTreeSet<(Str, Key)>,
     pub held_until: Option<Instant>,
     pub older_view: Option<Revision>,
 }
@@ -70,26 +92,54 @@ impl Shared {
     pub fn strike(&mut self, plan: &Plan) {
         self.trace.struck = Some(self.trace.changes.len());
         self.last_change = Instant::now();
-        self.operator.remark(&plan.to_string());
+        self.log.remark(&plan.to_string());
     }
 
-    pub fn kill(&mut self) {
-        self.operator.kill();
-        self.awake = None;
+    pub fn kill(&mut self, users: BTreeSet<Str>) {
+        self.operator.kill(&users);
+        (self.awake, self.killed) = (None, users);
+    }
+
+    /// A Pod's program takes a moment to end, in which it must have no effect.
+    fn is_dead(&self, user: &str) -> bool {
+        self.killed.contains(user) && self.operator.is_down()
+    }
+
+    /// Those of the users that were killed, or all after a crash.
+    pub fn abandoned_leases(&mut self) -> Vec<Key> {
+        let is_abandoned = |(user, _): &(Str, Key)| self.killed.is_empty() || self.killed.contains(user);
+        self.leases.extract_if(.., is_abandoned).map(|(_, lease)| lease).collect()
     }
 }
 
-#[derive(Debug)]
 pub struct Probe {
     plan: Option<(Plan, Arc<Names>)>,
     shared: Mutex<Shared>,
 }
 
+impl fmt::Debug for Probe {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Probe").field("plan", &self.plan).finish_non_exhaustive()
+    }
+}
+
 impl Probe {
-    pub fn new(operator: Process, plan: Option<(Plan, Arc<Names>)>) -> Self {
-        let (trace, leases, last_change) = (Trace::default(), BTreeSet::new(), Instant::now());
-        let shared =
-            Shared { operator, trace, step: 0, last_change, awake: None, leases, held_until: None, older_view: None };
+    pub fn new(operator: Operator, log: Log, plan: Option<(Plan, Arc<Names>)>) -> Self {
+        let (trace, killed, leases, awake, held_until, older_view) = Default::default();
+        let last_change = Instant::now();
+        let shared = Shared {
+            operator,
+            log,
+            trace,
+            step: 0,
+            is_setting_up: true,
+            last_change,
+            awake,
+            killed,
+            leases,
+            held_until,
+            older_view,
+        };
         Self { plan, shared: Mutex::new(shared) }
     }
 
@@ -98,8 +148,7 @@ impl Probe {
     }
 
     pub fn observe(&self, change: &Arc<Change>) {
-        let resource = &change.object.key().resource;
-        if !is_heartbeat(resource) && resource != CREDENTIALS {
+        if !is_noise(&change.object) {
             let shared = &mut *self.lock();
             shared.trace.changes.push((shared.step, change.clone()));
         }
@@ -122,15 +171,26 @@ impl Probe {
     }
 }
 
-fn write_of(call: &Call<'_>, attempt: &Attempt<'_>, step: usize) -> Option<Write> {
-    let write = || Write { step, verb: attempt.verb, key: attempt.key.clone(), subresource: call.subresource.into() };
-    (call.user.name == OPERATOR && !is_heartbeat(&attempt.key.resource)).then(write)
+fn write_of(call: &Call<'_>, attempt: &Attempt<'_>, shared: &Shared) -> Option<Write> {
+    let Shared { step, is_setting_up, .. } = *shared;
+    let write = || Write {
+        step,
+        is_setting_up,
+        user: call.user.name.clone(),
+        verb: attempt.verb,
+        key: attempt.key.clone(),
+        subresource: call.subresource.into(),
+    };
+    (is_operator(&call.user.name) && !is_heartbeat(&attempt.key.resource)).then(write)
 }
 
 impl Faults for Probe {
     fn before_commit(&self, call: &Call<'_>, attempt: &Attempt<'_>) -> Option<Refusal> {
         let shared = &mut *self.lock();
-        let write = write_of(call, attempt, shared.step)?;
+        if shared.is_dead(&call.user.name) {
+            return Some(Refusal::Failure);
+        }
+        let write = write_of(call, attempt, shared)?;
         // The event may go out before the commit returns.
         if let Some(plan) = self.due(shared).filter(|plan| plan.fault == Fault::HoldEvents(write.key.resource.clone()))
         {
@@ -143,11 +203,13 @@ impl Faults for Probe {
     }
 
     fn loses_reply(&self, call: &Call<'_>, attempt: &Attempt<'_>) -> bool {
+        let is_about_lock = call.cluster.store.cached(attempt.key).is_some_and(|it| is_lock(&it));
         let shared = &mut *self.lock();
-        if call.user.name == OPERATOR && attempt.key.resource.starts_with("leases.") {
-            shared.leases.insert(attempt.key.clone());
+        if is_operator(&call.user.name) && is_about_lock {
+            shared.leases.insert((call.user.name.clone(), attempt.key.clone()));
+            return false;
         }
-        let Some(write) = write_of(call, attempt, shared.step) else { return false };
+        let Some(write) = write_of(call, attempt, shared) else { return false };
         let mishap =
             self.mishap_at(shared, &write).filter(|(_, mishap)| matches!(mishap, Mishap::Kill | Mishap::LoseReply));
         shared.trace.slowest_reaction = shared.trace.slowest_reaction.max(shared.last_change.elapsed());
@@ -155,14 +217,14 @@ impl Faults for Probe {
         let Some((plan, mishap)) = mishap else { return false };
         shared.strike(plan);
         if *mishap == Mishap::Kill {
-            shared.kill();
+            shared.kill([call.user.name.clone()].into());
         }
         true
     }
 
     fn before_event(&self, user: &str, _: &str, resource: &str) -> Delivery {
         let shared = &mut *self.lock();
-        let Some((plan, _)) = self.plan.as_ref().filter(|_| user == OPERATOR) else { return Delivery::Now };
+        let Some((plan, _)) = self.plan.as_ref().filter(|_| is_operator(user)) else { return Delivery::Now };
         match &plan.fault {
             Fault::ExpireWatch(ended) if ended == resource && self.due(shared).is_some() => {
                 shared.strike(plan);
@@ -175,7 +237,7 @@ impl Faults for Probe {
 
     fn stale_view(&self, call: &Call<'_>) -> Option<Revision> {
         let shared = &mut *self.lock();
-        let revision = shared.older_view.filter(|_| call.user.name == OPERATOR)?;
+        let revision = shared.older_view.filter(|_| is_operator(&call.user.name))?;
         let until = *shared.held_until.get_or_insert_with(|| Instant::now() + HOLD);
         (Instant::now() < until).then_some(revision)
     }
@@ -184,9 +246,18 @@ impl Faults for Probe {
 impl Reader for Probe {
     fn read(&self, stage: Stage, entry: &Entry) {
         let (target, shared) = (&entry.target, &mut *self.lock());
-        let is_operator = entry.user.as_ref().is_some_and(|user| user.name == OPERATOR);
-        if stage == Stage::Received && is_operator && target.path.is_none() && target.resource != "leases" {
-            shared.awake.get_or_insert_with(Instant::now);
+        let user = entry.request.as_ref().and(entry.user.as_ref()).map(|user| &user.name);
+        if let Some(user) = user.filter(|user| is_operator(user) && !shared.is_dead(user))
+            && stage == Stage::Received
+            && target.path.is_none()
+            && target.resource != "leases"
+        {
+            // One that watches is not at work before it does so again.
+            let is_at_work = target.verb == "watch" || shared.trace.watched.is_empty();
+            if is_at_work && (shared.killed.is_empty() || shared.killed.contains(user)) {
+                shared.killed.clear();
+                shared.awake.get_or_insert_with(Instant::now);
+            }
             let resource = if target.group.is_empty() {
                 target.resource.clone()
             } else {
@@ -197,7 +268,7 @@ impl Reader for Probe {
             shared.trace.lists_any_version |= target.verb == "list" && parameters.any(|it| it == "resourceVersion=0");
         }
         let changed = entry.changes.iter().filter_map(|change| change.after.as_ref().or(change.before.as_ref()));
-        for key in changed.map(|object| object.key()).filter(|key| !is_heartbeat(&key.resource)) {
+        for key in changed.filter(|object| !is_noise(object)).map(|object| object.key()) {
             shared.last_change = Instant::now();
             shared.trace.touched.extend(entry.request.as_ref().map(|_| key.clone()));
         }

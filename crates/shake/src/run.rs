@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crdplane_cluster::journal::Reader;
+use crdplane_node::Network;
 use crdplane_object::Value;
 use crdplane_report::{Moment, Recorder};
 use crdplane_server::{Config, Server};
@@ -15,9 +16,10 @@ use tokio::time::sleep;
 
 use crate::error::Error;
 use crate::model::Model;
-use crate::operator::Process;
+use crate::operator::{Operator, Subject};
 use crate::plan::{Fault, Plan};
 use crate::probe::{HOLD, Probe, Trace};
+use crate::process::{Log, Process};
 use crate::state::State;
 use crate::workload::{self, Action, Step, Workload};
 
@@ -29,11 +31,12 @@ const RESTART_PAUSE: Duration = Duration::from_millis(200);
 const BRIEF: Duration = Duration::from_millis(300);
 /// An operator that writes for this many times the patience never settles.
 const PATIENCES: u32 = 8;
+/// An operator that ends this often without any fault does not work.
+pub const TOO_MANY_EXITS: usize = 5;
 
 pub struct Setup {
     pub server: Config,
-    /// The program and its arguments.
-    pub operator: Vec<OsString>,
+    pub operator: Subject,
     pub workload: Workload,
 }
 
@@ -44,6 +47,7 @@ pub(crate) struct Options<'a> {
     /// The silence after which a state is final.
     pub patience: Duration,
     pub keeps_timeline: bool,
+    pub has_own_network: bool,
 }
 
 #[derive(Default)]
@@ -87,8 +91,19 @@ struct Player<'a> {
 pub(crate) async fn play(setup: &Setup, options: Options<'_>) -> Result<Run, Error> {
     let folder = tempfile::Builder::new().prefix("crdplane-shake-").tempdir()?;
     let (folder, operator_kubeconfig) = (folder.path(), folder.path().join("operator"));
-    let operator = Process::new(setup.operator.clone(), &operator_kubeconfig, folder.join("operator.log"));
-    let probe = Arc::new(Probe::new(operator, options.trial.map(|(plan, model)| (plan.clone(), model.names.clone()))));
+    let (log, mut config) = (Log::create(folder.join("operator.log"))?, setup.server.clone());
+    let operator = match &setup.operator {
+        Subject::Command { words, .. } => {
+            Operator::Command(Process::new(words.clone(), &operator_kubeconfig, log.clone()))
+        }
+        Subject::Pods(node) => {
+            let node = Arc::new(node.for_trial(log.file.clone()));
+            config.pods.runtime = Some(node.clone());
+            Operator::Pods { node, is_held: false, crashes_told: 0 }
+        }
+    };
+    let probe =
+        Arc::new(Probe::new(operator, log, options.trial.map(|(plan, model)| (plan.clone(), model.names.clone()))));
     let recorder = options.keeps_timeline.then(|| Arc::new(Recorder::new(None, true)));
     let readers = recorder.iter().map(|it| it.clone() as Arc<dyn Reader>).chain([probe.clone() as Arc<dyn Reader>]);
     let server = Server::start(Config {
@@ -96,10 +111,16 @@ pub(crate) async fn play(setup: &Setup, options: Options<'_>) -> Result<Run, Err
         operator_kubeconfig_file: Some(operator_kubeconfig),
         readers: readers.collect(),
         faults: Some(probe.clone()),
-        ..setup.server.clone()
+        ..config
     });
     let (server, observer, started) = (Box::pin(server).await?, probe.clone(), Instant::now());
     server.pipeline().cluster().store.observe(move |change| observer.observe(change));
+    if options.has_own_network {
+        let network = Network::reaching(server.address()).await?;
+        if let Operator::Command(process) = &mut probe.lock().operator {
+            process.network = Some(network);
+        }
+    }
     let mut player = Player {
         server,
         probe,
@@ -111,10 +132,10 @@ pub(crate) async fn play(setup: &Setup, options: Options<'_>) -> Result<Run, Err
         started,
     };
     let outcome = player.play(&setup.workload).await;
-    player.probe.lock().kill();
+    player.probe.lock().operator.end();
     let mut run = std::mem::take(&mut player.run);
     run.trace = std::mem::take(&mut player.probe.lock().trace);
-    run.output = player.probe.lock().operator.output();
+    run.output = player.probe.lock().log.tail();
     if let Some(recorder) = recorder {
         run.page_data = recorder.page_data(&recorder.report(Some(player.server.pipeline().cluster()), Moment::End), 0);
     }
@@ -125,13 +146,14 @@ pub(crate) async fn play(setup: &Setup, options: Options<'_>) -> Result<Run, Err
 /// The server holds the probe, and may outlive a run that is cut short.
 impl Drop for Player<'_> {
     fn drop(&mut self) {
-        self.probe.lock().kill();
+        self.probe.lock().operator.end();
     }
 }
 
 impl Player<'_> {
     async fn play(&mut self, workload: &Workload) -> Result<(), Error> {
         self.start_operator().await?;
+        self.probe.lock().is_setting_up = false;
         let plan = self.options.trial.map(|(plan, _)| plan);
         for (index, step) in workload.0.iter().enumerate() {
             self.probe.lock().step = index;
@@ -181,7 +203,10 @@ impl Player<'_> {
     fn restart(&self, plan: &Plan) {
         let shared = &mut *self.probe.lock();
         shared.strike(plan);
-        shared.kill();
+        // Its other programs, such as a webhook, stay up.
+        let clean = self.options.trial.iter().flat_map(|(_, model)| &model.clean);
+        let writes = clean.flat_map(|run| &run.trace.writes).filter(|write| !write.is_setting_up);
+        shared.kill(writes.map(|write| write.user.clone()).collect());
         if let Fault::OlderView(step) = plan.fault {
             shared.older_view = self.applied.get(step).copied();
         }
@@ -191,14 +216,29 @@ impl Player<'_> {
         self.probe.lock().operator.start()?;
         loop {
             sleep(TICK).await;
+            if self.probe.lock().trace.struck.is_some() {
+                self.tend().await?;
+            }
             let shared = &mut *self.probe.lock();
+            let has_ended = shared.operator.has_crashed(&shared.log);
+            self.run.exits += usize::from(has_ended);
+            let is_ready = !shared.operator.is_getting_ready();
             let problem = match shared.awake {
-                Some(awake) if !shared.trace.watched.is_empty() || awake.elapsed() > BRIEF => return Ok(()),
-                None if shared.operator.exit().is_some() => "ended before it asked for any object",
-                None if self.started.elapsed() > START_TIME => "has not asked for any object in two minutes",
+                Some(awake) if is_ready && (!shared.trace.watched.is_empty() || awake.elapsed() > BRIEF) => {
+                    return Ok(());
+                }
+                None if shared.operator.is_absent() && shared.last_change.elapsed() > BRIEF => return Ok(()),
+                Some(_) if shared.operator.is_down() => return Ok(()),
+                None if has_ended && shared.operator.is_down() && shared.trace.struck.is_none() => {
+                    "ended before it asked for any object"
+                }
+                // It is for the steps to show what the fault has done.
+                _ if self.run.exits >= TOO_MANY_EXITS && shared.trace.struck.is_some() => return Ok(()),
+                _ if self.run.exits >= TOO_MANY_EXITS => "keeps ending without any fault",
+                _ if self.started.elapsed() > START_TIME => "is not at work after two minutes",
                 _ => continue,
             };
-            return Err(Error::Operator { problem, output: shared.operator.output() });
+            return Err(Error::Operator { problem, output: shared.log.tail() });
         }
     }
 
@@ -206,14 +246,13 @@ impl Player<'_> {
     async fn tend(&mut self) -> Result<(), Error> {
         let leases = {
             let shared = &mut *self.probe.lock();
-            if let Some(status) = shared.operator.exit() {
-                shared.operator.remark(&format!("ended by itself: {status}"));
+            if shared.operator.has_crashed(&shared.log) {
                 (self.run.exits, shared.awake) = (self.run.exits + 1, None);
             }
-            if shared.operator.is_running() || self.is_kept_down || self.started.elapsed() < RESTART_PAUSE {
+            if !shared.operator.is_down() || self.is_kept_down || self.started.elapsed() < RESTART_PAUSE {
                 return Ok(());
             }
-            std::mem::take(&mut shared.leases)
+            shared.abandoned_leases()
         };
         for lease in &leases {
             // It may have given the Lease up already.
@@ -231,7 +270,9 @@ impl Player<'_> {
         for object in step.objects() {
             // The operator may still have to install its CRDs, or to start its webhooks.
             while let Err(source) = self.send(step, object).await {
-                if self.is_kept_down || began.elapsed() > self.options.patience {
+                let patience =
+                    if self.probe.lock().operator.is_getting_ready() { START_TIME } else { self.options.patience };
+                if self.is_kept_down || began.elapsed() > patience {
                     return Err(Error::Step { step: step.name.clone(), source });
                 }
                 self.tend().await?;
@@ -258,13 +299,14 @@ impl Player<'_> {
 
     async fn test(&mut self, command: &str) -> Result<(), Error> {
         let shell = ["sh", "-c", command].map(OsString::from).into();
-        let mut test = Process::new(shell, &self.folder.join("admin"), self.folder.join("test.log"));
+        let log = Log::create(self.folder.join("test.log"))?;
+        let mut test = Process::new(shell, &self.folder.join("admin"), log.clone());
         test.start()?;
         loop {
             sleep(TICK).await;
             self.tend().await?;
             if let Some(status) = test.exit() {
-                self.run.failed_test = (!status.success()).then(|| test.output());
+                self.run.failed_test = (!status.success()).then(|| log.tail());
                 return Ok(());
             }
         }
@@ -279,7 +321,13 @@ impl Player<'_> {
             self.tend().await?;
             let (awake, last_change, held_until, has_struck) = {
                 let shared = self.probe.lock();
-                (shared.awake, shared.last_change, shared.held_until, shared.trace.struck.is_some())
+                let awake = shared.awake.filter(|_| !shared.operator.is_getting_ready());
+                (
+                    awake.or(shared.operator.is_absent().then_some(began)),
+                    shared.last_change,
+                    shared.held_until,
+                    shared.trace.struck.is_some(),
+                )
             };
             let is_holding =
                 trial.is_some_and(|(plan, _)| plan.step == step && matches!(plan.fault, Fault::HoldEvents(_)));

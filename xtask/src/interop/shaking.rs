@@ -25,9 +25,9 @@ const PLANTED: [(&str, &str, &str, &str); 12] = [
     ("store.mjs", "forgets-volume", "2-kill-delete-configmaps-shop-layout-1", r#"shop-volume has "3" at .data.size"#),
 ];
 
-fn shake(definitions: &Path, steps: &Path, flags: &[&str], operator: &[&OsStr]) -> Result<Value> {
+fn shake(manifests: &Path, steps: &Path, flags: &[&str], operator: &[&OsStr]) -> Result<Value> {
     let mut command = tools::command(project::binary()?, &Vec::from_iter(tools::unless_installed(NODE, "node")))?;
-    command.args(["shake", "-o", "json", "--apply"]).arg(definitions).arg("--steps").arg(steps);
+    command.args(["shake", "-o", "json", "--apply"]).arg(manifests).arg("--steps").arg(steps);
     let output = command.args(flags).arg("--").args(operator).env("PYTHONDONTWRITEBYTECODE", "1").output()?;
     let outcome = json::parse(&output.stdout).with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())?;
     let code = i32::from(!outcome["findings"].items().is_empty());
@@ -37,7 +37,7 @@ fn shake(definitions: &Path, steps: &Path, flags: &[&str], operator: &[&OsStr]) 
 
 fn planted(script: &str, bug: &str, flags: &[&str]) -> Result<Value> {
     let folder = project::path("conformance/planted");
-    let (interpreter, script) = (if script.ends_with(".py") { "python3" } else { "node" }, folder.join(script));
+    let (interpreter, script) = (if script == "store.py" { "python3" } else { "node" }, folder.join(script));
     shake(
         &folder.join("crd.yaml"),
         &folder.join("steps"),
@@ -77,4 +77,15 @@ pub fn planted_bugs() -> Result<()> {
 
 pub fn sound_twins() -> Result<()> {
     ["store.py", "store.mjs"].into_iter().try_for_each(|script| expect_none(script, &planted(script, "", &[])?))
+}
+
+/// Each as its own manifests install it.
+pub fn bundled() -> Result<()> {
+    project::run(project::cargo().args(["build", "--package=foo-operator", "--package=crontab-operator"]))?;
+    for name in ["foo", "crontab"] {
+        let folder = project::path("operators").join(name);
+        let image = format!("--image={name}-operator={}/debug/{name}-operator", project::target()?.display());
+        expect_none(name, &shake(&folder.join("deploy"), &folder.join("tests/steps"), &[&image], &[])?)?;
+    }
+    Ok(())
 }

@@ -2,10 +2,10 @@ use std::ffi::OsString;
 use std::sync::Arc;
 
 use clap::Args;
-use crdplane_node::{Image, Node, Settings};
 
 use crate::failure::Outcome;
 use crate::fault_flags::FaultFlags;
+use crate::node_flags::NodeFlags;
 use crate::server_flags::ServerFlags;
 use crate::supervise::supervise;
 
@@ -17,15 +17,8 @@ use crate::supervise::supervise;
 
 With --image controller=bin/manager, the program bin/manager runs wherever a Pod has the image controller.")]
 pub struct Dev {
-    /// Run PROGRAM for each container whose image is NAME or ends in /NAME, whatever its tag
-    #[arg(long, value_name = "NAME=PROGRAM")]
-    image: Vec<Image>,
-    /// Give those programs this machine's network, so that they reach outside services; their ports are then its own
-    #[arg(long)]
-    host_network: bool,
-    /// Run them without namespaces, as happens where those are not allowed
-    #[arg(long)]
-    no_namespaces: bool,
+    #[command(flatten)]
+    node: NodeFlags,
     /// A command to run with KUBECONFIG set, whose exit code becomes this one's; without one, the server stays up
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -39,9 +32,7 @@ impl Dev {
     pub fn run(mut self) -> Outcome {
         self.flags.log.install();
         self.flags.builtins.simulate_workloads = true;
-        let settings =
-            Settings { images: self.image, host_network: self.host_network, uses_namespaces: !self.no_namespaces };
-        let node = Arc::new(Node::new(settings));
+        let node = Arc::new(self.node.node());
         crate::runtime::block_on(async {
             let outcome = supervise(&self.flags, &self.faults, &self.command, Some(&node)).await;
             // A start that failed may have begun some Pods.

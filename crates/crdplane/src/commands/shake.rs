@@ -7,13 +7,14 @@ use std::time::Duration;
 use clap::{ArgGroup, Args, ValueEnum};
 use crdplane_object::text::counted;
 use crdplane_server::{Config, Storage};
-use crdplane_shake::{Campaign, Outcome as Found, Progress, Setup, Workload};
+use crdplane_shake::{Campaign, Outcome as Found, Progress, Setup, Subject, Workload};
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::console::show;
 use crate::failure::{Failure, Outcome, verdict};
 use crate::limit_flags::duration;
+use crate::node_flags::NodeFlags;
 use crate::report_flags::{self, has_extension};
 use crate::server_flags::ServerFlags;
 
@@ -31,6 +32,7 @@ enum Format {
 #[derive(Args)]
 #[command(group(ArgGroup::new("workload").required(true)), after_help = "Examples:
   crdplane shake --apply config/crd --steps test/steps -- bin/manager
+  crdplane shake --apply config/default --image controller=bin/manager --steps test/steps
   crdplane shake --apply config/crd --test ./e2e.sh -o junit -- python operator.py")]
 pub struct Shake {
     /// The workload: files that are applied in the order of their names; one called *.delete.yaml is deleted
@@ -58,22 +60,30 @@ pub struct Shake {
     #[arg(long, value_name = "DURATION", value_parser = duration, default_value = "15m")]
     budget: Duration,
     /// The operator and its arguments; it gets KUBECONFIG
-    #[arg(last = true, required = true, value_name = "OPERATOR")]
+    #[arg(last = true, required_unless_present = "image", conflicts_with = "image", value_name = "OPERATOR")]
     operator: Vec<OsString>,
+    #[command(flatten)]
+    node: NodeFlags,
     #[command(flatten)]
     flags: ServerFlags,
 }
 
 impl Shake {
-    pub fn run(self) -> Outcome {
-        self.flags.log.install();
+    pub fn run(mut self) -> Outcome {
+        self.flags.builtins.simulate_workloads = true;
         let campaign = self.campaign()?;
+        self.flags.log.install_for_many_servers();
         crate::runtime::block_on(async {
             let bar = ProgressBar::new(0).with_style(ProgressStyle::with_template("{bar:30} {pos}/{len} plans")?);
             let progress = |progress| match progress {
                 Progress::Learning => eprintln!("Learning from runs without faults"),
+                Progress::OwnNetworks => {
+                    eprintln!(
+                        "Two copies of the operator do not start side by side, so each gets a network of its own"
+                    );
+                }
                 Progress::OneAtATime => {
-                    eprintln!("Two copies of the operator do not start side by side, so runs go one at a time")
+                    eprintln!("Two copies of the operator do not start side by side, so runs go one at a time");
                 }
                 Progress::Planned(plans) => {
                     eprintln!("Trying {}", counted(plans, "plan"));
@@ -100,7 +110,7 @@ impl Shake {
     }
 
     fn campaign(&self) -> Result<Campaign, Failure> {
-        let server = Config { simulate_workloads: true, ..self.flags.configure(Config::default()) };
+        let server = self.flags.configure(Config::default());
         let is_shared =
             !matches!(server.storage, Storage::Memory) || server.etcd.is_some() || server.listen.port() != 0;
         if is_shared || self.flags.write_kubeconfig.is_some() {
@@ -117,9 +127,14 @@ impl Shake {
             Some(folder) => Workload::of_folder(folder)?,
             None => Workload::of_test(self.test.clone().unwrap_or_default()),
         };
+        let operator = if self.operator.is_empty() {
+            Subject::Pods(self.node.node())
+        } else {
+            Subject::Command { words: self.operator.clone(), may_isolate: self.node.allows_own_network() }
+        };
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         Ok(Campaign {
-            setup: Setup { server, operator: self.operator.clone(), workload },
+            setup: Setup { server, operator, workload },
             jobs: self.jobs.map_or(cores * JOBS_PER_CORE, NonZero::get),
             patience: self.settle,
             budget: self.budget,

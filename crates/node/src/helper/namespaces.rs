@@ -74,13 +74,18 @@ fn configure(kind: u16, body: &[u8]) -> io::Result<()> {
 /// The next child is the first process of its namespace.
 pub fn enter(plan: &Plan) -> io::Result<()> {
     let (holder, has_network) = plan.pod.ok_or(io::ErrorKind::InvalidInput)?;
+    join(holder, has_network)?;
+    unshare(UnshareFlags::NEWNS | UnshareFlags::NEWPID)
+}
+
+pub fn join(holder: u32, has_network: bool) -> io::Result<()> {
     let kinds = ["user", "uts"].into_iter().chain(has_network.then_some("net"));
     for namespace in
         kinds.map(|kind| File::open(format!("/proc/{holder}/ns/{kind}"))).collect::<io::Result<Vec<_>>>()?
     {
         move_into_link_name_space(namespace.as_fd(), None)?;
     }
-    unshare(UnshareFlags::NEWNS | UnshareFlags::NEWPID)
+    Ok(())
 }
 
 /// A socket stays in the network where it was made, whoever uses it.

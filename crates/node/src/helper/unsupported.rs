@@ -24,6 +24,10 @@ pub fn enter(_: &Plan) -> io::Result<()> {
     refuse()
 }
 
+pub fn join(_: u32, _: bool) -> io::Result<()> {
+    refuse()
+}
+
 pub fn change_root(_: &Plan) -> io::Result<PathBuf> {
     refuse()
 }
