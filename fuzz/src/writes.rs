@@ -35,7 +35,7 @@ pub fn definition(input: &[u8]) -> Option<()> {
         kind.decode(&mut object).ok().map(|_| object)
     });
     let (old, new) = old.zip(new)?;
-    assert!(!kind.fill_defaults(&mut new.clone()), "defaulting twice changes nothing");
+    assert_ne!(kind.fill_defaults(&mut new.clone()).ok(), Some(true), "defaulting twice changes nothing");
     kind.validate(&new, None, Part::Main);
     kind.validate(&new, Some(&old), Part::Main);
     own(kind.shape(), old, &new, &new)

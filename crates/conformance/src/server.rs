@@ -7,6 +7,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
 use crate::Client;
@@ -97,6 +98,15 @@ impl Server {
 
     pub fn spawn(&mut self, command: &mut Command) -> Result<()> {
         self.processes.push(Process::spawn(command, &self.folder().join("log"))?);
+        Ok(())
+    }
+
+    /// Asks its processes to end, and waits until they have.
+    pub fn terminate(&mut self) -> Result<()> {
+        for Process(child) in &mut self.processes {
+            kill_process(Pid::from_child(child), Signal::TERM)?;
+            child.wait()?;
+        }
         Ok(())
     }
 

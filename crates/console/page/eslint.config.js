@@ -1,4 +1,6 @@
 import js from "@eslint/js";
 import typescript from "typescript-eslint";
 
-export default [{ ignores: ["dist"] }, js.configs.recommended, ...typescript.configs.recommended];
+const globals = Object.fromEntries(["Buffer", "URL", "console", "setTimeout"].map((name) => [name, "readonly"]));
+
+export default [{ ignores: ["dist"] }, { languageOptions: { globals } }, js.configs.recommended, ...typescript.configs.recommended];

@@ -50,6 +50,10 @@ impl ReportFlags {
         !self.fail_on.is_empty() || self.roles.is_some() || self.write_roles.is_some()
     }
 
+    pub fn wants_page(&self) -> bool {
+        self.report.iter().any(|path| has_extension(path, "html"))
+    }
+
     /// `None` if nothing is asked for, so that the journal costs nothing.
     pub fn recorder(&self, is_live: bool) -> Result<Option<Arc<Recorder>>, Failure> {
         let needs_roles = |check: &Option<Check>| matches!(check, Some(Check::MissingVerb | Check::UnusedVerb));
@@ -60,8 +64,7 @@ impl ReportFlags {
             let roles = Roles::among(manifests::load(&[path])?.iter().map(|manifest| &manifest.value));
             roles.map_err(|error| Failure::wrong_usage(format!("--roles {}: {error}", path.display())))
         };
-        let has_page = is_live || self.report.iter().any(|path| has_extension(path, "html"));
-        let recorder = Recorder::new(self.roles.as_ref().map(read).transpose()?, has_page);
+        let recorder = Recorder::new(self.roles.as_ref().map(read).transpose()?, is_live || self.wants_page());
         Ok((is_live || self.judges_clients() || !self.report.is_empty()).then(|| recorder.into()))
     }
 

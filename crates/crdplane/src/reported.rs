@@ -6,9 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crdplane_console::Live;
+use crdplane_lifecycle::Target;
 use crdplane_report::{Moment, Recorder};
 use crdplane_server::{Config, Server};
+use tempfile::TempDir;
 
+use crate::diagnosis::{Diagnosis, add_to};
 use crate::failure::{Failure, Outcome, verdict};
 use crate::report_flags::ReportFlags;
 
@@ -32,7 +35,11 @@ impl Reported {
         let Some(recorder) = reported.recorder.clone() else { return Ok(reported) };
         let cluster = reported.server.pipeline().cluster().clone();
         let (shown, shown_cluster) = (recorder.clone(), cluster.clone());
-        let data = move |first| shown.page_data(&shown.report(Some(&shown_cluster), Moment::Meanwhile), first);
+        let (diagnosis, folder) = reported.diagnosis()?;
+        let data = move |first| {
+            let _kept = &folder;
+            add_to(shown.page_data(&shown.report(Some(&shown_cluster), Moment::Meanwhile), first), diagnosis.latest())
+        };
         let page = reported.page.insert(Live::start(data).await?);
         eprintln!("The page is at {}", page.url);
         tokio::spawn(async move {
@@ -55,13 +62,28 @@ impl Reported {
         Ok(Self { server: Server::start(config).await?, flags: flags.clone(), recorder, page: None })
     }
 
+    /// The folder holds its kubeconfig.
+    fn diagnosis(&self) -> Result<(Arc<Diagnosis>, TempDir), Failure> {
+        let folder = TempDir::new()?;
+        let kubeconfig = folder.path().join("kubeconfig");
+        self.server.write_kubeconfig(&kubeconfig)?;
+        Ok((Diagnosis::of(Target { kubeconfig: Some(kubeconfig), context: None }, ""), folder))
+    }
+
     /// Stops the server and delivers the report. `code` stands unless it is success and the report is not fine.
     pub async fn finish(self, code: ExitCode) -> Outcome {
         let report =
             self.recorder.as_ref().map(|it| (it, it.report(Some(self.server.pipeline().cluster()), Moment::End)));
+        let mut diagnosed = Vec::new();
+        if self.flags.wants_page() {
+            let (diagnosis, _folder) = self.diagnosis()?;
+            diagnosed = diagnosis.examine().await;
+            // The operator has ended, and its webhooks with it.
+            diagnosed.retain(|finding| !finding["check"].text().ends_with("webhook-dead"));
+        }
         self.server.shutdown().await;
         let Some((recorder, report)) = report else { return Ok(code) };
-        let is_fine = self.flags.deliver(&report, || recorder.page_data(&report, 0))?;
+        let is_fine = self.flags.deliver(&report, || add_to(recorder.page_data(&report, 0), diagnosed.clone()))?;
         Ok(if code == ExitCode::SUCCESS { verdict(is_fine) } else { code })
     }
 }

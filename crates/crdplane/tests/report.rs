@@ -23,7 +23,7 @@ impl Actor {
     fn send(&mut self, method: &str, path: &str, body: Value) -> u16 {
         let media = if method == "PATCH" { "application/merge-patch+json" } else { "application/json" };
         let headers = self.1.iter().cloned().chain([("content-type".into(), media.into())]).collect();
-        let body = if body.is_null() { Vec::new() } else { json::to_vec(&body) };
+        let body = (!body.is_null()).then(|| json::to_vec(&body));
         self.0.send(&Request { method: method.into(), path: path.into(), headers, body, ..Request::default() }).status
     }
 }
@@ -32,7 +32,7 @@ impl Actor {
 fn report_of(flags: &[&str], act: impl FnOnce(&Server, &mut Actor)) -> Value {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("report.json");
-    let server = serve(&[&["--report", file.to_str().unwrap()], flags].concat());
+    let mut server = serve(&[&["--report", file.to_str().unwrap()], flags].concat());
     let mut crd = widget_crd();
     let status = value!({"type": "object", "properties": {"seen": {"type": "string"}}});
     let schema = value!({"type": "object", "properties": {"spec": {"type": "integer"}, "status": status}});

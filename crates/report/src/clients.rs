@@ -11,7 +11,7 @@ use crdplane_object::Str;
 /// Past this many clients, further user agents are not told apart. The same bound holds for a client's kinds of request.
 const MAX_DISTINCT: usize = 2000;
 /// The user agents of tools that people run by hand.
-const BY_HAND: [&str; 3] = ["kubectl", "Helm/", "helm/"];
+const BY_HAND: [&str; 4] = ["kubectl", "Helm/", "helm/", "crdplane/"];
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Client {
@@ -24,7 +24,8 @@ pub struct Client {
 
 impl Client {
     pub fn is_operator(&self) -> bool {
-        !self.is_server && !BY_HAND.iter().any(|tool| self.agent.starts_with(tool))
+        let is_by_hand = BY_HAND.iter().any(|tool| self.agent.starts_with(tool));
+        !self.is_server && (!is_by_hand || self.user.starts_with("system:serviceaccount:"))
     }
 }
 

@@ -86,6 +86,10 @@ impl Reader for Recorder {
         if entry.target.path.is_some() || stage != if is_stream { Stage::Streaming } else { Stage::Complete } {
             return;
         }
+        // The page asks `doctor`, which must not show up in it.
+        if entry.changes.is_empty() && entry.request.as_ref().is_some_and(|it| it.user_agent.starts_with("crdplane/")) {
+            return;
+        }
         let State { clients, findings, loops, leftovers, timeline } = &mut *self.state.lock();
         let Some(client) = clients.of(entry) else { return };
         let (need, target, code) = (need_of(&entry.target), &entry.target, entry.outcome.map_or(0, |it| it.code));

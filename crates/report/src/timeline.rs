@@ -3,7 +3,10 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crdplane_object::{Value, value};
+use crdplane_cluster::resources::DEFINITIONS;
+use crdplane_object::{Path, Value, value};
+use crdplane_schema::Schema;
+use crdplane_schema::rules::estimate;
 use crdplane_store::{Key, Object};
 use foldhash::HashMap;
 
@@ -60,6 +63,16 @@ fn shown(object: &Object) -> Value {
     value
 }
 
+/// By each rule's path in the CRD, with the version's name as its root.
+fn rule_costs(definition: &Value) -> Value {
+    let mut costs = value!({});
+    for version in definition["spec"]["versions"].items() {
+        let budget = estimate(&Schema::new(&version["schema"]["openAPIV3Schema"]), &Path::new(version["name"].text()));
+        budget.costs.iter().for_each(|(cost, field)| costs.set(field, i64::try_from(*cost).unwrap_or(i64::MAX)));
+    }
+    costs
+}
+
 /// Adds to `edits` what turns `old` into `new`: `[path, value]` sets, and `[path]` removes.
 fn compare(old: &Value, new: &Value, path: &mut Vec<Value>, edits: &mut Vec<Value>) {
     let mut descend = |step: Value, old: Option<&Value>, new: Option<&Value>| {
@@ -103,6 +116,11 @@ pub fn to_values(steps: &[Step]) -> impl Iterator<Item = Value> {
             }
             (Some(after), None) => shown_step.set("state", shown(after)),
             (None, _) => shown_step.set_or_remove("removed", step.before.as_ref().map(|_| true)),
+        }
+        if let Some(definition) = step.after.as_ref().filter(|_| step.key.resource == DEFINITIONS).map(|it| it.value())
+            && known.get(&step.key).is_none_or(|before| before.value()["spec"] != definition["spec"])
+        {
+            shown_step.set("costs", rule_costs(&definition));
         }
         known.extend(step.after.as_ref().map(|after| (&step.key, after)));
         shown_step

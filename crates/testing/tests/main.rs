@@ -131,3 +131,29 @@ async fn the_kubeconfig_can_be_written_for_a_child_process() {
     let written = kube::config::Kubeconfig::read_from(folder.path().join("kubeconfig")).unwrap();
     assert_eq!(json!(written), json!(server.kubeconfig()));
 }
+
+#[tokio::test]
+async fn a_fault_strikes_as_often_as_its_rule_says() {
+    let server = TestServer::start().await.unwrap();
+    server.install::<Greeting>().await.unwrap();
+    server.inject("500,verb=create,type=greetings,times=2").unwrap();
+    server.inject("lost-reply,type=greetings.example.com").unwrap();
+    let mut codes = Vec::new();
+    for _ in 0..4 {
+        let Err(kube::Error::Api(status)) = greet(&server, "hello").await else { panic!("it succeeded") };
+        codes.push(status.code);
+    }
+    assert_eq!(codes, [500, 500, 504, 409]);
+    assert!(matches!(server.inject("501"), Err(Error::Fault(_))));
+}
+
+#[tokio::test]
+async fn a_test_gets_the_findings() {
+    let server = TestServer::start().await.unwrap();
+    server.install::<Greeting>().await.unwrap();
+    greet(&server, "hello").await.unwrap();
+    assert_eq!(server.findings(), []);
+    let typo = kube::api::Patch::Merge(json!({"spec": {"txet": "hi"}}));
+    Api::<Greeting>::default_namespaced(server.client()).patch("first", &Default::default(), &typo).await.unwrap();
+    assert_eq!(server.findings().iter().map(|it| it.check).collect::<Vec<_>>(), ["pruned-field"]);
+}

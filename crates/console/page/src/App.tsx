@@ -1,6 +1,7 @@
 // The four views, and the list from which an object is chosen.
 
 import type { JSX } from "preact";
+import { DEFINITIONS } from "./data";
 import { Family } from "./Family";
 import { Findings } from "./Findings";
 import type { History, Tracked } from "./history";
@@ -9,7 +10,6 @@ import { Rows } from "./Rows";
 import { Schemas } from "./Schemas";
 import { Timeline } from "./Timeline";
 
-const DEFINITIONS = "customresourcedefinitions.apiextensions.k8s.io";
 const VIEWS = {
   findings: "What is wrong?",
   timeline: "What happened?",

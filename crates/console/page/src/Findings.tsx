@@ -1,13 +1,14 @@
 // What is wrong?
 
 import type { JSX } from "preact";
-import { type Finding, idOf } from "./data";
+import { DEFINITIONS, type Finding, idOf } from "./data";
 import type { History } from "./history";
 import { linkTo } from "./place";
 
 function Card({ finding, history }: { finding: Finding; history: History }): JSX.Element {
   const { check, client, message, count, cure, example, detail } = finding;
-  const id = example && idOf(example);
+  // A finding of `doctor` has its subject in place of a client.
+  const id = example ? idOf(example) : history.objects.get(`${DEFINITIONS}/${client}`)?.id;
   const evidence = history.objects.get(id ?? "")?.writes.findLast(({ step }) => step.client === client);
   const link = linkTo({ view: "timeline", object: id, write: `${evidence?.number ?? ""}`, search: "" });
   return (

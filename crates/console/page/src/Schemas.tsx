@@ -2,7 +2,7 @@
 
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Schema } from "./data";
+import type { Costs, Schema } from "./data";
 import type { Tracked } from "./history";
 
 const SHOWN_APART = ["type", "description", "properties", "items", "additionalProperties", "required"];
@@ -16,21 +16,28 @@ interface Field {
   terms: string[];
 }
 
-function fieldsOf(schema: Schema | undefined, path = "", isRequired = false): Field[] {
+/** `source` is the schema's path in the CRD, and `path` that of the field in an object. */
+function fieldsOf(schema: Schema | undefined, costs: Costs, source: string, path = "", isRequired = false): Field[] {
   if (!schema) return [];
   const { "x-kubernetes-validations": rules = [], ...keywords } = schema;
   const others = Object.entries(keywords).filter(([keyword]) => !SHOWN_APART.includes(keyword));
+  const costOf = (index: number): string => {
+    const cost = costs[`${source}.x-kubernetes-validations[${index}].rule`];
+    return cost === undefined ? "" : `, costs at most ${cost.toLocaleString("en")} of 10,000,000`;
+  };
+  const below = (child: Schema | undefined, key: string, step: string, isNeeded?: boolean): Field[] =>
+    fieldsOf(child, costs, `${source}.${key}`, path + step, isNeeded);
   const terms = [
     ...(isRequired ? ["required"] : []),
     ...others.map(([keyword, value]) => `${keyword}: ${JSON.stringify(value)}`),
-    ...rules.map(({ rule, message }) => `rule: ${rule}${message ? ` (${message})` : ""}`),
+    ...rules.map(({ rule, message }, index) => `rule: ${rule}${message ? ` (${message})` : ""}${costOf(index)}`),
   ];
   const properties = Object.entries(schema.properties ?? {});
   return [
     { path: path || ".", type: schema.type ?? "any", description: schema.description ?? "", terms },
-    ...properties.flatMap(([name, child]) => fieldsOf(child, `${path}.${name}`, schema.required?.includes(name))),
-    ...fieldsOf(schema.items, `${path}[]`),
-    ...(typeof schema.additionalProperties === "object" ? fieldsOf(schema.additionalProperties, `${path}.*`) : []),
+    ...properties.flatMap(([name, child]) => below(child, `properties[${name}]`, `.${name}`, schema.required?.includes(name))),
+    ...below(schema.items, "items", "[]"),
+    ...(typeof schema.additionalProperties === "object" ? below(schema.additionalProperties, "additionalProperties", ".*") : []),
   ];
 }
 
@@ -66,9 +73,10 @@ function Entry({ variants, versions }: { variants: Variants; versions: number })
 export function Schemas({ tracked }: { tracked: Tracked }): JSX.Element {
   const [search, setSearch] = useState("");
   const versions = tracked.state?.spec?.versions ?? [];
+  const costs = tracked.writes.findLast(({ step }) => step.costs)?.step.costs ?? {};
   const byPath = new Map<string, Variants>();
   for (const { name, schema } of versions) {
-    for (const field of fieldsOf(schema?.openAPIV3Schema)) {
+    for (const field of fieldsOf(schema?.openAPIV3Schema, costs, name)) {
       byPath.set(field.path, (byPath.get(field.path) ?? new Map()).set(name, field));
     }
   }

@@ -26,6 +26,9 @@ export interface Client {
   requests: { verb: string; type: string; count: number }[];
 }
 
+/** The estimated cost of each rule, by its path in the CRD. */
+export type Costs = Record<string, number>;
+
 export interface Step {
   time: number;
   client: string;
@@ -38,6 +41,8 @@ export interface Step {
   state?: KubeObject;
   edits?: Edit[];
   removed?: true;
+  /** For a CRD whose rules are new. */
+  costs?: Costs;
 }
 
 export interface Batch {
@@ -83,6 +88,8 @@ export interface Schema {
   required?: string[];
   "x-kubernetes-validations"?: { rule: string; message?: string }[];
 }
+
+export const DEFINITIONS = "customresourcedefinitions.apiextensions.k8s.io";
 
 export function idOf({ type, namespace, name }: Reference): string {
   return [type, namespace, name].filter(Boolean).join("/");

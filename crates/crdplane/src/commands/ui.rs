@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use clap::Args;
 use crdplane_console::Live;
-use crdplane_lifecycle::doctor::{self, Finding};
 use crdplane_lifecycle::mirror::{self, News};
-use crdplane_object::value;
 use crdplane_report::{Moment, Recorder, Witness};
 
 use crate::cluster_flags::ClusterFlags;
 use crate::console::{say, warn};
+use crate::diagnosis::{Diagnosis, add_to};
 use crate::failure::Outcome;
 
 /// Serve a page that shows any cluster's objects as they change; it only reads
@@ -27,16 +26,11 @@ impl Ui {
     pub fn run(self) -> Outcome {
         crate::runtime::block_on(async {
             let cluster = self.cluster.connect().await?;
-            let diagnosis = doctor::examine(&cluster, self.cluster.scope()).await?;
-            warn(&diagnosis.gaps);
-            let as_shown = |it: &Finding| value!({"check": it.check, "client": &it.subject, "message": &it.message, "count": 1, "cure": it.fix.join("; ")});
-            let diagnosed: Vec<_> = diagnosis.findings.iter().map(as_shown).collect();
+            let diagnosis = Diagnosis::of(self.cluster.target(), self.cluster.scope());
             let recorder = Arc::new(Recorder::new(None, true));
             let witness = RefCell::new(Witness::new(recorder.clone()));
             let page = Live::start(move |first| {
-                let mut data = recorder.page_data(&recorder.report(None, Moment::Meanwhile), first);
-                data.entry("report").entry("findings").make_list().extend(diagnosed.iter().cloned());
-                data
+                add_to(recorder.page_data(&recorder.report(None, Moment::Meanwhile), first), diagnosis.latest())
             });
             let page = page.await?;
             say(format_args!("The page is at {}", page.url));

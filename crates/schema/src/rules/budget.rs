@@ -13,21 +13,19 @@ const CULPRITS: usize = 4;
 pub struct Budget {
     limits_each: bool,
     pub total: u64,
-    /// The cost and the field of each expression that takes a hundredth of the schema's limit, or more.
-    pub dearest: Vec<(u64, String)>,
+    /// The cost and the field of each expression.
+    pub costs: Vec<(u64, String)>,
 }
 
 impl Budget {
     pub(super) const fn new(limits_each: bool) -> Self {
-        Self { limits_each, total: 0, dearest: Vec::new() }
+        Self { limits_each, total: 0, costs: Vec::new() }
     }
 
     /// `field` is `rule` or `messageExpression`.
     pub(super) fn spend(&mut self, cost: u64, field: &str, at: impl Fn(&str) -> String) -> Option<FieldError> {
         self.total = self.total.saturating_add(cost);
-        if cost >= SCHEMA_LIMIT / 100 {
-            self.dearest.push((cost, at(field)));
-        }
+        self.costs.push((cost, at(field)));
         (self.limits_each && cost > EXPRESSION_LIMIT).then(|| {
             FieldError::forbidden(at(field), excess(&format!("estimated {field} cost"), cost, EXPRESSION_LIMIT))
         })
@@ -37,8 +35,8 @@ impl Budget {
         if self.total <= SCHEMA_LIMIT {
             return;
         }
-        self.dearest.sort_by_key(|(cost, _)| Reverse(*cost));
-        for (_, field) in self.dearest.iter().take(CULPRITS) {
+        self.costs.sort_by_key(|(cost, _)| Reverse(*cost));
+        for (_, field) in self.costs.iter().filter(|(cost, _)| *cost >= SCHEMA_LIMIT / 100).take(CULPRITS) {
             let detail = "contributed to estimated rule cost total exceeding cost limit for entire OpenAPIv3 schema";
             errors.push(FieldError::forbidden(field, detail));
         }

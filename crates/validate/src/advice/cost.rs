@@ -25,8 +25,8 @@ fn estimate_of(root: &Value, root_field: &str) -> Budget {
 pub fn warn(root: &Value, root_field: &str, findings: &mut Vec<Finding>) {
     let mut budget = estimate_of(root, root_field);
     let near = |cost: u64, limit: u64| Some(cost / (limit / 100)).filter(|percent| *percent >= NEAR_PERCENT);
-    budget.dearest.sort_by_key(|(cost, _)| Reverse(*cost));
-    for (index, (cost, field)) in budget.dearest.iter().enumerate() {
+    budget.costs.sort_by_key(|(cost, _)| Reverse(*cost));
+    for (index, (cost, field)) in budget.costs.iter().enumerate() {
         let Some(percent) = near(*cost, EXPRESSION_LIMIT) else { break };
         let unbounded = (index < MAX_RULES_EXPLAINED).then(|| blame(root, root_field, field, *cost)).flatten();
         if unbounded.is_none() && percent < NEAR_PERCENT_IF_BOUNDED {
@@ -50,8 +50,8 @@ pub fn explain_refusals(root: &Value, root_field: &str, findings: &mut [Finding]
     let is_here = |finding: &&mut Finding| as_written_in_crd(&finding.field).starts_with(root_field);
     for finding in findings.iter_mut().filter(is_about_cost).filter(is_here).take(MAX_RULES_EXPLAINED) {
         let field = as_written_in_crd(&finding.field);
-        let dearest = &budget.get_or_insert_with(|| estimate_of(root, root_field)).dearest;
-        let cost = dearest.iter().find(|(_, dear)| *dear == field).map(|(cost, _)| *cost);
+        let costs = &budget.get_or_insert_with(|| estimate_of(root, root_field)).costs;
+        let cost = costs.iter().find(|(_, dear)| *dear == field).map(|(cost, _)| *cost);
         finding.hint = cost.and_then(|cost| blame(root, root_field, &field, cost));
     }
 }
@@ -100,8 +100,8 @@ fn blame(root: &Value, root_field: &str, field: &str, cost: u64) -> Option<Strin
     let helps = |(node, keyword): &(Node<'_>, &str)| {
         let mut bounded = root.clone();
         bounded.at_mut(&node.keys).into_iter().for_each(|schema| schema.set(keyword, TRIAL_BOUND));
-        let dearest = estimate_of(&bounded, root_field).dearest;
-        dearest.iter().all(|(after, dear)| dear != field || *after <= cost / 4 * 3)
+        let costs = estimate_of(&bounded, root_field).costs;
+        costs.iter().all(|(after, dear)| dear != field || *after <= cost / 4 * 3)
     };
     let suspects = suspects(root, field.strip_prefix(root_field)?)?.into_iter();
     let unbounded = suspects.filter_map(|node| node.missing_bound().map(|keyword| (node, keyword)));
