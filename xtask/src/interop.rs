@@ -10,6 +10,7 @@ mod guide;
 mod lifecycle;
 mod load;
 pub mod logins;
+mod manual;
 mod newcomer;
 mod on_etcd;
 mod operators;
@@ -70,6 +71,7 @@ const CHECKS: &[Check] = &[
     ("spoiled-dual-stack", Tier::Full, spoiled::dual_stack),
     ("guide-go", Tier::Quick, guide::go),
     ("guide-python", Tier::Quick, guide::python),
+    ("guide-java", Tier::Quick, guide::java),
     ("controller-runtime", Tier::Full, || suites::check(&suites::RUNTIME)),
     ("controller-runtime-newest", Tier::Full, || suites::check(&suites::NEWEST_RUNTIME)),
     ("gateway-standard", Tier::Full, || suites::check(&suites::GATEWAY_STANDARD)),
@@ -112,6 +114,10 @@ const CHECKS: &[Check] = &[
     ("shake", Tier::Quick, shaking::brief),
     ("shake-planted", Tier::Full, shaking::planted_bugs),
     ("shake-sound", Tier::Full, shaking::sound_twins),
+    ("shake-operators", Tier::Full, shaking::bundled),
+    ("page", Tier::Quick, crate::page::test),
+    ("guides", Tier::Quick, manual::guides),
+    ("release", Tier::Full, manual::from_packages),
     ("readme", Tier::Quick, newcomer::readme),
     ("install", Tier::Full, newcomer::install),
     ("packages", Tier::Full, newcomer::packages),

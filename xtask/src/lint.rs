@@ -6,11 +6,14 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+use crate::page;
 use crate::project::{self, output};
-use crate::tools::{self, RUFF};
+use crate::tools::{self, ACTIONLINT, MYPY, RUFF};
 
 /// They bring a second TLS library: a slower start, a C build of their own, and two providers for rustls to choose from.
 const BANNED_CRATES: [&str; 2] = ["aws-lc-sys", "openssl-sys"];
+
+const TYPED_PYTHON: [&str; 3] = ["packaging/python/crdplane", "conformance/planted", "tools/generated-scenarios"];
 
 pub fn run(quick: bool) -> Result<()> {
     let graph = output(project::cargo().args(["tree", "--workspace", "--all-features", "--prefix=none"]))?;
@@ -34,5 +37,10 @@ pub fn run(quick: bool) -> Result<()> {
         }
     }
 
-    project::run(RUFF.command("ruff")?.current_dir(&root).args(["check", "--no-cache"]))
+    project::run(RUFF.command("ruff")?.current_dir(&root).args(["check", "--no-cache"]))?;
+    for folder in TYPED_PYTHON {
+        project::run(MYPY.command("mypy")?.current_dir(&root).args(["--strict", "--cache-dir=/dev/null", folder]))?;
+    }
+    project::run(ACTIONLINT.command("actionlint")?.current_dir(&root))?;
+    page::lint()
 }

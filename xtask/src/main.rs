@@ -6,9 +6,11 @@ mod etcd;
 mod fuzz;
 mod interop;
 mod lint;
+mod page;
 mod programs;
 mod project;
 mod reference;
+mod release;
 mod scenarios;
 mod tools;
 mod validate_bench;
@@ -34,7 +36,7 @@ enum Task {
     Fuzz(fuzz::Options),
     /// Runs real clients and servers against crdplane
     Interop(interop::Options),
-    /// Checks the Go and Python sources, and the dependency graph
+    /// Checks the Go, Python and TypeScript sources, the workflows, and the dependency graph
     Lint {
         /// Do not vet the Go modules that build on Kubernetes' server libraries
         #[arg(long)]
@@ -59,6 +61,8 @@ enum Task {
     },
     /// Records the roles and bindings that kube-apiserver starts with, as the server's own
     DefaultRoles,
+    /// Builds the archives and wheels of a release, with their checksums
+    Release(release::Options),
     /// Runs a command against a fresh kube-apiserver, with kubectl and helm on its PATH
     Reference {
         #[arg(last = true, required = true)]
@@ -78,6 +82,7 @@ fn main() -> Result<()> {
         Task::Lint { quick } => lint::run(quick),
         Task::Play { kubeconfig, paths } => scenarios::play(&kubeconfig, &paths),
         Task::Record { kubeconfig, paths } => scenarios::record(kubeconfig.as_deref(), &paths),
+        Task::Release(options) => release::run(&options),
         Task::Reference { command } => reference::run(&command),
     }
 }

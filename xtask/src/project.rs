@@ -19,10 +19,15 @@ pub fn target() -> Result<PathBuf> {
     Ok(std::path::absolute(env::var_os("CARGO_TARGET_DIR").map_or_else(|| path("target"), PathBuf::from))?)
 }
 
+/// The content of a page's code blocks in `language`.
+pub fn blocks(page: &str, language: &str) -> Result<Vec<String>> {
+    let (page, fence) = (std::fs::read_to_string(path(page))?, format!("```{language}\n"));
+    Ok(page.split(&fence).skip(1).filter_map(|rest| Some(rest.split_once("```\n")?.0.to_owned())).collect())
+}
+
 /// The `sh` blocks of a page as one bash script, which stops at a failure and ends what it started.
 pub fn shell_script(page: &str) -> Result<String> {
-    let page = std::fs::read_to_string(path(page))?;
-    let blocks: String = page.split("```sh\n").skip(1).filter_map(|rest| Some(rest.split_once("```\n")?.0)).collect();
+    let blocks = blocks(page, "sh")?.concat();
     Ok(format!("set -euo pipefail\ntrap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT\n{blocks}"))
 }
 

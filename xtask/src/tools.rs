@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 
 use crate::project;
 
-/// A conda-forge package, as `name=version`.
+/// Packages of conda-forge that are installed together, each as `name=version`.
 #[derive(Debug, Clone, Copy)]
 pub struct Tool(pub &'static str);
 
@@ -21,6 +21,8 @@ pub const ETCD: Tool = Tool("etcd=3.4.16");
 pub const GO: Tool = Tool("go-nocgo=1.26.3");
 pub const MAVEN: Tool = Tool("maven=3.9");
 pub const NODE: Tool = Tool("nodejs=22");
+pub const MYPY: Tool = Tool("mypy=2.3.0 pytest=9");
+pub const ACTIONLINT: Tool = Tool("actionlint=1.7.12");
 pub const RUFF: Tool = Tool("ruff=0.16.9");
 
 /// Where tools are kept between runs.
@@ -34,7 +36,7 @@ pub fn cache() -> Result<PathBuf> {
 impl Tool {
     /// The folder of its programs.
     pub fn folder(self) -> Result<PathBuf> {
-        let prefix = cache()?.join(self.0.replace('=', "-"));
+        let prefix = cache()?.join(self.0.replace(['=', ' '], "-"));
         let finished = prefix.join(".installed");
         if !finished.exists() {
             let lock = File::create(cache()?.join("lock"))?;
@@ -52,7 +54,7 @@ impl Tool {
         eprintln!("installing {} into {}", self.0, prefix.display());
         let mut micromamba = Command::new("micromamba");
         micromamba.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
-        project::run(micromamba.arg(prefix).arg(self.0)).with_context(|| {
+        project::run(micromamba.arg(prefix).args(self.0.split(' '))).with_context(|| {
             format!("cannot install {}: that needs micromamba on the PATH, and conda-forge within reach", self.0)
         })
     }
@@ -65,11 +67,20 @@ impl Tool {
 
 /// A command that finds `tools` first on its PATH.
 pub fn command(program: impl AsRef<OsStr>, tools: &[Tool]) -> Result<Command> {
-    let mut folders = tools.iter().map(|tool| tool.folder()).collect::<Result<Vec<_>>>()?;
+    command_from(program, Vec::new(), tools)
+}
+
+fn command_from(program: impl AsRef<OsStr>, mut folders: Vec<PathBuf>, tools: &[Tool]) -> Result<Command> {
+    folders.extend(tools.iter().map(|tool| tool.folder()).collect::<Result<Vec<_>>>()?);
     folders.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
     let mut command = Command::new(program);
     command.env("PATH", env::join_paths(folders)?);
     Ok(command)
+}
+
+/// A command that also finds the binary under test on its PATH.
+pub fn with_crdplane(program: impl AsRef<OsStr>, tools: &[Tool]) -> Result<Command> {
+    command_from(program, vec![project::binary()?.with_file_name("")], tools)
 }
 
 /// `tool`, unless the machine has a `program` of its own.

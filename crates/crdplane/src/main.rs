@@ -3,16 +3,21 @@
 mod access_flags;
 mod audit_flags;
 mod builtin_flags;
+mod bystander;
 mod cluster_flags;
 mod commands;
 mod console;
+mod diagnosis;
 mod etcd_flags;
 mod failure;
 mod fault_flags;
 mod kubeconform;
 mod limit_flags;
 mod logging;
+mod node_flags;
 mod oidc_flags;
+#[cfg(test)]
+mod reference;
 mod report_flags;
 mod reported;
 mod runtime;

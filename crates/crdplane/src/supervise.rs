@@ -1,6 +1,7 @@
 //! A throw-away server that lives as long as a command does.
 
 use std::ffi::OsString;
+use std::mem::replace;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitCode;
@@ -9,10 +10,11 @@ use std::sync::Arc;
 use crdplane_node::Node;
 use crdplane_server::Config;
 use futures_util::{Stream, StreamExt, stream};
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process};
 use tokio::process::Command;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::bystander::Bystander;
 use crate::console;
 use crate::failure::{Failure, Outcome};
 use crate::fault_flags::FaultFlags;
@@ -54,7 +56,7 @@ pub async fn supervise(
     };
 
     let code = if let Some((program, arguments)) = command.split_first() {
-        run_to_end(program, arguments, &kubeconfig, &mut signals).await?
+        run_to_end(program, arguments, &kubeconfig, folder.path(), &mut signals).await?
     } else {
         let url = reported.server.url();
         console::say(format_args!("Serving at {url}. To use it: export KUBECONFIG={}", kubeconfig.display()));
@@ -72,8 +74,10 @@ async fn run_to_end(
     program: &OsString,
     arguments: &[OsString],
     kubeconfig: &Path,
+    folder: &Path,
     signals: &mut (impl Stream<Item = Signal> + Unpin),
 ) -> Outcome {
+    let mut bystander = Bystander::start(folder);
     let mut child = Command::new(program)
         .args(arguments)
         .env("KUBECONFIG", kubeconfig)
@@ -84,8 +88,12 @@ async fn run_to_end(
     let status = loop {
         tokio::select! {
             status = child.wait() => break status?,
-            // It fails only if the command has just ended.
-            Some(caught) = signals.next() => drop(pid.map(|pid| kill_process(pid, caught))),
+            Some(caught) = signals.next() => {
+                let is_in_our_group = pid.is_some_and(|pid| getpgid(Some(pid)) == Ok(getpgrp()));
+                let has_it = replace(&mut bystander, Bystander::start(folder)).got(caught) && is_in_our_group;
+                // It fails only if the command has just ended.
+                let _ = pid.filter(|_| !has_it).map(|pid| kill_process(pid, caught));
+            }
         }
     };
     // As a shell reports it.

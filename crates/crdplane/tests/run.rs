@@ -1,13 +1,13 @@
 //! `crdplane run`: the command's exit code and signals, and nothing left behind.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crdplane_conformance::{Client, Process};
-use rustix::process::{Pid, Signal, kill_process, test_kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group, test_kill_process_group};
 use tempfile::TempDir;
 
 use crate::{BINARY, checkout};
@@ -72,6 +72,18 @@ fn signals_go_to_the_command_and_the_server_outlasts_it() {
         run.process.0.stdin = None;
         assert_eq!(run.finish().0, Some(7), "{name}");
     }
+}
+
+#[test]
+fn a_signal_for_the_whole_group_reaches_the_command_once() {
+    let script = "trap 'echo INT >&2' INT; trap 'exit 0' TERM; echo ready; while :; do read line; done";
+    let mut run = Run::start(&[], &["sh", "-c", script]);
+    run.first_line();
+    kill_process_group(run.id(), Signal::INT).unwrap();
+    run.process.0.stderr.as_mut().unwrap().read_exact(&mut [0; 4]).unwrap();
+    // Whatever `run` makes of the first signal comes before this one.
+    kill_process(run.id(), Signal::TERM).unwrap();
+    assert_eq!(run.finish(), (Some(0), String::new()));
 }
 
 #[test]

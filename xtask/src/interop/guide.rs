@@ -3,18 +3,17 @@
 use std::fs;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::project::{self, output};
-use crate::tools;
+use crate::tools::{self, ACTIONLINT, KUBECTL, MAVEN};
 
 /// Fails unless the guide's code in `language` is cut from one of `files`.
 fn ensure_quoted(language: &str, files: &[&str]) -> Result<()> {
     let sources = files.iter().map(|file| fs::read_to_string(project::path(file))).collect::<Result<Vec<_>, _>>()?;
-    let (guide, fence) = (fs::read_to_string(project::path("docs/testing.md"))?, format!("```{language}\n"));
-    for block in guide.split(&fence).skip(1).filter_map(|rest| rest.split("```").next()) {
+    for block in project::blocks("docs/testing.md", language)? {
         ensure!(
-            sources.iter().any(|source| source.contains(block)),
+            sources.iter().any(|source| source.contains(&block)),
             "docs/testing.md has code that is not run:\n{block}"
         );
     }
@@ -23,8 +22,14 @@ fn ensure_quoted(language: &str, files: &[&str]) -> Result<()> {
 
 pub fn go() -> Result<()> {
     ensure_quoted("rust", &["crates/testing/tests/main.rs"])?;
+    ensure_quoted("go", &["examples/tests/go/plain/plain_test.go"])?;
+    ensure_quoted("make", &["examples/tests/go/Makefile"])?;
+    let folder = tempfile::tempdir()?;
+    fs::write(folder.path().join("test.yml"), project::blocks("docs/testing.md", "yaml")?.concat())?;
+    project::run(ACTIONLINT.command("actionlint")?.current_dir(&folder).arg("test.yml"))?;
     let assets = output(Command::new(project::binary()?).arg("envtest").env("XDG_CACHE_HOME", tools::cache()?))?;
-    let mut go = tools::go("go")?;
+    let mut go = tools::with_crdplane("go", tools::go_unless_installed())?;
+    go.env("CGO_ENABLED", "0");
     go.current_dir(project::path("examples/tests/go")).args(["test", "-count=1", "-v", "./..."]);
     for overriding in ["USE_EXISTING_CLUSTER", "TEST_ASSET_ETCD", "TEST_ASSET_KUBE_APISERVER"] {
         go.env_remove(overriding);
@@ -38,16 +43,26 @@ pub fn go() -> Result<()> {
     ensure!(!log.contains("crdplane ignores"), "envtest's own flags caused a warning");
 
     // The recipe for suites that would download their server.
-    let mut existing = tools::command(project::binary()?, tools::go_unless_installed())?;
+    let mut existing = tools::with_crdplane("crdplane", tools::go_unless_installed())?;
     existing
         .current_dir(project::path("examples/tests/go"))
         .envs([("USE_EXISTING_CLUSTER", "true"), ("CGO_ENABLED", "0")]);
     existing.args(["run", "--no-garbage-collection", "--no-namespace-deletion", "--"]);
-    project::run(existing.args(["go", "test", "-count=1", "-p", "1", "./..."]))
+    project::run(existing.args(["go", "test", "-count=1", "-p", "1", "."]))?;
+
+    let mut make = tools::with_crdplane("make", tools::go_unless_installed())?;
+    project::run(make.current_dir(project::path("examples/tests/go")).env("CGO_ENABLED", "0"))
+}
+
+pub fn java() -> Result<()> {
+    ensure_quoted("java", &["examples/tests/java/src/test/java/com/example/CronTabTest.java"])?;
+    let mut maven = tools::with_crdplane("mvn", &Vec::from_iter(tools::unless_installed(MAVEN, "mvn")))?;
+    maven.current_dir(project::path("examples/tests/java")).env("KUBECONFIG", "/dev/null");
+    project::run(maven.args(["-q", "-B", "checkstyle:check", "test"]))
 }
 
 pub fn python() -> Result<()> {
-    ensure_quoted("python", &["examples/tests/python/conftest.py", "examples/tests/python/test_handlers.py"])?;
+    ensure_quoted("python", &["examples/tests/python/test_handlers.py"])?;
     let (example, environment) = (project::path("examples/tests/python"), tools::cache()?.join("guide-python"));
     let python = environment.join("bin/python");
     if !python.exists() {
@@ -60,9 +75,23 @@ pub fn python() -> Result<()> {
         "-qr",
         "requirements.txt",
     ]))?;
-    let folder = project::binary()?.parent().context("the binary is in no folder")?;
-    let mut pytest = Command::new(&python);
-    pytest.current_dir(&example).env("PATH", folder).args(["-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"]);
+    // The plugin comes from the checkout, since a wheel takes long to build. The check `release` tries one.
+    let mut pytest = tools::with_crdplane(&python, &[KUBECTL])?;
+    pytest.current_dir(&example).env("PYTHONPATH", project::path("packaging/python"));
+    pytest.args([
+        "-B",
+        "-m",
+        "pytest",
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "-p",
+        "crdplane.pytest_plugin",
+        "-c",
+        "pytest.ini",
+        ".",
+    ]);
+    pytest.arg(project::path("packaging/python/tests"));
     // It stands for the user's own cluster, in which the operator would give the CronTab a status.
     let own = project::serve(&["--apply", &project::path("examples/crontab.yaml").to_string_lossy()])?;
     let crontabs = || anyhow::Ok(own.client()?.get("/apis/stable.example.com/v1/crontabs").body()["items"].clone());

@@ -11,9 +11,7 @@ use crdplane_object::{json, manifests, yaml};
 use tempfile::TempDir;
 
 use crate::project;
-use crate::tools::{self, HELM, KUBECTL, Tool};
-
-const ACTIONLINT: Tool = Tool("actionlint=1.7.12");
+use crate::tools::{self, ACTIONLINT, HELM, KUBECTL};
 
 fn crdplane() -> Result<Command> {
     tools::command(project::binary()?, &[KUBECTL, HELM])

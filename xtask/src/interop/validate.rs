@@ -1,8 +1,8 @@
 //! `crdplane validate` beside kube-apiserver, and under pre-commit.
 
+use std::fs;
 use std::process::Command;
 use std::time::Duration;
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use crdplane_object::{Value, json, manifests};
@@ -50,12 +50,13 @@ fn collection(object: &Value) -> String {
 /// The hook passes a sound repository, and fails one in which only the CRD has changed.
 pub fn pre_commit() -> Result<()> {
     let (home, repository) = (TempDir::new()?, TempDir::new()?);
-    let folders = [PRE_COMMIT.folder()?, project::binary()?.with_file_name("")];
-    let path = env::join_paths(folders.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap_or_default())))?;
+    let target = project::target()?;
     let run_hook = |crd: &str| {
         fs::write(repository.path().join("crd.yaml"), crd)?;
         let mut hook = PRE_COMMIT.command("pre-commit")?;
-        hook.current_dir(&repository).env("PATH", &path).env("PRE_COMMIT_HOME", home.path());
+        hook.current_dir(&repository).env("PRE_COMMIT_HOME", home.path());
+        // The hook installs the binary by itself. This only makes that quicker.
+        hook.env("MATURIN_PEP517_ARGS", "--profile dev").env("CARGO_TARGET_DIR", &target);
         let output = hook.arg("try-repo").arg(project::path("")).args(["--files", "crd.yaml"]).output()?;
         anyhow::Ok((output.status.success(), String::from_utf8_lossy(&output.stdout).into_owned()))
     };

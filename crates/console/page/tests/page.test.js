@@ -48,6 +48,7 @@ async function askTheFourQuestions({ page, sees, follow }) {
   await page.reload();
   await sees("there are nine tills");
   assert.doesNotMatch(await page.getByLabel("The object at that time").innerText(), /motto/);
+  await page.getByPlaceholder("Find an object").fill("<img");
   await sees("<img src=x>");
 
   await follow("What belongs to it?");
