@@ -1,11 +1,13 @@
 //! The findings of `doctor`, for the page.
 
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crdplane_lifecycle::doctor::{self, Finding};
+use crdplane_lifecycle::text::shell_word;
 use crdplane_lifecycle::{Cluster, Error, Target};
 use crdplane_object::{Value, value};
-use std::sync::{Arc, Mutex, PoisonError};
 use tokio::runtime::Handle;
 
 /// The pause between examinations, in units of the time that one takes.
@@ -15,17 +17,25 @@ const LEAST_REST: Duration = Duration::from_secs(10);
 pub struct Diagnosis {
     target: Target,
     namespace: String,
+    hidden_flag: String,
     /// The findings, and when to look again.
     latest: Mutex<(Vec<Value>, Option<Instant>)>,
 }
 
 impl Diagnosis {
     pub fn of(target: Target, namespace: &str) -> Arc<Self> {
-        Arc::new(Self {
-            target,
-            namespace: namespace.to_owned(),
-            latest: Mutex::new((Vec::new(), Some(Instant::now()))),
-        })
+        Self::new(target, namespace, String::new())
+    }
+
+    /// The kubeconfig is only for this, and so stays out of the cures.
+    pub fn of_own_server(kubeconfig: &Path) -> Arc<Self> {
+        let flag = format!(" --kubeconfig={}", shell_word(&kubeconfig.to_string_lossy()));
+        Self::new(Target { kubeconfig: Some(kubeconfig.to_owned()), context: None }, "", flag)
+    }
+
+    fn new(target: Target, namespace: &str, hidden_flag: String) -> Arc<Self> {
+        let latest = Mutex::new((Vec::new(), Some(Instant::now())));
+        Arc::new(Self { target, namespace: namespace.to_owned(), hidden_flag, latest })
     }
 
     pub async fn examine(&self) -> Vec<Value> {
@@ -36,7 +46,9 @@ impl Diagnosis {
         diagnosis.map_or_else(
             |error| vec![gap(&error.to_string())],
             |diagnosis| {
-                let finding = |it: &Finding| shown(it.check, &it.subject, &it.message, it.fix.join("; "));
+                let finding = |it: &Finding| {
+                    shown(it.check, &it.subject, &it.message, it.fix.join("; ").replace(&self.hidden_flag, ""))
+                };
                 diagnosis.findings.iter().map(finding).chain(diagnosis.gaps.iter().map(|why| gap(why))).collect()
             },
         )

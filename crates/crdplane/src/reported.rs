@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use crdplane_console::Live;
-use crdplane_lifecycle::Target;
 use crdplane_report::{Moment, Recorder};
 use crdplane_server::{Config, Server};
 use tempfile::TempDir;
@@ -67,7 +66,7 @@ impl Reported {
         let folder = TempDir::new()?;
         let kubeconfig = folder.path().join("kubeconfig");
         self.server.write_kubeconfig(&kubeconfig)?;
-        Ok((Diagnosis::of(Target { kubeconfig: Some(kubeconfig), context: None }, ""), folder))
+        Ok((Diagnosis::of_own_server(&kubeconfig), folder))
     }
 
     /// Stops the server and delivers the report. `code` stands unless it is success and the report is not fine.

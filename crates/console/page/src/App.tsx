@@ -22,13 +22,17 @@ interface Props {
   place: Place;
 }
 
-/** Custom resources first, since the reader's operator is about them. */
+/** Custom resources first, since the reader's operator is about them. What every cluster has comes last. */
 function choices({ history, place }: Props): Tracked[] {
   const fitsView = ({ type, isGone }: Tracked): boolean =>
     place.view === "schemas" ? type === DEFINITIONS && !isGone : type !== "events";
   const found = [...history.objects.values()].filter((tracked) => fitsView(tracked) && tracked.id.includes(place.search));
   const isCustom = ({ type }: Tracked): boolean => history.objects.has(`${DEFINITIONS}/${type}`);
-  return [...found.filter(isCustom), ...found.filter((tracked) => !isCustom(tracked))];
+  const clients = new Set(history.report.clients.map(({ client }) => client));
+  const isMadeForReader = ({ writes, state }: Tracked): boolean =>
+    clients.has(writes[0]?.step.client ?? "") || state?.metadata.ownerReferences !== undefined;
+  const rank = (tracked: Tracked): number => (isCustom(tracked) ? 0 : isMadeForReader(tracked) ? 1 : 2);
+  return [0, 1, 2].flatMap((wanted) => found.filter((tracked) => rank(tracked) === wanted));
 }
 
 function Browser({ history, place }: Props): JSX.Element {

@@ -6,7 +6,7 @@ import type { Json } from "./data";
 import type { History, Tracked } from "./history";
 import { linkTo } from "./place";
 
-const BOX = { width: 220, height: 48 };
+const BOX = { width: 195, height: 48 };
 /** A larger graph is slow to lay out, and hard to read. */
 const MAX_NODES = 150;
 
@@ -27,7 +27,7 @@ function reachable(start: Tracked, next: (tracked: Tracked) => Tracked[]): Track
 }
 
 function Graph({ members, history, chosen }: { members: Tracked[]; history: History; chosen: Tracked }): JSX.Element {
-  const graph = new graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 12 }).setDefaultEdgeLabel(() => ({}));
+  const graph = new graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 12, ranksep: 36 }).setDefaultEdgeLabel(() => ({}));
   members.forEach(({ id }) => graph.setNode(id, { ...BOX }));
   for (const member of members) {
     const owners = history.ownersOf(member).filter(({ id }) => graph.hasNode(id));

@@ -14,7 +14,8 @@ function Card({ finding, history }: { finding: Finding; history: History }): JSX
   return (
     <article>
       <h2>
-        <span class="badge bad">{check}</span> {client} {message}
+        <span class="badge bad">{check}</span> {client}
+        {client && ":"} {message}
       </h2>
       <p class="quiet">
         {count > 1 && `${count} times. `}

@@ -55,7 +55,7 @@ export async function dev() {
 export async function tell({ as }, motto = MARKUP) {
   const [user, operator, corner] = [as("kubectl"), as("shop-operator"), `${SHOPS}/corner`];
   await operator("GET", `${SHOPS}?watch=true`);
-  const { metadata } = await user("POST", SHOPS, { apiVersion: "example.com/v1", kind: "Shop", metadata: { name: "corner" } });
+  const { metadata } = await user("POST", SHOPS, { apiVersion: "example.com/v1", kind: "Shop", metadata: { name: "corner" }, spec: {} });
   const owner = { apiVersion: "example.com/v1", kind: "Shop", name: "corner", uid: metadata.uid };
   const owned = (name) => ({ name, ownerReferences: [owner] });
   await operator("PATCH", corner, { metadata: { finalizers: ["example.com/close-tills"] } });
