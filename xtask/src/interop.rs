@@ -16,6 +16,7 @@ mod on_etcd;
 mod operators;
 mod policy_status;
 mod protobuf;
+mod reporting;
 mod repository;
 mod robustness;
 mod shaking;
@@ -115,6 +116,7 @@ const CHECKS: &[Check] = &[
     ("shake-planted", Tier::Full, shaking::planted_bugs),
     ("shake-sound", Tier::Full, shaking::sound_twins),
     ("shake-operators", Tier::Full, shaking::bundled),
+    ("report-operators", Tier::Full, reporting::bundled),
     ("page", Tier::Quick, crate::page::test),
     ("guides", Tier::Quick, manual::guides),
     ("release", Tier::Full, manual::from_packages),

@@ -1,14 +1,17 @@
 //! The findings of `doctor`, for the page.
 
-use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crdplane_lifecycle::doctor::{self, Finding};
 use crdplane_lifecycle::text::shell_word;
 use crdplane_lifecycle::{Cluster, Error, Target};
-use crdplane_object::{Value, value};
+use crdplane_object::{Value, value, yaml};
+use crdplane_server::Server;
+use tempfile::NamedTempFile;
 use tokio::runtime::Handle;
+
+use crate::failure::Failure;
 
 /// The pause between examinations, in units of the time that one takes.
 const REST: u32 = 20;
@@ -17,25 +20,34 @@ const LEAST_REST: Duration = Duration::from_secs(10);
 pub struct Diagnosis {
     target: Target,
     namespace: String,
-    hidden_flag: String,
+    own_kubeconfig: Option<NamedTempFile>,
     /// The findings, and when to look again.
     latest: Mutex<(Vec<Value>, Option<Instant>)>,
 }
 
 impl Diagnosis {
     pub fn of(target: Target, namespace: &str) -> Arc<Self> {
-        Self::new(target, namespace, String::new())
+        Self::new(target, namespace, None)
     }
 
-    /// The kubeconfig is only for this, and so stays out of the cures.
-    pub fn of_own_server(kubeconfig: &Path) -> Arc<Self> {
-        let flag = format!(" --kubeconfig={}", shell_word(&kubeconfig.to_string_lossy()));
-        Self::new(Target { kubeconfig: Some(kubeconfig.to_owned()), context: None }, "", flag)
+    pub fn of_own_server(server: &Server) -> Result<Arc<Self>, Failure> {
+        let (mut kubeconfig, file) = (yaml::parse(server.kubeconfig().as_bytes())?, NamedTempFile::new()?);
+        // This process holds the port, and envtest gives it a certificate without the authority's.
+        let cluster = value!({"server": server.url(), "insecure-skip-tls-verify": true});
+        kubeconfig.entry("clusters").make_list().iter_mut().for_each(|entry| entry.set("cluster", &cluster));
+        std::fs::write(&file, kubeconfig.to_string())?;
+        Ok(Self::new(Target { kubeconfig: Some(file.path().to_owned()), context: None }, "", Some(file)))
     }
 
-    fn new(target: Target, namespace: &str, hidden_flag: String) -> Arc<Self> {
+    fn new(target: Target, namespace: &str, own_kubeconfig: Option<NamedTempFile>) -> Arc<Self> {
         let latest = Mutex::new((Vec::new(), Some(Instant::now())));
-        Arc::new(Self { target, namespace: namespace.to_owned(), hidden_flag, latest })
+        Arc::new(Self { target, namespace: namespace.to_owned(), own_kubeconfig, latest })
+    }
+
+    /// A kubeconfig that is only for this stays out of it.
+    fn cure(&self, finding: &Finding) -> String {
+        let flag = |file: &NamedTempFile| format!(" --kubeconfig={}", shell_word(&file.path().to_string_lossy()));
+        self.own_kubeconfig.iter().fold(finding.fix.join("; "), |cure, file| cure.replace(&flag(file), ""))
     }
 
     pub async fn examine(&self) -> Vec<Value> {
@@ -46,9 +58,7 @@ impl Diagnosis {
         diagnosis.map_or_else(
             |error| vec![gap(&error.to_string())],
             |diagnosis| {
-                let finding = |it: &Finding| {
-                    shown(it.check, &it.subject, &it.message, it.fix.join("; ").replace(&self.hidden_flag, ""))
-                };
+                let finding = |it: &Finding| shown(it.check, &it.subject, &it.message, self.cure(it));
                 diagnosis.findings.iter().map(finding).chain(diagnosis.gaps.iter().map(|why| gap(why))).collect()
             },
         )

@@ -8,7 +8,6 @@ use std::time::Duration;
 use crdplane_console::Live;
 use crdplane_report::{Moment, Recorder};
 use crdplane_server::{Config, Server};
-use tempfile::TempDir;
 
 use crate::diagnosis::{Diagnosis, add_to};
 use crate::failure::{Failure, Outcome, verdict};
@@ -34,9 +33,8 @@ impl Reported {
         let Some(recorder) = reported.recorder.clone() else { return Ok(reported) };
         let cluster = reported.server.pipeline().cluster().clone();
         let (shown, shown_cluster) = (recorder.clone(), cluster.clone());
-        let (diagnosis, folder) = reported.diagnosis()?;
+        let diagnosis = Diagnosis::of_own_server(&reported.server)?;
         let data = move |first| {
-            let _kept = &folder;
             add_to(shown.page_data(&shown.report(Some(&shown_cluster), Moment::Meanwhile), first), diagnosis.latest())
         };
         let page = reported.page.insert(Live::start(data).await?);
@@ -61,22 +59,13 @@ impl Reported {
         Ok(Self { server: Server::start(config).await?, flags: flags.clone(), recorder, page: None })
     }
 
-    /// The folder holds its kubeconfig.
-    fn diagnosis(&self) -> Result<(Arc<Diagnosis>, TempDir), Failure> {
-        let folder = TempDir::new()?;
-        let kubeconfig = folder.path().join("kubeconfig");
-        self.server.write_kubeconfig(&kubeconfig)?;
-        Ok((Diagnosis::of_own_server(&kubeconfig), folder))
-    }
-
     /// Stops the server and delivers the report. `code` stands unless it is success and the report is not fine.
     pub async fn finish(self, code: ExitCode) -> Outcome {
         let report =
             self.recorder.as_ref().map(|it| (it, it.report(Some(self.server.pipeline().cluster()), Moment::End)));
         let mut diagnosed = Vec::new();
         if self.flags.wants_page() {
-            let (diagnosis, _folder) = self.diagnosis()?;
-            diagnosed = diagnosis.examine().await;
+            diagnosed = Diagnosis::of_own_server(&self.server)?.examine().await;
             // The operator has ended, and its webhooks with it.
             diagnosed.retain(|finding| !finding["check"].text().ends_with("webhook-dead"));
         }

@@ -268,12 +268,14 @@ fn fifty_run_at_once() {
 fn variables_give_an_unedited_suite_a_report_a_kubeconfig_and_faults() {
     let assets = Assets::new();
     let [report, kubeconfig] = ["{pid}.json", "inside"].map(|name| assets.scratch.path().join(name));
-    let (mut server, _) = assets.start("data", |api| {
+    let (mut server, mut client) = assets.start("data", |api| {
         api.env("CRDPLANE_REPORT", &report).env("CRDPLANE_KUBECONFIG", &kubeconfig);
         api.env("CRDPLANE_FLAGS", "--fault=429,type=configmaps")
     });
-    let (mut inside, map) = (Client::new(&kubeconfig).unwrap(), value!({"metadata": {"name": "a"}, "dta": {}}));
-    assert_eq!([(); 2].map(|()| inside.call("POST", MAPS, Some(&map)).status), [429, 201]);
+    let serving = BASE64_STANDARD.encode(fs::read(server.folder().join("apiserver.crt")).unwrap());
+    assert!(fs::read_to_string(kubeconfig).unwrap().contains(&serving[..600]));
+    let map = value!({"metadata": {"name": "a"}, "dta": {}});
+    assert_eq!([(); 2].map(|()| client.call("POST", MAPS, Some(&map)).status), [429, 201]);
     server.terminate().unwrap();
     let report = fs::read_to_string(report.with_file_name(format!("{}.json", server.processes[1].0.id()))).unwrap();
     assert!(report.contains("writes dta to configmaps, and the server drops it"), "{report}");

@@ -125,7 +125,8 @@ fn roles_are_compared_with_the_requests_and_the_smallest_one_fits_exactly() {
     let folder = tempfile::tempdir().unwrap();
     let [given, written] = ["given.yaml", "written.yaml"].map(|name| folder.path().join(name).display().to_string());
     let rule = value!({"apiGroups": ["example.com"], "resources": ["widgets"], "verbs": ["list", "delete"]});
-    let role = value!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": "r"}, "rules": [rule]});
+    let for_readiness = value!({"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get"]});
+    let role = value!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "metadata": {"name": "r"}, "rules": [rule, for_readiness]});
     fs::write(&given, role.to_string()).unwrap();
     let act = |server: &Server, _: &mut Actor| {
         let mut operator = Actor::new(server, "operator");

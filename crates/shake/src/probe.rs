@@ -78,6 +78,8 @@ pub struct Shared {
     pub step: usize,
     pub is_setting_up: bool,
     pub last_change: Instant,
+    /// When the operator made its very first request.
+    pub first_word: Option<Instant>,
     /// When the operator first asked for an object since it was started.
     pub awake: Option<Instant>,
     /// The users that were killed, until one of them asks for an object again.
@@ -125,7 +127,7 @@ impl fmt::Debug for Probe {
 
 impl Probe {
     pub fn new(operator: Operator, log: Log, plan: Option<(Plan, Arc<Names>)>) -> Self {
-        let (trace, killed, leases, awake, held_until, older_view) = Default::default();
+        let (trace, first_word, killed, leases, awake, held_until, older_view) = Default::default();
         let last_change = Instant::now();
         let shared = Shared {
             operator,
@@ -134,6 +136,7 @@ impl Probe {
             step: 0,
             is_setting_up: true,
             last_change,
+            first_word,
             awake,
             killed,
             leases,
@@ -247,6 +250,9 @@ impl Reader for Probe {
     fn read(&self, stage: Stage, entry: &Entry) {
         let (target, shared) = (&entry.target, &mut *self.lock());
         let user = entry.request.as_ref().and(entry.user.as_ref()).map(|user| &user.name);
+        if user.is_some_and(|user| is_operator(user)) {
+            shared.first_word.get_or_insert_with(Instant::now);
+        }
         if let Some(user) = user.filter(|user| is_operator(user) && !shared.is_dead(user))
             && stage == Stage::Received
             && target.path.is_none()

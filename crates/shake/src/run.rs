@@ -227,6 +227,10 @@ impl Player<'_> {
                 Some(awake) if is_ready && (!shared.trace.watched.is_empty() || awake.elapsed() > BRIEF) => {
                     return Ok(());
                 }
+                // It may be waiting for a CRD that the workload installs.
+                None if is_ready && shared.first_word.is_some_and(|it| it.elapsed() > self.options.patience) => {
+                    return Ok(());
+                }
                 None if shared.operator.is_absent() && shared.last_change.elapsed() > BRIEF => return Ok(()),
                 Some(_) if shared.operator.is_down() => return Ok(()),
                 None if has_ended && shared.operator.is_down() && shared.trace.struck.is_none() => {

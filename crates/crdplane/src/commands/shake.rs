@@ -32,7 +32,7 @@ enum Format {
 #[derive(Args)]
 #[command(group(ArgGroup::new("workload").required(true)), after_help = "Examples:
   crdplane shake --apply config/crd --steps test/steps -- bin/manager
-  crdplane shake --apply config/default --image controller=bin/manager --steps test/steps
+  crdplane shake --apply deploy --image busybox=sh --steps test/steps
   crdplane shake --apply config/crd --test ./e2e.sh -o junit -- python operator.py")]
 pub struct Shake {
     /// The workload: files that are applied in the order of their names; one called *.delete.yaml is deleted
