@@ -502,3 +502,31 @@ template:
   spec:
     containers: [{name: a, image: "a:1", volumeMounts: [{name: a, mountPath: /a, readOnly: true, recursiveReadOnly: Enabled}]}]
     volumes: [{name: a, fc: {targetWWNs: [a], lun: 1}}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicy
+metadata: {name: seed}
+spec:
+  reinvocationPolicy: Never
+  matchConstraints: {resourceRules: [{apiGroups: [example.com], apiVersions: [v1], operations: [CREATE], resources: [things]}]}
+  mutations: [{patchType: JSONPatch, jsonPatch: {expression: "[JSONPatch{op: 'test'}]"}}, {patchType: ApplyConfiguration, applyConfiguration: {expression: "Object{}"}}]
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingAdmissionPolicyBinding, metadata: {name: seed}, spec: {policyName: seed, paramRef: {name: a, parameterNotFoundAction: Deny}}}
+---
+{apiVersion: resource.k8s.io/v1, kind: DeviceTaintRule, metadata: {name: seed}, spec: {deviceSelector: {driver: example.com}, taint: {key: a, effect: NoSchedule, timeAdded: "2020-01-01T00:00:00Z"}}}
+---
+apiVersion: certificates.k8s.io/v1
+kind: ClusterTrustBundle
+metadata: {name: "example.com:a:seed"}
+spec:
+  signerName: example.com/a
+  trustBundle: |
+    -----BEGIN CERTIFICATE-----
+    MIIBNDCB56ADAgECAhR4zsH7GofOwq7v1zdI8fvGXJRrnzAFBgMrZXAwDzENMAsG
+    A1UEAwwEc2VlZDAgFw0yNjEyMzExNTU4MTZaGA8yMTI2MTIwNzE1NTgxNlowDzEN
+    MAsGA1UEAwwEc2VlZDAqMAUGAytlcAMhAFT7RLzGbXl29oXYWhA50eVYeJLABb2t
+    53zxMahMFKEfo1MwUTAdBgNVHQ4EFgQUidLj4dmPEttii/NymdHE0avTyLowHwYD
+    VR0jBBgwFoAUidLj4dmPEttii/NymdHE0avTyLowDwYDVR0TAQH/BAUwAwEB/zAF
+    BgMrZXADQQCCBW2EUfMDTJPf79vU8znRMD0LU1GrShHWyPkOrhrpoyTl2aELKFnV
+    Dl/oKpxyv7ofCneQ2yXcGpoR+gzPC+UM
+    -----END CERTIFICATE-----

@@ -2,7 +2,7 @@
 
 use crdplane_object::manifests::Chunks;
 use crdplane_object::yaml::{Node, Outline};
-use crdplane_object::{Value, json, yaml};
+use crdplane_object::{Release, Value, json, yaml};
 
 /// serde_json refuses anything deeper.
 const PEER_DEPTH: usize = 127;
@@ -75,7 +75,9 @@ pub fn manifests(input: &[u8]) -> Option<()> {
 }
 
 pub fn protobuf(input: &[u8]) -> Option<()> {
-    assert_stable_as_json(&crdplane_facts::decode_protobuf(input).map_err(|error| error.to_string()).ok()?);
+    assert_stable_as_json(
+        &crdplane_facts::decode_protobuf(input, Release::NEWEST).map_err(|error| error.to_string()).ok()?,
+    );
     Some(())
 }
 

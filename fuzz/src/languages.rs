@@ -6,7 +6,7 @@ use crdplane_cel::{COST_LIMIT, Environment, Kind, ListSemantics, Shape, Type, Va
 use crdplane_object::quantity::Quantity;
 use crdplane_object::selector::{FieldSelector, LabelSelector};
 use crdplane_object::url::Url;
-use crdplane_object::{Path, Value, compare_versions, time, value};
+use crdplane_object::{Path, Release, Value, compare_versions, time, value};
 use crdplane_re2::Regex;
 use crdplane_resource::jsonpath::JsonPath;
 use crdplane_schema::Schema;
@@ -54,8 +54,9 @@ pub fn jsonpath(input: &[u8]) -> Option<()> {
 }
 
 pub fn selectors(input: &[u8]) -> Option<()> {
-    let labels = LabelSelector::parse(text(input)?).ok().map(|selector| {
-        let reread = LabelSelector::parse(&selector.to_string()).expect("a selector reads what it prints");
+    let labels = LabelSelector::parse(text(input)?, Release::NEWEST).ok().map(|selector| {
+        let reread =
+            LabelSelector::parse(&selector.to_string(), Release::NEWEST).expect("a selector reads what it prints");
         let labels = value!({"a": "b", "n": "3", "e": ""});
         assert_eq!(reread.matches_labels(&labels), selector.matches_labels(&labels));
     });
@@ -73,8 +74,9 @@ const CONVERSIONS: &str = "[ip(s)] == [] || [cidr(s)] == [] || url(s).getQuery()
 
 /// Every reader of a string with a form of its own.
 pub fn formats(input: &[u8]) -> Option<()> {
-    static SCHEMAS: LazyLock<Vec<Schema>> =
-        LazyLock::new(|| FORMATS.split(' ').map(|format| Schema::new(&value!({"format": format}))).collect());
+    static SCHEMAS: LazyLock<Vec<Schema>> = LazyLock::new(|| {
+        FORMATS.split(' ').map(|format| Schema::new(&value!({"format": format}), Release::NEWEST)).collect()
+    });
     static PROGRAM: LazyLock<crdplane_cel::Program> =
         LazyLock::new(|| Environment::new().variable("s", Type::String).compile(CONVERSIONS).expect("it compiles"));
     let text = text(input)?;

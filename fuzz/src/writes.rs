@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
 use crdplane_object::time::Timestamp;
-use crdplane_object::{Value, json, value};
+use crdplane_object::{Release, Value, json, value};
 use crdplane_patch::{SingleVersion, Writer, json_patch, merge_patch, strategic_patch};
 use crdplane_resource::custom::Definition;
 use crdplane_resource::definition::{DefinitionKind, settle_status};
@@ -27,7 +27,7 @@ pub fn definition(input: &[u8]) -> Option<()> {
     DefinitionKind.decode(&mut crd).ok()?;
     DefinitionKind.validate(&crd, None, Part::Main).is_empty().then_some(())?;
     settle_status(&mut crd, []);
-    let definition = Definition::from_crd(&crd, json::to_vec(&crd).into());
+    let definition = Definition::from_crd(&crd, json::to_vec(&crd).into(), Release::NEWEST);
     let kind = &definition.storage()?.resource.rules;
     let [old, new] = [old, new].map(|spec| {
         let metadata = value!({"name": "a", "resourceVersion": "1"});
@@ -42,7 +42,7 @@ pub fn definition(input: &[u8]) -> Option<()> {
 }
 
 fn pod() -> Shape<'static> {
-    Shape::builtin(crdplane_facts::message("v1", "Pod").expect("Pod is built in"))
+    Shape::builtin(crdplane_facts::message(Release::NEWEST, "v1", "Pod").expect("Pod is built in"))
 }
 
 /// A Pod, and a patch of any of the three kinds.

@@ -1,9 +1,9 @@
-// Facts prints the table of Kubernetes' built-in types that crates/facts embeds:
+// Facts writes the tables of Kubernetes' built-in types and feature gates, for the releases in releases.txt:
 //
-//	go run . > ../../crates/facts/src/table.txt
+//	go run .
 //
 // It reads the modules' source, because list types, enumerations and defaults exist only as comment markers.
-// crates/facts/src/table.rs describes the format.
+// crates/facts/src/table.rs and crates/object/src/release/gates.rs describe the formats.
 package main
 
 import (
@@ -19,20 +19,53 @@ import (
 	"strings"
 )
 
-const release = "v0.34.3"
+const (
+	releasesFile = "../../crates/object/src/release/releases.txt"
+	gatesFile    = "../../crates/object/src/release/gates.txt"
+	tablesFolder = "../../crates/facts/src/tables"
+)
 
 var modules = []string{"k8s.io/api", "k8s.io/apimachinery", "k8s.io/apiextensions-apiserver", "k8s.io/kube-aggregator"}
 
+// betaKinds are the beta types that crdplane can serve.
+var betaKinds = map[string][]string{
+	"admissionregistration/v1beta1": {"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"},
+	"certificates/v1beta1":          {"ClusterTrustBundle"},
+	"storagemigration/v1beta1":      {"StorageVersionMigration"},
+}
+
 func main() {
-	testdata := flag.Bool("testdata", false, "print the folder of k8s.io/api's serialised examples instead")
+	testdata := flag.String("testdata", "", "print the folder of k8s.io/api's serialised examples for this release instead")
 	flag.Parse()
 	log.SetFlags(0)
-	folders := download()
-	if *testdata {
-		fmt.Println(filepath.Join(folders["k8s.io/api"], "testdata", "HEAD"))
+	if *testdata != "" {
+		fmt.Println(filepath.Join(download("k8s.io/api", "v0"+(*testdata)[1:]), "testdata", "HEAD"))
 		return
 	}
 
+	listed, err := os.ReadFile(releasesFile)
+	check(err)
+	releases := strings.Fields(string(listed))
+	check(os.RemoveAll(tablesFolder))
+	check(os.Mkdir(tablesFolder, 0o755))
+	var earlier map[string]string
+	for _, release := range releases {
+		blocks := structsOf(release)
+		check(os.WriteFile(filepath.Join(tablesFolder, minorOf(release)+".txt"), differences(earlier, blocks), 0o644))
+		earlier = blocks
+	}
+	check(os.WriteFile(gatesFile, gateTable(releases), 0o644))
+}
+
+// minorOf gives 1.36 for 1.36.8.
+func minorOf(release string) string { return release[:strings.LastIndex(release, ".")] }
+
+// structsOf returns each struct's lines by its id.
+func structsOf(release string) map[string]string {
+	folders := map[string]string{}
+	for _, module := range modules {
+		folders[module] = download(module, "v0"+release[1:])
+	}
 	t := table{source: source{folders: folders, packages: map[string]*pkg{}}, blocks: map[string]string{}}
 	for _, path := range stablePackages(folders["k8s.io/api"]) {
 		for _, declared := range t.load(path).types {
@@ -41,26 +74,45 @@ func main() {
 			}
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(t.blocks)) {
-		fmt.Print(t.blocks[id])
+	for path, kinds := range betaKinds {
+		types := t.load("k8s.io/api/" + path).types
+		for _, kind := range kinds {
+			if types[kind] != nil {
+				t.add(types[kind])
+				t.add(types[kind+"List"])
+			}
+		}
 	}
+	return t.blocks
 }
 
-// download returns each module's folder in the module cache.
-func download() map[string]string {
-	folders := map[string]string{}
-	for _, module := range modules {
-		command := exec.Command("go", "mod", "download", "-json", module+"@"+release)
-		command.Dir = os.TempDir()
-		output, err := command.Output()
-		if err != nil {
-			log.Fatalf("cannot download %s: %v\n%s", module, err, output)
+// differences lists the structs that are not as they were.
+func differences(earlier, blocks map[string]string) (text []byte) {
+	changed := maps.Clone(blocks)
+	for id, block := range earlier {
+		if blocks[id] == block {
+			delete(changed, id)
+		} else if blocks[id] == "" {
+			changed[id] = id + " removed\n"
 		}
-		var found struct{ Dir string }
-		check(json.Unmarshal(output, &found))
-		folders[module] = found.Dir
 	}
-	return folders
+	for _, id := range slices.Sorted(maps.Keys(changed)) {
+		text = append(text, changed[id]...)
+	}
+	return text
+}
+
+// download returns a module's folder in the module cache.
+func download(module, version string) string {
+	command := exec.Command("go", "mod", "download", "-json", module+"@"+version)
+	command.Dir = os.TempDir()
+	output, err := command.Output()
+	if err != nil {
+		log.Fatalf("cannot download %s: %v\n%s", module, err, output)
+	}
+	var found struct{ Dir string }
+	check(json.Unmarshal(output, &found))
+	return found.Dir
 }
 
 func stablePackages(api string) []string {

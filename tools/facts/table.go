@@ -63,7 +63,11 @@ func (t *table) add(d *declaration) {
 
 // fields lists a struct's fields. `outer` has the protobuf numbers of the structs that inline it.
 func (t *table) fields(d *declaration, outer string) (lines string) {
-	for _, field := range d.spec.Type.(*ast.StructType).Fields.List {
+	body, ok := d.spec.Type.(*ast.StructType)
+	if !ok {
+		return t.fields(t.resolve(d, d.spec.Type), outer)
+	}
+	for _, field := range body.Fields.List {
 		var tags reflect.StructTag
 		if field.Tag != nil {
 			tags = reflect.StructTag(strings.Trim(field.Tag.Value, "`"))

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use crdplane_object::Value;
+use crdplane_object::{Release, Value};
 
 use crate::{project, reference};
 
@@ -14,8 +14,23 @@ const RBAC_GROUP: &str = "rbac.authorization.k8s.io";
 const FLOW_CONTROL: &str = "flowcontrol.apiserver.k8s.io";
 const RBAC: &str = "/apis/rbac.authorization.k8s.io/v1";
 
+/// Each line once, after the first and the last release that have it.
 fn table() -> Result<String> {
-    let server = reference::start(&[])?;
+    let mut lines = Vec::<(Release, Release, String)>::new();
+    for release in Release::all() {
+        for line in objects(release)?.lines() {
+            match lines.iter_mut().find(|(_, last, known)| last.index() + 1 == release.index() && known == line) {
+                Some((_, last, _)) => *last = release,
+                None => lines.push((release, release, line.to_owned())),
+            }
+        }
+    }
+    let end = |last: &Release| if *last == Release::NEWEST { String::new() } else { last.to_string() };
+    Ok(lines.iter().map(|(first, last, line)| format!("{first}\t{}\t{line}\n", end(last))).collect())
+}
+
+fn objects(release: Release) -> Result<String> {
+    let server = reference::start_release(release, &[])?;
     let mut client = server.client()?;
     // `admin` is complete once the rules of `view` have reached it through `edit`.
     for _ in 0..300 {

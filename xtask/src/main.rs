@@ -5,6 +5,7 @@ mod default_roles;
 mod etcd;
 mod fuzz;
 mod interop;
+mod kubernetes;
 mod lint;
 mod page;
 mod programs;
@@ -50,7 +51,7 @@ enum Task {
         #[arg(required = true)]
         paths: Vec<PathBuf>,
     },
-    /// Records kube-apiserver's replies beside each scenario
+    /// Records kube-apiserver's replies beside each scenario, on every release or on the one in `CRDPLANE_KUBERNETES_VERSION`
     Record {
         /// A running kube-apiserver, in place of a fresh one
         #[arg(long)]
@@ -63,6 +64,8 @@ enum Task {
     DefaultRoles,
     /// Builds the archives and wheels of a release, with their checksums
     Release(release::Options),
+    /// Generates the tables and records all that depends on the release, as after adding one
+    RecordAll,
     /// Runs a command against a fresh kube-apiserver, with kubectl and helm on its PATH
     Reference {
         #[arg(last = true, required = true)]
@@ -83,6 +86,14 @@ fn main() -> Result<()> {
         Task::Play { kubeconfig, paths } => scenarios::play(&kubeconfig, &paths),
         Task::Record { kubeconfig, paths } => scenarios::record(kubeconfig.as_deref(), &paths),
         Task::Release(options) => release::run(&options),
+        Task::RecordAll => record_all(),
         Task::Reference { command } => reference::run(&command),
     }
+}
+
+fn record_all() -> Result<()> {
+    project::run(tools::go("go")?.current_dir(project::path("tools/facts")).args(["run", "."]))?;
+    default_roles::record()?;
+    interop::access::record_walk()?;
+    scenarios::record(None, &[project::path("conformance/scenarios")])
 }

@@ -10,10 +10,10 @@ use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use crdplane_conformance::Server;
 use crdplane_conformance::pki::Authority;
-use crdplane_object::value;
+use crdplane_object::{Gate, Release, value};
 
-use crate::project;
-use crate::tools::{self, HELM, KUBECTL, KUBERNETES};
+use crate::tools::{self, HELM, KUBECTL};
+use crate::{kubernetes, project};
 
 const API_SERVER_FLAGS: [&str; 13] = [
     "--bind-address=127.0.0.1",
@@ -51,10 +51,14 @@ pub fn etcd(program: &Path, folder: &Path) -> Result<(Command, String)> {
 
 /// Starts that etcd, and kube-apiserver with `flags` added.
 pub fn start_api_server(etcd_program: &Path, flags: &[&str]) -> Result<Server> {
+    api_server(kubernetes::chosen()?, etcd_program, flags)
+}
+
+fn api_server(release: Release, etcd_program: &Path, flags: &[&str]) -> Result<Server> {
     let (mut server, port) = (Server::prepare()?, free_port()?);
     write_credentials(&server, port)?;
     let (mut etcd, etcd_url) = etcd(etcd_program, server.folder())?;
-    let mut api_server = KUBERNETES.command("kube-apiserver")?;
+    let mut api_server = kubernetes::command(release, "kube-apiserver")?;
     api_server.current_dir(server.folder()).args(API_SERVER_FLAGS);
     api_server.args([format!("--etcd-servers={etcd_url}"), format!("--secure-port={port}")]).args(flags);
     if !flags.iter().any(|flag| flag.starts_with("--authorization-")) {
@@ -68,11 +72,23 @@ pub fn start_api_server(etcd_program: &Path, flags: &[&str]) -> Result<Server> {
 
 /// [`start_api_server`], and the controllers whose work crdplane does too.
 pub fn start(flags: &[&str]) -> Result<Server> {
-    let mut server = start_api_server(&crate::etcd::oldest()?, flags)?;
-    let mut controllers = KUBERNETES.command("kube-controller-manager")?;
+    start_release(kubernetes::chosen()?, flags)
+}
+
+pub fn start_release(release: Release, flags: &[&str]) -> Result<Server> {
+    let mut server = api_server(release, &kubernetes::etcd(release)?, flags)?;
+    // The oldest needs no build, and lacks only this controller.
+    let (needed, migrator) = if release.has(Gate::StorageVersionMigrator) {
+        (release, ",storage-version-migrator-controller")
+    } else {
+        (Release::OLDEST, "")
+    };
+    let mut controllers = kubernetes::command(needed, "kube-controller-manager")?;
     controllers.arg("--kubeconfig").arg(server.kubeconfig());
     controllers.args(["--secure-port=0", "--leader-elect=false", "--kube-api-qps=200"]);
-    server.spawn(controllers.arg("--controllers=garbagecollector,namespace,clusterrole-aggregation"))?;
+    server.spawn(
+        controllers.arg(format!("--controllers=garbagecollector,namespace,clusterrole-aggregation{migrator}")),
+    )?;
     Ok(server)
 }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use crdplane_conformance::{Client, Scenario, Score};
 
-use crate::reference;
+use crate::{kubernetes, reference};
 
 /// Long enough for kube-apiserver's controllers.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -18,6 +18,10 @@ fn find(paths: &[PathBuf]) -> Result<Vec<Scenario>> {
 pub fn play(kubeconfig: &Path, paths: &[PathBuf]) -> Result<()> {
     let (mut client, mut score) = (Client::new(kubeconfig)?, Score::default());
     for scenario in find(paths)? {
+        if scenario.since()? > client.release()? {
+            println!("{}: is for later releases", scenario.name());
+            continue;
+        }
         let outcome = scenario.check(&mut client, PATIENCE)?;
         outcome.mismatches.iter().for_each(|mismatch| println!("{}: {mismatch}", scenario.name()));
         score += outcome.score;
@@ -29,20 +33,28 @@ pub fn play(kubeconfig: &Path, paths: &[PathBuf]) -> Result<()> {
 
 pub fn record(kubeconfig: Option<&Path>, paths: &[PathBuf]) -> Result<()> {
     let scenarios = find(paths)?;
-    let fresh;
-    let mut client = if let Some(kubeconfig) = kubeconfig {
-        Client::new(kubeconfig)?
-    } else {
-        fresh = reference::start(&[])?;
-        fresh.client()?
-    };
-    let version = client.get("/version").body();
+    if let Some(kubeconfig) = kubeconfig {
+        return record_on(&mut Client::new(kubeconfig)?, &scenarios);
+    }
+    for release in kubernetes::chosen_or_all()? {
+        for together in scenarios.chunk_by(|_, next| !next.needs_fresh_server()) {
+            let fresh = reference::start_release(release, &[])?;
+            record_on(&mut fresh.client()?, together)?;
+        }
+    }
+    Ok(())
+}
+
+fn record_on(client: &mut Client, scenarios: &[Scenario]) -> Result<()> {
+    let (version, release) = (client.get("/version").body(), client.release()?);
     ensure!(
         !version["gitVersion"].text().contains("crdplane"),
         "recordings come from kube-apiserver, never from crdplane"
     );
     for scenario in scenarios {
-        println!("{}: recorded {} steps", scenario.name(), scenario.record(&mut client)?);
+        if scenario.since()? <= release {
+            println!("{} on {release}: recorded {} steps", scenario.name(), scenario.record(client)?);
+        }
     }
     Ok(())
 }

@@ -71,6 +71,7 @@ steps:
 - name: patch in a label that is no string
   webhooks: {first: {patch: [{op: add, path: /metadata/labels, value: {a: 1}}]}}
 - name: malformed metadata from a patch
+  anyWording: "1.37"
   <<: *trial
 - name: patch in unknown metadata
   webhooks: {first: {patch: [{op: add, path: /metadata/junk, value: 1}, {op: add, path: /metadata/annotations, value: {}}]}}

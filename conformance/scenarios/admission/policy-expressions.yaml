@@ -1,4 +1,5 @@
 about: What a policy's expressions see, the authorizer among it, and what becomes of their failures.
+fresh: true
 let:
   policies: /apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies
   bindings: /apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings

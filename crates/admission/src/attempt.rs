@@ -83,6 +83,17 @@ impl<'a> Attempt<'a> {
         Ok(converted)
     }
 
+    /// Converts the objects in place.
+    pub async fn move_to(&self, objects: &mut Objects<'a>, version: &'a Resource) -> Result<(), ApiError> {
+        if self.needs_conversion(objects, version) {
+            for object in [&mut objects.old, &mut objects.new] {
+                self.convert_one(object.to_mut(), version).await.map_err(ApiError::internal)?;
+            }
+        }
+        objects.version = version;
+        Ok(())
+    }
+
     /// A custom object keeps the fields that `version` lacks, as in Kubernetes.
     pub async fn convert_one(&self, object: &mut Value, version: &Resource) -> Result<(), ApiError> {
         if object.is_null() {
@@ -128,7 +139,7 @@ impl<'a> Attempt<'a> {
 
     /// Tells the audit log, unless the key is no qualified name.
     pub fn annotate(&self, key: String, text: impl Into<String>) {
-        if names::qualified_name(&key).is_empty() {
+        if names::is_qualified(&key) {
             self.call.notes.annotate(key, text.into());
         }
     }

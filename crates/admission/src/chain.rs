@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use crdplane_builtins::is_review;
 use crdplane_cluster::access::SYSTEM;
-use crdplane_cluster::{Admission, Call, Operation, Origin};
-use crdplane_object::{ApiError, Value};
+use crdplane_cluster::{Admission, Call, Cluster, Operation, Origin};
+use crdplane_object::{ApiError, Gate, Value};
 use crdplane_patch::restore_corrupt_managers;
-use crdplane_store::{Guard, Key, Store};
+use crdplane_store::{Guard, Key};
 
 use crate::attempt::Attempt;
 use crate::choice::{Plugin, Settings};
@@ -68,9 +69,9 @@ impl Admission for Chain {
 }
 
 impl Chain {
-    /// It follows the webhooks and policies in `store`.
-    pub fn new(store: &Store, settings: Settings) -> Self {
-        Self { settings, configuration: Configuration::follow(store) }
+    /// It follows the webhooks and policies of `cluster`.
+    pub fn new(cluster: &Cluster, settings: Settings) -> Self {
+        Self { settings, configuration: Configuration::follow(&cluster.store) }
     }
 
     const fn has(&self, plugin: Plugin) -> bool {
@@ -80,7 +81,7 @@ impl Chain {
     /// The server's own housekeeping is not reviewed, unless a cluster would leave it to a controller.
     fn in_force(&self, call: &Call<'_>) -> Option<Arc<InForce>> {
         let is_reviewed = || call.origin != Origin::Server || call.user.name != SYSTEM.name;
-        self.configuration.in_force(&call.cluster.store).filter(|_| is_reviewed())
+        self.configuration.in_force(call.cluster).filter(|_| is_reviewed())
     }
 
     async fn mutate_by(
@@ -91,12 +92,17 @@ impl Chain {
         object: Option<&mut Value>,
         old: Option<&Value>,
     ) -> Result<bool, ApiError> {
-        let webhooks: Vec<_> = in_force.mutating().collect();
-        if webhooks.is_empty() || is_beyond_webhooks(call) || !self.has(Plugin::MutatingAdmissionWebhook) {
+        let asks_webhooks = self.has(Plugin::MutatingAdmissionWebhook) && !is_beyond_webhooks(call);
+        let webhooks: Vec<_> = in_force.mutating().filter(|_| asks_webhooks).collect();
+        let asks_policies =
+            self.has(Plugin::MutatingAdmissionPolicy) && call.cluster.release().has(Gate::MutatingAdmissionPolicy);
+        let policies =
+            if asks_policies && !is_beyond_policies(call) { &in_force.mutating_policies.bound[..] } else { &[] };
+        if webhooks.is_empty() && policies.is_empty() {
             return Ok(false);
         }
         let attempt = Attempt::new(call, self.settings, operation).await?;
-        let patched = mutation::run(&webhooks, &attempt, attempt.objects(object.as_deref(), old)).await?;
+        let patched = mutation::run(policies, &webhooks, &attempt, attempt.objects(object.as_deref(), old)).await?;
         let Some((object, patched)) = object.zip(patched) else { return Ok(false) };
         let managers = object.metadata_mut().remove("managedFields").unwrap_or_default();
         *object = patched;
@@ -115,7 +121,7 @@ impl Chain {
         let attempt = Attempt::new(call, self.settings, operation).await?;
         let objects = attempt.objects(object, old);
         if self.has(Plugin::ValidatingAdmissionPolicy) && !is_beyond_policies(call) {
-            policies::validate(&in_force.bound, &attempt, &objects).await?;
+            policies::validate(&in_force.validating_policies.bound, &attempt, &objects).await?;
         }
         if self.has(Plugin::ValidatingAdmissionWebhook) && !is_beyond_webhooks(call) {
             webhooks::validate(in_force.validating().collect(), &attempt, &objects).await?;
@@ -126,15 +132,13 @@ impl Chain {
 
 /// A broken webhook can always be removed.
 fn is_beyond_webhooks(call: &Call<'_>) -> bool {
-    call.resource().group == GROUP && !call.resource().custom
+    let resource = call.resource();
+    resource.group == GROUP && !resource.custom
+        || is_review(resource) && resource.release.has(Gate::ExcludeAdmissionWebhookVirtualResources)
 }
 
 /// So can a broken policy, and none can stand in the way of authentication or authorization.
 fn is_beyond_policies(call: &Call<'_>) -> bool {
     let resource = call.resource();
-    !resource.custom
-        && match &*resource.group {
-            GROUP => resource.kind.starts_with("ValidatingAdmissionPolicy"),
-            group => matches!(group, "authentication.k8s.io" | "authorization.k8s.io"),
-        }
+    resource.group == GROUP && !resource.custom && resource.kind.contains("AdmissionPolicy") || is_review(resource)
 }

@@ -29,14 +29,19 @@ plugins! {
     CertificateSubjectRestriction: true,
     DefaultIngressClass: true,
     DenyServiceExternalIPs: false,
+    ClusterTrustBundleAttest: true,
+    PodTopologyLabels: true,
+    PodResizeValidator: true,
+    MutatingAdmissionPolicy: true,
     MutatingAdmissionWebhook: true,
     ValidatingAdmissionPolicy: true,
     ValidatingAdmissionWebhook: true,
     ResourceQuota: true,
 }
 
-/// In kube-apiserver too these do nothing, until a feature gate is opened.
-const DORMANT: [&str; 4] = ["AlwaysAdmit", "ClusterTrustBundleAttest", "MutatingAdmissionPolicy", "PodTopologyLabels"];
+/// On by default in the releases that have them. They do nothing here.
+const DORMANT: [&str; 5] =
+    ["AlwaysAdmit", "JobValidation", "NodeDeclaredFeatureValidator", "PodGroupProtection", "PodGroupWorkloadExists"];
 
 const ABSENT: [&str; 10] = [
     "AlwaysDeny",
@@ -99,7 +104,12 @@ impl AdmissionPlugins {
 
     /// Those that go by policies, labels and limits alone. The rest need objects that only a live cluster has.
     pub fn offline() -> Self {
-        let plugins = [Plugin::LimitRanger, Plugin::PodSecurity, Plugin::ValidatingAdmissionPolicy];
+        let plugins = [
+            Plugin::LimitRanger,
+            Plugin::PodSecurity,
+            Plugin::MutatingAdmissionPolicy,
+            Plugin::ValidatingAdmissionPolicy,
+        ];
         Self(plugins.into_iter().map(|plugin| 1 << plugin as u32).sum())
     }
 

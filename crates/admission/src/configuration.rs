@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crdplane_object::{Str, Value};
+use crdplane_cluster::Cluster;
+use crdplane_object::{Release, Str, Value};
 use crdplane_store::{Revision, Store};
 use parking_lot::Mutex;
 
@@ -26,12 +27,15 @@ impl<T> Default for Readings<T> {
 
 impl<T> Readings<T> {
     /// Objects that are as they were keep their reading, and so their compiled expressions.
-    fn refreshed(&self, store: &Store, plural: &str, read: impl Fn(Value) -> T) -> Self {
-        let objects = store.cached_list(&format!("{plural}.{GROUP}"), None);
+    fn refreshed(&self, cluster: &Cluster, plural: &str, read: impl Fn(Value, Release) -> T) -> Self {
+        let objects = cluster.store.cached_list(&format!("{plural}.{GROUP}"), None);
         let readings = objects.map(|object| {
             let name = &object.key().name;
             let kept = self.0.get(name).filter(|(revision, _)| *revision == object.revision()).cloned();
-            (name.clone(), kept.unwrap_or_else(|| (object.revision(), Arc::new(read(object.value())))))
+            (
+                name.clone(),
+                kept.unwrap_or_else(|| (object.revision(), Arc::new(read(object.value(), cluster.release())))),
+            )
         });
         Self(readings.collect())
     }
@@ -47,27 +51,40 @@ pub struct InForce {
     changes: u64,
     mutating: Readings<Vec<Webhook>>,
     validating: Readings<Vec<Webhook>>,
+    pub validating_policies: Policies,
+    pub mutating_policies: Policies,
+}
+
+/// The policies of one kind.
+#[derive(Default)]
+pub struct Policies {
     policies: Readings<Policy>,
     bindings: Readings<Binding>,
-    /// The policies that are bound, each with its bindings.
+    /// Those that are bound, each with its bindings.
     pub bound: Vec<(Arc<Policy>, Vec<Arc<Binding>>)>,
 }
 
-impl InForce {
-    fn refreshed(&self, store: &Store, changes: u64) -> Self {
-        let policies = self.policies.refreshed(store, "validatingadmissionpolicies", Policy::read);
-        let bindings = self.bindings.refreshed(store, "validatingadmissionpolicybindings", Binding::read);
+impl Policies {
+    fn refreshed(&self, cluster: &Cluster, role: &str) -> Self {
+        let policies = self.policies.refreshed(cluster, &format!("{role}admissionpolicies"), Policy::read);
+        let bindings =
+            self.bindings.refreshed(cluster, &format!("{role}admissionpolicybindings"), |it, _| Binding::read(it));
         let mut by_policy = BTreeMap::<&Str, Vec<_>>::new();
         bindings.iter().for_each(|binding| by_policy.entry(&binding.policy).or_default().push(binding.clone()));
         let bound =
             by_policy.into_iter().filter_map(|(name, bindings)| Some((policies.0.get(name)?.1.clone(), bindings)));
+        Self { bound: bound.collect(), policies, bindings }
+    }
+}
+
+impl InForce {
+    fn refreshed(&self, cluster: &Cluster, changes: u64) -> Self {
         Self {
             changes,
-            mutating: self.mutating.refreshed(store, "mutatingwebhookconfigurations", Webhook::read_all),
-            validating: self.validating.refreshed(store, "validatingwebhookconfigurations", Webhook::read_all),
-            bound: bound.collect(),
-            policies,
-            bindings,
+            mutating: self.mutating.refreshed(cluster, "mutatingwebhookconfigurations", Webhook::read_all),
+            validating: self.validating.refreshed(cluster, "validatingwebhookconfigurations", Webhook::read_all),
+            validating_policies: self.validating_policies.refreshed(cluster, "validating"),
+            mutating_policies: self.mutating_policies.refreshed(cluster, "mutating"),
         }
     }
 
@@ -81,7 +98,9 @@ impl InForce {
     }
 
     fn is_empty(&self) -> bool {
-        self.bound.is_empty() && self.mutating().chain(self.validating()).next().is_none()
+        self.validating_policies.bound.is_empty()
+            && self.mutating_policies.bound.is_empty()
+            && self.mutating().chain(self.validating()).next().is_none()
     }
 }
 
@@ -105,14 +124,14 @@ impl Configuration {
     }
 
     /// `None` if nothing is in force, which takes two loads to find out.
-    pub fn in_force(&self, store: &Store) -> Option<Arc<InForce>> {
+    pub fn in_force(&self, cluster: &Cluster) -> Option<Arc<InForce>> {
         let changes = self.changes.load(Ordering::Acquire);
         if changes == self.empty_at.load(Ordering::Relaxed) {
             return None;
         }
         let mut latest = self.latest.lock();
         if latest.changes < changes {
-            *latest = Arc::new(latest.refreshed(store, changes));
+            *latest = Arc::new(latest.refreshed(cluster, changes));
         }
         if latest.is_empty() {
             self.empty_at.store(latest.changes, Ordering::Relaxed);

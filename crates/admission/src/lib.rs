@@ -12,6 +12,7 @@ mod lifecycle;
 mod matching;
 mod mutation;
 mod param_access;
+mod patching;
 mod plugins;
 mod policies;
 mod review;

@@ -1,12 +1,15 @@
-//! The rounds of mutating webhooks.
+//! The rounds of mutating policies and webhooks.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use crdplane_object::{ApiError, Value, go, json, value};
+use crdplane_object::{ApiError, Value, go, value};
 use crdplane_patch::json_patch;
-use crdplane_resource::Resource;
 
 use crate::attempt::{Attempt, Objects};
+use crate::patching::{check_metadata, complete, misapplied};
+use crate::policies::mutating::Mutators;
+use crate::policies::{Binding, Policy};
 use crate::review::Role;
 use crate::webhooks::Webhook;
 
@@ -35,14 +38,15 @@ impl Turn {
     }
 }
 
-/// The object as the webhooks leave it, in the version of the request, if any of them patched it.
+/// The object as the policies and webhooks leave it, in the version of the request, if any of them patched it.
 pub async fn run<'a>(
+    policies: &[(Arc<Policy>, Vec<Arc<Binding>>)],
     webhooks: &[&Webhook],
     attempt: &Attempt<'a>,
     mut objects: Objects<'a>,
 ) -> Result<Option<Value>, ApiError> {
     let mut standings = vec![Standing::Unasked; webhooks.len()];
-    let mut is_patched = false;
+    let (mut policies, mut is_patched) = (Mutators::new(policies), false);
     for round in 0..2 {
         // Kubernetes' own plugins get to see what the webhooks added, such as a container.
         if round > 0
@@ -61,16 +65,16 @@ pub async fn run<'a>(
                 outdate(&mut standings);
             }
         }
+        if (round == 0 || is_patched) && policies.run(attempt, &mut objects, round > 0).await? {
+            is_patched = true;
+            outdate(&mut standings);
+        }
         for (index, webhook) in webhooks.iter().enumerate() {
             if round > 0 && standings[index] != Standing::Outdated {
                 continue;
             }
             let Some(version) = webhook.select(attempt, &objects)? else { continue };
-            if attempt.needs_conversion(&objects, version) {
-                let Objects { new, old, .. } = attempt.convert(&objects, version).await.map_err(ApiError::internal)?;
-                (objects.new, objects.old) = (Cow::Owned(new.into_owned()), Cow::Owned(old.into_owned()));
-            }
-            objects.version = version;
+            attempt.move_to(&mut objects, version).await?;
             if !webhook.is_due(attempt, &objects)? {
                 continue;
             }
@@ -134,47 +138,9 @@ async fn consult(
         }
         Err(error) => return Err(ApiError::internal(error)),
     };
+    check_metadata(attempt.body_in(objects.version), &patched)?;
     complete(attempt.body_in(objects.version), &mut patched).map_err(ApiError::internal)?;
     let record = value!({"configuration": &webhook.configuration, "webhook": &webhook.name, "patch": operations, "patchType": "JSONPatch"});
     attempt.call.notes.annotate_with_content(turn.annotation("patch"), record.to_string());
     Ok(Some(patched))
-}
-
-/// Names the first operation that does not apply.
-fn misapplied(object: &Value, operations: &[Value]) -> Option<String> {
-    let fails_within =
-        |count: usize| json_patch(object.clone(), &json::to_vec(&operations[..count].to_vec().into()), false).is_err();
-    let counts: Vec<_> = (1..=operations.len()).collect();
-    let operation = operations.get(counts.partition_point(|&count| !fails_within(count)))?;
-    let path = operation["path"].text();
-    Some(match operation["op"].text() {
-        "test" => format!("testing value {path} failed: test failed"),
-        name => format!("{name} operation does not apply: doc is missing path: {}: missing value", go::quote(path)),
-    })
-}
-
-/// Gives a patched object its defaults. A custom object is pruned only when it is stored.
-fn complete(body: &Resource, object: &mut Value) -> Result<(), String> {
-    if !body.custom {
-        body.rules.decode(object).map_err(|error| error.0)?;
-        object.set("apiVersion", &body.api_version);
-        object.set("kind", &body.kind);
-        return Ok(());
-    }
-    if object.kind().is_empty() {
-        return Err(format!("Object 'Kind' is missing in '{object}'"));
-    }
-    drop_malformed_metadata(object);
-    body.rules.fill_defaults(object).map(drop).map_err(|error| error.0)
-}
-
-fn drop_malformed_metadata(object: &mut Value) {
-    let Some(message) = crdplane_facts::message("meta.k8s.io/v1", "ObjectMeta") else { return };
-    object.metadata_mut().make_map().retain(|key, value| {
-        let mut alone = value!({});
-        alone.set(key, value.take());
-        let is_sound = crdplane_facts::normalise(message, &mut alone, &mut Vec::new()).is_ok();
-        *value = alone.remove(key).unwrap_or_default();
-        is_sound && !value.is_null()
-    });
 }

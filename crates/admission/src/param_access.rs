@@ -41,7 +41,8 @@ fn unreadable_kind(call: &Call<'_>, kind: &Value) -> Option<String> {
 
 fn unreadable_reference(call: &Call<'_>, binding: &Value) -> Option<String> {
     let (reference, policy_name) = (&binding["paramRef"], binding["policyName"].text());
-    let policy = call.cluster.store.cached(&Key::new(format!("validatingadmissionpolicies.{GROUP}"), "", policy_name));
+    let role = if call.resource().kind.starts_with("Mutating") { "mutating" } else { "validating" };
+    let policy = call.cluster.store.cached(&Key::new(format!("{role}admissionpolicies.{GROUP}"), "", policy_name));
     let policy = policy.map(|stored| stored.value()).unwrap_or_default();
     let (kind, verb) = (&policy["spec"]["paramKind"], if reference["selector"].is_null() { "get" } else { "list" });
     if may(call, kind, verb, reference["namespace"].text(), reference["name"].text()) {

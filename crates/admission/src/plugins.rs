@@ -77,6 +77,8 @@ const MUTATIONS: &[Step<Mutation>] = &[
     (Plugin::StorageObjectInUseProtection, "VolumeAttributesClass", "", On::Create, protect),
     (Plugin::RuntimeClass, "Pod", "", On::Create, pods::apply_runtime_class),
     (Plugin::DefaultIngressClass, "Ingress", "", On::Create, classes::default_ingress),
+    (Plugin::PodTopologyLabels, "Pod", "", On::Create, pods::copy_topology),
+    (Plugin::PodTopologyLabels, "Pod", "binding", On::Create, pods::copy_topology),
 ];
 
 const CHECKS: &[Step<Check>] = &[
@@ -97,8 +99,11 @@ const CHECKS: &[Step<Check>] = &[
     (Plugin::Priority, "PriorityClass", "", On::Both, classes::check_single_default),
     (Plugin::PersistentVolumeClaimResize, CLAIM, "", On::Update, classes::check_expansion),
     (Plugin::RuntimeClass, "Pod", "", On::Create, pods::check_overhead),
+    (Plugin::PodResizeValidator, "Pod", "resize", On::Update, pods::check_resize),
     (Plugin::CertificateApproval, REQUEST, "approval", On::Update, certificates::check_approver),
     (Plugin::CertificateSigning, REQUEST, "status", On::Update, certificates::check_signer),
+    (Plugin::CertificateSigning, "PodCertificateRequest", "status", On::Update, certificates::check_pod_signer),
+    (Plugin::ClusterTrustBundleAttest, "ClusterTrustBundle", "", On::Both, certificates::check_attester),
     (Plugin::CertificateSubjectRestriction, REQUEST, "", On::Create, certificates::check_subject),
     (Plugin::DenyServiceExternalIPs, "Service", "", On::Both, deny_external_addresses),
 ];
@@ -129,7 +134,7 @@ pub fn mutate(
         has_run = true;
     }
     if has_run {
-        call.resource().rules.prune(object).map_err(ApiError::internal)?;
+        call.body_resource().rules.prune(object).map_err(ApiError::internal)?;
     }
     Ok(has_run)
 }

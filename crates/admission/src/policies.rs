@@ -1,6 +1,7 @@
-//! ValidatingAdmissionPolicies: which apply to a write, with which parameters, and what their bindings make of a failure.
+//! Admission policies: which apply to a write, with which parameters, and what their bindings make of a failure.
 
 mod judgement;
+pub mod mutating;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -9,7 +10,7 @@ use crdplane_builtins::expressions::Scope;
 use crdplane_cluster::registry::Endpoint;
 use crdplane_cluster::served::{parse, served_all};
 use crdplane_object::selector::LabelSelector;
-use crdplane_object::{ApiError, Str, Value, split_api_version, value};
+use crdplane_object::{ApiError, Release, Str, Value, split_api_version, value};
 use judgement::{Failure, Programs};
 
 use crate::attempt::{Attempt, Objects};
@@ -23,17 +24,19 @@ pub struct Policy {
     conditions: Conditions,
     fails_open: bool,
     programs: OnceLock<Programs>,
+    release: Release,
 }
 
 impl Policy {
-    pub fn read(mut policy: Value) -> Self {
+    pub fn read(mut policy: Value, release: Release) -> Self {
         let spec = policy.remove("spec").unwrap_or_default();
         Self {
             name: policy.name().into(),
             criteria: Criteria::of_resources(&spec["matchConstraints"]),
-            conditions: Conditions::read(&spec, Scope::of_policy(&spec)),
+            conditions: Conditions::read(&spec, Scope::of_policy(&spec, release)),
             fails_open: spec["failurePolicy"] == "Ignore",
             programs: OnceLock::new(),
+            release,
             spec,
         }
     }

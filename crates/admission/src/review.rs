@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use crdplane_object::{ApiError, Value, go, json, value};
+use crdplane_object::{ApiError, Release, Value, go, json, value};
 
 use crate::attempt::{Attempt, Objects};
 
@@ -47,7 +47,7 @@ pub fn read_answer(question: &Value, mut review: Value, role: Role) -> Result<An
 fn decode(review: &mut Value) -> Result<Vec<u8>, String> {
     // Many webhooks send the whole request back.
     review.remove("request");
-    if let Some(message) = crdplane_facts::message("admission.k8s.io/v1", "AdmissionReview") {
+    if let Some(message) = crdplane_facts::message(Release::NEWEST, "admission.k8s.io/v1", "AdmissionReview") {
         crdplane_facts::normalise(message, review, &mut Vec::new()).map_err(|error| error.to_string())?;
     }
     STANDARD.decode(review["response"]["patch"].text()).map_err(|error| error.to_string())

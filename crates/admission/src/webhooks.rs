@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crdplane_builtins::expressions::Scope;
 use crdplane_cluster::CallError;
-use crdplane_object::{ApiError, Str, Value, go};
+use crdplane_object::{ApiError, Release, Str, Value, go};
 use crdplane_resource::Resource;
 use futures_util::future::join_all;
 
@@ -26,7 +26,7 @@ pub struct Webhook {
 }
 
 impl Webhook {
-    pub fn read_all(configuration: Value) -> Vec<Self> {
+    pub fn read_all(configuration: Value, release: Release) -> Vec<Self> {
         let read = |webhook: &Value| {
             let mut versions = webhook["admissionReviewVersions"].strings();
             let is_beta = versions.find(|version| matches!(*version, "v1" | "v1beta1")) == Some("v1beta1");
@@ -35,7 +35,7 @@ impl Webhook {
                 configuration: configuration.name().into(),
                 is_reinvoked: webhook["reinvocationPolicy"] == "IfNeeded",
                 criteria: Criteria::of_webhook(webhook),
-                conditions: Conditions::read(webhook, Scope::without_params()),
+                conditions: Conditions::read(webhook, Scope::without_params(release)),
                 client: webhook["clientConfig"].clone(),
                 review_version: if is_beta { "v1beta1" } else { "v1" },
                 timeout: Duration::from_secs(webhook["timeoutSeconds"].as_i64().unwrap_or(10).unsigned_abs()),

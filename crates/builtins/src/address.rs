@@ -1,26 +1,64 @@
-//! IP addresses and ranges in the older fields, which tolerate leading zeros with a warning.
+//! IP addresses and ranges in the older fields, which once tolerated leading zeros with a warning.
 
 use std::fmt::Display;
 use std::net::IpAddr;
 
-use crdplane_object::go;
 use crdplane_object::ip::{Network, parse_lax};
+use crdplane_object::release::Change;
+use crdplane_object::{Gate, Release, go};
 
 use crate::check::At;
+
+const INVALID_LATER: &str = "will be considered invalid in a future Kubernetes release";
 
 pub fn parse(text: &str) -> Option<IpAddr> {
     parse_lax(text).map(|address| address.to_canonical())
 }
 
 impl At<'_> {
+    /// Whether an address that programs read differently is refused.
+    fn must_be_plain(&self) -> bool {
+        self.has(Gate::StrictIPCIDRValidation) && !self.was_stored(|stored| stored == self.value)
+    }
+
     pub fn ip(&self) -> Option<IpAddr> {
+        let address = self.lax_ip()?;
+        match self.text().parse::<IpAddr>() {
+            Err(_) if self.must_be_plain() => self.invalid("must not have leading 0s"),
+            Ok(given) if given != address && self.must_be_plain() => {
+                self.invalid("must not be an IPv4-mapped IPv6 address")
+            }
+            _ => return Some(address),
+        }
+        None
+    }
+
+    pub fn cidr(&self) -> Option<Network> {
+        let range = self.lax_cidr()?;
+        match self.ambiguity(range) {
+            Some(fault) if self.must_be_plain() => self.invalid(fault),
+            _ => return Some(range),
+        }
+        None
+    }
+
+    fn ambiguity(&self, range: Network) -> Option<&'static str> {
+        let written = self.text().split_once('/').filter(|(_, prefix)| *prefix == "0" || !prefix.starts_with('0'));
+        match written.and_then(|(address, _)| address.parse::<IpAddr>().ok()) {
+            None => Some("must not have leading 0s in IP or prefix length"),
+            Some(address) if address != address.to_canonical() => Some("must not have an IPv4-mapped IPv6 address"),
+            Some(_) => (range != range.masked()).then_some("must not have bits set beyond the prefix length"),
+        }
+    }
+
+    fn lax_ip(&self) -> Option<IpAddr> {
         parse(self.text()).or_else(|| {
             self.invalid("must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)");
             None
         })
     }
 
-    pub fn cidr(&self) -> Option<Network> {
+    fn lax_cidr(&self) -> Option<Network> {
         Network::parse_lax(self.text()).or_else(|| {
             self.invalid("must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)");
             None
@@ -29,7 +67,7 @@ impl At<'_> {
 
     /// The newer fields take only the canonical form.
     pub fn strict_ip(&self) -> Option<IpAddr> {
-        let address = self.ip()?;
+        let address = self.lax_ip()?;
         match self.text().parse::<IpAddr>() {
             _ if address.to_string() == self.text() => return Some(address),
             Err(_) => self.invalid("must not have leading 0s"),
@@ -40,12 +78,9 @@ impl At<'_> {
     }
 
     pub fn strict_cidr(&self) {
-        match self.cidr() {
-            Some(_) if Network::parse(self.text()).is_err() => {
-                self.invalid("must not have leading 0s in IP or prefix length")
-            }
-            Some(range) if range != range.masked() => self.invalid("must not have bits set beyond the prefix length"),
-            Some(range) if range.to_string() != self.text() => self.not_canonical(range),
+        match self.lax_cidr().map(|range| (range, self.ambiguity(range))) {
+            Some((_, Some(fault))) => self.invalid(fault),
+            Some((range, None)) if range.to_string() != self.text() => self.not_canonical(range),
             _ => {}
         }
     }
@@ -65,7 +100,8 @@ impl At<'_> {
 
     /// An address that traffic from other machines can be sent to.
     pub fn routable_ip(&self) {
-        let Some(address) = self.ip() else { return self.invalid("must be a valid IP address") };
+        self.ip();
+        let Some(address) = parse(self.text()) else { return self.invalid("must be a valid IP address") };
         let (is_link_local, is_local_multicast) = match address {
             IpAddr::V4(address) => (address.is_link_local(), address.octets().starts_with(&[224, 0, 0])),
             IpAddr::V6(address) => (address.is_unicast_link_local(), address.segments()[0] & 0xFF0F == 0xFF02),
@@ -90,10 +126,14 @@ pub fn warn_of_ip(path: impl Display, text: &str) -> Option<String> {
         Ok(address) if address == address.to_canonical() => {
             Some(format!("{path}: IPv6 address {given} should be in RFC 5952 canonical format ({wanted})"))
         }
-        _ => Some(format!(
-            "{path}: non-standard IP address {given} will be considered invalid in a future Kubernetes release: use {wanted}"
-        )),
+        _ => Some(format!("{path}: non-standard IP address {given} {INVALID_LATER}: use {wanted}")),
     }
+}
+
+/// Words what [`warn_of_ip`] gave as the release does.
+pub fn reword(warning: String, release: Release) -> String {
+    let is_it = release.has(Change::OddAddressesInvalid) && warning.contains(": non-standard IP address ");
+    if is_it { warning.replacen(INVALID_LATER, "is invalid", 1) } else { warning }
 }
 
 /// Given, for each address of a list, whether it is IPv4.

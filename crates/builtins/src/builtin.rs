@@ -3,30 +3,34 @@
 use std::sync::OnceLock;
 
 use crdplane_facts::{Message, normalise};
+use crdplane_object::names::NameRule;
+use crdplane_object::release::Change;
 use crdplane_object::selector::LabelSelector;
 use crdplane_object::time::Timestamp;
-use crdplane_object::{ApiError, FieldErrors, Path, Str, Value, metadata, value};
+use crdplane_object::{ApiError, FieldErrors, Gate, Path, Release, Str, Value, metadata, value};
 use crdplane_resource::deletion::DeleteOptions;
 use crdplane_resource::{Column, DecodeError, Decoded, Kind, Part, Shape, Traits};
 
 use crate::catalog::Entry;
 use crate::check::{self, follow};
-use crate::rules::{FieldPaths, Write};
-use crate::{defaults, gates, spelling, tables};
+use crate::rules::{FieldPaths, Warnings, Write};
+use crate::{address, declared, defaults, gates, spelling, tables};
 
 pub struct Builtin {
     entry: &'static Entry,
+    release: Release,
     message: OnceLock<&'static Message>,
 }
 
 impl Builtin {
-    pub const fn new(entry: &'static Entry) -> Self {
-        Self { entry, message: OnceLock::new() }
+    pub const fn new(entry: &'static Entry, release: Release) -> Self {
+        Self { entry, release, message: OnceLock::new() }
     }
 
     fn message(&self) -> &'static Message {
         self.message.get_or_init(|| {
-            crdplane_facts::message(self.entry.api_version, self.entry.kind).expect("the table has every served kind")
+            crdplane_facts::message(self.release, self.entry.api_version, self.entry.kind)
+                .expect("the table has every served kind")
         })
     }
 
@@ -42,14 +46,23 @@ impl Builtin {
             PodTemplate PriorityClass ReplicaSet ResourceQuota ResourceSlice Service ServiceCIDR StatefulSet";
         let Entry { api_version, kind, .. } = *self.entry;
         let never = kind == "PodDisruptionBudget" || (api_version, kind) == ("v1", "Event");
-        !(never || is_update && ONLY_WHEN_NEW.split(' ').any(|name| name == kind))
+        let is_now_spared =
+            matches!(kind, "ReplicationController" | "DeviceClass") && self.release.has(Change::UpdatesValidatedOnce);
+        !(never || is_update && (is_now_spared || ONLY_WHEN_NEW.split(' ').any(|name| name == kind)))
+    }
+
+    fn name_rule(&self) -> NameRule {
+        match self.entry.rules.name {
+            NameRule::Label1035 if self.release.has(Gate::RelaxedServiceNameValidation) => NameRule::Label,
+            rule => rule,
+        }
     }
 
     fn empty_status(&self) -> Option<Value> {
         let message = self.message().field("status")?.ty.message()?;
         let mut status = value!({});
         normalise(message, &mut status, &mut Vec::new()).ok()?;
-        defaults::apply(message, &mut status);
+        defaults::apply(message, &mut status, self.release);
         Some(status)
     }
 }
@@ -85,7 +98,7 @@ impl Kind for Builtin {
         let is_empty = |path: &&&[&str]| object.at(path).and_then(Value::as_list).is_some_and(<[_]>::is_empty);
         let empty: Vec<_> = self.entry.rules.kept_empty.iter().filter(is_empty).collect();
         normalise(self.message(), object, &mut unknown_fields).map_err(|error| DecodeError(error.to_string()))?;
-        defaults::apply(self.message(), object);
+        defaults::apply(self.message(), object, self.release);
         for path in empty {
             *path.iter().fold(&mut *object, |value, key| value.entry(key)) = value!([]);
         }
@@ -96,6 +109,10 @@ impl Kind for Builtin {
         normalise(self.message(), object, &mut Vec::new()).map_err(|error| DecodeError(error.to_string()))
     }
 
+    fn schema_hash(&self) -> u64 {
+        self.release.fingerprint()
+    }
+
     fn prepare(&self, object: &mut Value, old: Option<&Value>, part: Part, now: Timestamp) {
         let rules = self.entry.rules;
         let differs = |object: &Value, old| {
@@ -103,13 +120,13 @@ impl Kind for Builtin {
             rules.generation.iter().any(|path| object.at(path) != old.at(path))
         };
         let differed = rules.counts_dropped && old.is_some_and(|old| differs(object, old));
-        gates::drop_disabled(self.message(), object);
+        gates::drop_disabled(self.message(), object, old, self.release);
         match old {
             Some(old) => self.reset_fields(part).iter().for_each(|path| restore(object, old, path)),
             None if self.entry.has_status && !rules.creates_status => object.set("status", self.empty_status()),
             None => {}
         }
-        (rules.prepare)(object, Write { old, part, now });
+        (rules.prepare)(object, Write { old, part, now, release: self.release });
         if !rules.generation.is_empty() {
             match old {
                 None => object.metadata_mut().set("generation", 1),
@@ -125,35 +142,40 @@ impl Kind for Builtin {
         let rules = self.entry.rules;
         let old = old.map(|old| spelling::as_in(self.message(), old, object));
         let old = old.as_deref();
-        let mut errors = check::run(object, |at| match old {
+        let mut errors = check::run(object, old, self.release, |at| match old {
             Some(old) if part != Part::Main => (rules.validate_part)(at, old, part),
             _ => {
                 if self.checks_metadata(old.is_some()) {
                     at.extend(metadata::validate(
                         object.metadata(),
                         self.entry.namespaced,
-                        rules.name,
+                        self.name_rule(),
                         &Path::new("metadata"),
+                        self.release,
                     ));
                 }
                 (rules.validate)(at, old);
             }
         });
         if self.needs_qualified_finalizers() && object.finalizers().next().is_some() {
-            errors
-                .extend(check::run(object, |at| at.field("metadata.finalizers").each().for_each(|it| it.finalizer())));
+            errors.extend(check::run(object, old, self.release, |at| {
+                at.field("metadata.finalizers").each().for_each(|it| it.finalizer())
+            }));
+        }
+        if self.release.has(Change::DeclarativeValidation) {
+            errors.iter_mut().for_each(|error| declared::reword(self.entry.kind, error));
         }
         errors
     }
 
     fn warnings(&self, object: &Value, old: Option<&Value>, part: Part) -> Vec<String> {
-        let mut warnings = Vec::new();
+        let mut warnings = Warnings { release: self.release, found: Vec::new() };
         match part {
             Part::Main => (self.entry.rules.warn)(object, old, &mut warnings),
             Part::Status => (self.entry.rules.warn_of_status)(object, &mut warnings),
             _ => {}
         }
-        warnings
+        warnings.found.into_iter().map(|warning| address::reword(warning, self.release)).collect()
     }
 
     fn reset_fields(&self, part: Part) -> FieldPaths {
@@ -183,10 +205,22 @@ impl Kind for Builtin {
 
     fn check_field_label(&self, label: &str) -> Result<(), ApiError> {
         match self.entry.rules.selectable {
-            known if known.contains(&label) => Ok(()),
+            known
+                if known.contains(&label) && (label != "spec.pool.name" || self.release.has(Change::SlicesByPool)) =>
+            {
+                Ok(())
+            }
             // These cluster-wide kinds list their labels themselves, and leave this one out.
             _ if label == "metadata.namespace"
-                && !matches!(self.entry.kind, "Node" | "Namespace" | "CertificateSigningRequest" | "ResourceSlice") =>
+                && !matches!(
+                    self.entry.kind,
+                    "Node"
+                        | "Namespace"
+                        | "CertificateSigningRequest"
+                        | "ClusterTrustBundle"
+                        | "PodCertificateRequest"
+                        | "ResourceSlice"
+                ) =>
             {
                 Ok(())
             }
@@ -210,11 +244,11 @@ impl Kind for Builtin {
     }
 
     fn columns(&self) -> Vec<Column> {
-        tables::of(self.entry.kind).columns()
+        tables::of(self.entry.kind, self.release).columns()
     }
 
     fn cells(&self, object: &Value) -> Vec<Value> {
-        let table = tables::of(self.entry.kind);
+        let table = tables::of(self.entry.kind, self.release);
         if self.entry.stored_as.is_none() {
             return table.cells(object);
         }

@@ -2,8 +2,9 @@
 
 mod entry;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
+use crdplane_object::{Gate, PerRelease, Release};
 use crdplane_resource::Verb::{Create, Delete, Get, List, Patch, Update, Watch};
 use crdplane_resource::definition::DefinitionKind;
 use crdplane_resource::{Resource, Subresource, Verb, Verbs};
@@ -13,15 +14,21 @@ use self::entry::{cluster, namespaced};
 use crate::kinds::*;
 
 /// Groups, and the versions of each, come in order of preference.
-pub fn resources() -> &'static [Arc<Resource>] {
-    static RESOURCES: LazyLock<Vec<Arc<Resource>>> = LazyLock::new(|| {
-        CATALOG.iter().map(Entry::resource).chain([DefinitionKind::resource()]).map(Arc::new).collect()
-    });
-    &RESOURCES
+pub fn resources(release: Release) -> &'static [Arc<Resource>] {
+    static RESOURCES: PerRelease<Vec<Arc<Resource>>> = PerRelease::new();
+    RESOURCES.get(release, || {
+        let own = CATALOG.iter().filter(|entry| entry.is_in(release)).map(|entry| entry.resource(release));
+        own.chain([DefinitionKind(release).resource()]).map(Arc::new).collect()
+    })
 }
 
-pub fn find(api_version: &str, kind: &str) -> Option<&'static Arc<Resource>> {
-    resources().iter().find(|resource| resource.kind == kind && resource.api_version == api_version)
+pub fn find(release: Release, api_version: &str, kind: &str) -> Option<&'static Arc<Resource>> {
+    resources(release).iter().find(|resource| resource.kind == kind && resource.api_version == api_version)
+}
+
+/// A question about who somebody is or what they may do.
+pub fn is_review(resource: &Resource) -> bool {
+    !resource.custom && [AUTHENTICATION, AUTHORIZATION].contains(&resource.api_version.as_str())
 }
 
 const fn subresource(name: &'static str, api_version: &'static str, kind: &'static str, verbs: Verbs) -> Subresource {
@@ -40,6 +47,9 @@ const TOKEN: &[Subresource] = &[subresource("token", AUTHENTICATION, "TokenReque
 const APPROVAL: &[Subresource] = &[subresource("approval", "", "CertificateSigningRequest", Verb::SUBRESOURCE)];
 
 const ADMISSION: &str = "admissionregistration.k8s.io/v1";
+const ADMISSION_BETA: &str = "admissionregistration.k8s.io/v1beta1";
+const CERTIFICATES: &str = "certificates.k8s.io/v1";
+const MIGRATION: &str = "storagemigration.k8s.io/v1";
 const AUTHENTICATION: &str = "authentication.k8s.io/v1";
 const AUTHORIZATION: &str = "authorization.k8s.io/v1";
 const FLOW_CONTROL: &str = "flowcontrol.apiserver.k8s.io/v1";
@@ -48,6 +58,26 @@ const RBAC: &str = "rbac.authorization.k8s.io/v1";
 const RESOURCE: &str = "resource.k8s.io/v1";
 const STORAGE: &str = "storage.k8s.io/v1";
 const EXTENSIONS: &str = "api-extensions";
+
+const MUTATING_POLICY: Entry = cluster(ADMISSION, "MutatingAdmissionPolicy", "mutatingadmissionpolicies")
+    .behind(Gate::MutatingAdmissionPolicy)
+    .category(EXTENSIONS)
+    .put_needs_version()
+    .rules(&admission::MUTATING_POLICY);
+const MUTATING_BINDING: Entry = cluster(ADMISSION, "MutatingAdmissionPolicyBinding", "mutatingadmissionpolicybindings")
+    .behind(Gate::MutatingAdmissionPolicy)
+    .category(EXTENSIONS)
+    .put_needs_version()
+    .rules(&admission::MUTATING_BINDING);
+const TRUST_BUNDLE: Entry = cluster(CERTIFICATES, "ClusterTrustBundle", "clustertrustbundles")
+    .behind(Gate::ClusterTrustBundle)
+    .put_needs_version()
+    .rules(&certificate::bundle::RULES);
+const STORAGE_MIGRATION: Entry = cluster(MIGRATION, "StorageVersionMigration", "storageversionmigrations")
+    .behind(Gate::StorageVersionMigrator)
+    .status()
+    .put_needs_version()
+    .rules(&migration::RULES);
 
 static CATALOG: &[Entry] = &[
     namespaced("v1", "Binding", "bindings").verbs(&[Create]),
@@ -141,6 +171,13 @@ static CATALOG: &[Entry] = &[
         .status()
         .subresources(APPROVAL)
         .rules(&certificate::REQUEST),
+    TRUST_BUNDLE,
+    namespaced(CERTIFICATES, "PodCertificateRequest", "podcertificaterequests")
+        .behind(Gate::PodCertificateRequest)
+        .status()
+        .put_needs_version()
+        .rules(&certificate::pod::RULES),
+    TRUST_BUNDLE.also_in("certificates.k8s.io/v1beta1"),
     cluster(NETWORKING, "IngressClass", "ingressclasses").rules(&networking::INGRESS_CLASS),
     namespaced(NETWORKING, "Ingress", "ingresses ing").status().rules(&networking::INGRESS),
     cluster(NETWORKING, "IPAddress", "ipaddresses ip").rules(&addresses::ADDRESS),
@@ -171,6 +208,8 @@ static CATALOG: &[Entry] = &[
     cluster(STORAGE, "VolumeAttributesClass", "volumeattributesclasses vac")
         .delete_returns_object()
         .rules(&storage::class::ATTRIBUTES),
+    MUTATING_POLICY,
+    MUTATING_BINDING,
     cluster(ADMISSION, "MutatingWebhookConfiguration", "mutatingwebhookconfigurations")
         .category(EXTENSIONS)
         .put_needs_version()
@@ -188,6 +227,8 @@ static CATALOG: &[Entry] = &[
         .category(EXTENSIONS)
         .put_needs_version()
         .rules(&admission::WEBHOOKS),
+    MUTATING_POLICY.also_in(ADMISSION_BETA),
+    MUTATING_BINDING.also_in(ADMISSION_BETA),
     cluster("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses pc").rules(&node::PRIORITY_CLASS),
     namespaced("coordination.k8s.io/v1", "Lease", "leases").put_needs_version().put_creates().rules(&config::LEASE),
     cluster("node.k8s.io/v1", "RuntimeClass", "runtimeclasses")
@@ -196,6 +237,11 @@ static CATALOG: &[Entry] = &[
         .rules(&node::RUNTIME_CLASS),
     namespaced("discovery.k8s.io/v1", "EndpointSlice", "endpointslices").rules(&endpoints::SLICE),
     cluster(RESOURCE, "DeviceClass", "deviceclasses").delete_returns_object().rules(&devices::CLASS),
+    cluster(RESOURCE, "DeviceTaintRule", "devicetaintrules")
+        .behind(Gate::DRADeviceTaintRules)
+        .status()
+        .delete_returns_object()
+        .rules(&devices::taint::RULES),
     namespaced(RESOURCE, "ResourceClaim", "resourceclaims")
         .status()
         .delete_returns_object()
@@ -208,4 +254,6 @@ static CATALOG: &[Entry] = &[
     cluster(FLOW_CONTROL, "PriorityLevelConfiguration", "prioritylevelconfigurations")
         .status()
         .rules(&flow_control::LEVEL),
+    STORAGE_MIGRATION,
+    STORAGE_MIGRATION.also_in("storagemigration.k8s.io/v1beta1"),
 ];

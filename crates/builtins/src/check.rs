@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use std::ops::{Deref, RangeInclusive};
 
 use crdplane_object::quantity::Quantity;
-use crdplane_object::{FieldError, FieldErrorKind, FieldErrors, Path, Value, metadata, names};
+use crdplane_object::release::Feature;
+use crdplane_object::{FieldError, FieldErrorKind, FieldErrors, Path, Release, Value, metadata, names};
 
 /// Follows dotted keys. Null if there is nothing.
 pub fn follow<'a>(value: &'a Value, keys: &str) -> &'a Value {
@@ -21,17 +22,41 @@ pub fn quantity(value: &Value) -> Quantity {
     Quantity::parse(value.text()).unwrap_or_else(|_| 0.into())
 }
 
-pub fn run(object: &Value, check: impl FnOnce(&At<'_>)) -> FieldErrors {
-    let errors = RefCell::default();
-    check(&At { value: object, path: Path::Root, errors: &errors });
-    errors.into_inner()
+/// `old` is the object that an update replaces.
+pub fn run(object: &Value, old: Option<&Value>, release: Release, check: impl FnOnce(&At<'_>)) -> FieldErrors {
+    let review = Review { errors: RefCell::default(), old, release };
+    check(&At { value: object, path: Path::Root, review: &review });
+    review.errors.into_inner()
+}
+
+struct Review<'a> {
+    errors: RefCell<FieldErrors>,
+    old: Option<&'a Value>,
+    release: Release,
 }
 
 #[derive(Clone, Copy)]
 pub struct At<'a> {
     pub value: &'a Value,
     pub path: Path<'a>,
-    errors: &'a RefCell<FieldErrors>,
+    review: &'a Review<'a>,
+}
+
+/// A rule from [`names`]. `Needs` tells those that are worded by the release from the others.
+pub trait NameCheck<Needs> {
+    fn faults(self, text: &str, release: Release) -> Vec<String>;
+}
+
+impl<F: FnOnce(&str) -> Vec<String>> NameCheck<()> for F {
+    fn faults(self, text: &str, _: Release) -> Vec<String> {
+        self(text)
+    }
+}
+
+impl<F: FnOnce(&str, Release) -> Vec<String>> NameCheck<Release> for F {
+    fn faults(self, text: &str, release: Release) -> Vec<String> {
+        self(text, release)
+    }
 }
 
 impl Deref for At<'_> {
@@ -46,15 +71,15 @@ impl Deref for At<'_> {
 impl<'a> At<'a> {
     /// The value under dotted keys, whether or not it is there.
     pub fn field<'b>(&'b self, keys: &'b str) -> At<'b> {
-        At { value: follow(self.value, keys), path: self.path.field(keys), errors: self.errors }
+        At { value: follow(self.value, keys), path: self.path.field(keys), review: self.review }
     }
 
     pub fn key<'b>(&'b self, key: &'b str) -> At<'b> {
-        At { value: &self.value[key], path: self.path.key(key), errors: self.errors }
+        At { value: &self.value[key], path: self.path.key(key), review: self.review }
     }
 
     pub fn item(&self, index: usize) -> At<'_> {
-        At { value: &self.value[index], path: self.path.index(index), errors: self.errors }
+        At { value: &self.value[index], path: self.path.index(index), review: self.review }
     }
 
     pub fn each(&self) -> impl Iterator<Item = At<'_>> {
@@ -103,18 +128,38 @@ impl<'a> At<'a> {
     }
 }
 
+/// The circumstances.
+impl At<'_> {
+    pub const fn release(&self) -> Release {
+        self.review.release
+    }
+
+    pub fn has(&self, feature: impl Feature) -> bool {
+        self.release().has(feature)
+    }
+
+    /// Whether any part of the stored object is so. A rule that is newer than the object lets it keep that.
+    pub fn was_stored(&self, is_it: impl Fn(&Value) -> bool) -> bool {
+        fn within(value: &Value, is_it: &impl Fn(&Value) -> bool) -> bool {
+            let mut parts = value.items().iter().chain(value.entries().map(|(_, entry)| entry));
+            is_it(value) || parts.any(|part| within(part, is_it))
+        }
+        self.review.old.is_some_and(|old| within(old, &is_it))
+    }
+}
+
 /// Reporting. An absent value shows as the empty string.
 impl At<'_> {
     pub fn push(&self, error: FieldError) {
-        self.errors.borrow_mut().push(error);
+        self.review.errors.borrow_mut().push(error);
     }
 
     pub fn extend(&self, errors: impl IntoIterator<Item = FieldError>) {
-        self.errors.borrow_mut().extend(errors);
+        self.review.errors.borrow_mut().extend(errors);
     }
 
     pub fn fault_count(&self) -> usize {
-        self.errors.borrow().len()
+        self.review.errors.borrow().len()
     }
 
     fn shown(&self) -> Value {
@@ -161,22 +206,22 @@ impl At<'_> {
 /// Common rules.
 impl At<'_> {
     /// Applies a rule from [`names`] to the string.
-    pub fn check(&self, rule: impl FnOnce(&str) -> Vec<String>) {
+    pub fn check<N>(&self, rule: impl NameCheck<N>) {
         self.check_text(self.text(), rule);
     }
 
-    pub fn check_text(&self, text: &str, rule: impl FnOnce(&str) -> Vec<String>) {
-        rule(text).into_iter().for_each(|fault| self.invalid_as(text, fault));
+    pub fn check_text<N>(&self, text: &str, rule: impl NameCheck<N>) {
+        rule.faults(text, self.release()).into_iter().for_each(|fault| self.invalid_as(text, fault));
     }
 
     /// Checks the name under `keys`, if it is there.
-    pub fn optional_name(&self, keys: &str, rule: impl FnOnce(&str) -> Vec<String>) {
+    pub fn optional_name<N>(&self, keys: &str, rule: impl NameCheck<N>) {
         if let Some(name) = self.optional(keys) {
             name.check(rule);
         }
     }
 
-    pub fn required_name(&self, keys: &str, rule: impl FnOnce(&str) -> Vec<String>) {
+    pub fn required_name<N>(&self, keys: &str, rule: impl NameCheck<N>) {
         if let Some(name) = self.require(keys) {
             name.check(rule);
         }
@@ -215,7 +260,7 @@ impl At<'_> {
 
     /// The metadata of a template for objects that a controller names.
     pub fn template_metadata(&self) {
-        self.extend(metadata::annotations(&self.value["annotations"], &self.path.field("annotations")));
+        self.extend(metadata::annotations(&self.value["annotations"], &self.path.field("annotations"), self.release()));
         self.field("labels").labels();
         for (key, _) in self.entries().filter(|(key, _)| !matches!(*key, "labels" | "annotations")) {
             self.field(if key == "uid" { "uID" } else { key }).forbidden("cannot be set");
@@ -282,11 +327,11 @@ impl At<'_> {
     }
 
     pub fn labels(&self) {
-        self.extend(metadata::labels(self.value, &self.path));
+        self.extend(metadata::labels(self.value, &self.path, self.release()));
     }
 
     pub fn label_selector(&self) {
-        self.extend(metadata::label_selector(self.value, &self.path));
+        self.extend(metadata::label_selector(self.value, &self.path, self.release()));
     }
 
     /// The string under `keys` is that of `old`, which lies where this value does.

@@ -4,26 +4,26 @@ mod computed;
 mod constants;
 
 use crdplane_facts::{Field, Message, Type};
-use crdplane_object::Value;
+use crdplane_object::{Release, Value};
 
 use crate::check::quantity;
 
 /// Fills in the defaults of a normalised value, at every depth.
-pub fn apply(message: &'static Message, value: &mut Value) {
+pub fn apply(message: &'static Message, value: &mut Value, release: Release) {
     if message.name == "ObjectMeta" || value.as_map().is_none() {
         return;
     }
-    complete(message, value);
+    complete(message, value, release);
     for (name, value) in value.make_map().iter_mut() {
         let Some(field) = message.field(name) else { continue };
         match (&field.ty, &mut *value) {
-            (Type::Message(inner), _) => apply(inner, value),
+            (Type::Message(inner), _) => apply(inner, value, release),
             // Kubernetes stores protobuf, which cannot tell an empty list from none.
             (Type::List(_), Value::List(items)) if items.is_empty() => *value = Value::Null,
             (Type::Map(_), Value::Map(map)) if map.is_empty() => *value = Value::Null,
             (Type::List(item), Value::List(items)) => {
                 if let Type::Message(inner) = **item {
-                    items.iter_mut().for_each(|item| apply(inner, item));
+                    items.iter_mut().for_each(|item| apply(inner, item, release));
                 }
             }
             (Type::Map(item), Value::Map(map)) => match **item {
@@ -37,7 +37,7 @@ pub fn apply(message: &'static Message, value: &mut Value) {
 }
 
 /// The defaults of this struct alone.
-fn complete(message: &'static Message, value: &mut Value) {
+fn complete(message: &'static Message, value: &mut Value, release: Release) {
     let declared = message.fields().iter().filter_map(|field| Some((field, field.default.clone()?)));
     let constants = constants::of(message).iter();
     for (field, default) in declared.chain(constants.filter_map(|(name, c)| Some((message.field(name)?, c.value())))) {
@@ -45,7 +45,7 @@ fn complete(message: &'static Message, value: &mut Value) {
             value.set(field.name, default);
         }
     }
-    computed::apply(message, value);
+    computed::apply(message, value, release);
 }
 
 fn is_unset(field: &Field, value: &Value) -> bool {

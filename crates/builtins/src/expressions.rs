@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
 
 use crdplane_cel::{CompileError, Environment, Function, Program, Type};
-use crdplane_object::{Str, Value};
+use crdplane_object::{Release, Str, Value};
 
 pub const AUTHORIZER: &str = "kubernetes.authorization.Authorizer";
 pub const PATH_CHECK: &str = "kubernetes.authorization.PathCheck";
@@ -23,6 +23,8 @@ pub enum Purpose {
     Validation,
     Message,
     Annotation,
+    ApplyConfiguration,
+    JsonPatch,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -36,17 +38,20 @@ pub enum Fault {
 /// Compiles the expressions of one webhook or policy. Their programs take these values, in this order: `object`,
 /// `oldObject`, `request`, `namespaceObject`, `params`, `authorizer`, `authorizer.requestResource`, `variables`.
 pub struct Scope {
+    release: Release,
+    is_mutating: bool,
     has_params: bool,
     variables: HashMap<Str, Type>,
 }
 
 impl Scope {
-    pub fn without_params() -> Self {
-        Self { has_params: false, variables: HashMap::new() }
+    pub fn without_params(release: Release) -> Self {
+        Self { release, is_mutating: false, has_params: false, variables: HashMap::new() }
     }
 
-    pub fn of_policy(spec: &Value) -> Self {
-        Self { has_params: !spec["paramKind"].is_null(), variables: HashMap::new() }
+    pub fn of_policy(spec: &Value, release: Release) -> Self {
+        let (has_params, is_mutating) = (!spec["paramKind"].is_null(), !spec["mutations"].is_null());
+        Self { release, is_mutating, has_params, variables: HashMap::new() }
     }
 
     pub fn compile(&self, purpose: Purpose, source: &str) -> Result<Program, Fault> {
@@ -64,8 +69,10 @@ impl Scope {
         let environment = self.environment(purpose, source);
         let checked = environment.check(source).map_err(CompileError::from)?;
         let found = checked.result_type().clone();
+        let wanted = if purpose == Purpose::JsonPatch { "list(JSONPatch)" } else { "Object" };
         let expected = match (purpose, &found) {
-            (Purpose::Variable, _)
+            (Purpose::ApplyConfiguration | Purpose::JsonPatch, _) if found.to_string() != wanted => wanted,
+            (Purpose::Variable | Purpose::ApplyConfiguration | Purpose::JsonPatch, _)
             | (Purpose::Condition | Purpose::Validation, Type::Bool)
             | (Purpose::Message | Purpose::Annotation, Type::String)
             | (Purpose::Annotation, Type::Null) => return Ok((checked.plan().map_err(CompileError::from)?, found)),
@@ -83,7 +90,8 @@ impl Scope {
         let words = source.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
         let mentioned: BTreeMap<_, _> =
             words.filter_map(|word| Some((word, self.variables.get(word)?.clone()))).collect();
-        (COMMON.clone())
+        let common = COMMON.clone().of_release(self.release);
+        (if self.is_mutating && purpose != Purpose::Condition { common.with_patch_types() } else { common })
             .variable(only_if(self.has_params, "params"), Type::Dyn)
             .variable(only_if(purpose != Purpose::Message, "authorizer"), Type::Opaque(AUTHORIZER))
             .variable(only_if(purpose != Purpose::Message, "authorizer.requestResource"), Type::Opaque(RESOURCE_CHECK))

@@ -1,41 +1,33 @@
-//! Fields behind feature gates that are off in a default cluster: a write drops them without a word.
+//! Fields behind feature gates that are closed: a write drops them without a word, unless the object already uses them.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use crdplane_facts::{Field, Message, Type};
-use crdplane_object::Value;
+use crdplane_object::release::Change;
+use crdplane_object::{Release, Value};
 
 use crate::defaults::items_mut;
 use crate::pod::CONTAINER_LISTS;
 
-const DISABLED: [&str; 16] = [
-    "ClusterTrustBundleProjection",
-    "ContainerRestartRules",
-    "ContainerStopSignals",
-    "CoordinatedLeaderElection",
-    "DRAConsumableCapacity",
-    "DRADeviceBindingConditions,DRAResourceClaimDeviceStatus",
-    "DRADeviceTaints",
-    "DRAExtendedResource",
-    "DRAPartitionableDevices",
-    "EnvFiles",
-    "HPAConfigurableTolerance",
-    "HostnameOverride",
-    "ImageVolume",
-    "MutableCSINodeAllocatableCount",
-    "PodCertificateProjection",
-    "ResourceHealthStatus",
-];
+const IMAGE_VOLUME: &str = "ImageVolume";
+const RESTART_RULES: &str = "ContainerRestartRules";
 
-fn is_disabled(message: &Message, field: &Field) -> bool {
+/// The gates that must all be open for a field, with commas between them.
+fn gates_of(message: &Message, field: &Field) -> Option<&'static str> {
+    let drops_all = message.release.has(Change::DeviceListsCheckedWhole);
     match (message.name, field.name) {
-        // Their source has no marker.
-        (_, "terminatingReplicas")
-        | ("Lifecycle", "stopSignal")
-        | ("RollingUpdateStatefulSetStrategy", "maxUnavailable") => true,
-        // Kubernetes keeps these although their gates are off.
-        (_, "tolerations" | "distinctAttribute") | ("ContainerStatus", "stopSignal") => false,
-        _ => field.feature_gate.is_some_and(|gate| DISABLED.contains(&gate)),
+        // Their source has no marker, or a wrong one.
+        (_, "terminatingReplicas") => Some("DeploymentReplicaSetTerminatingReplicas"),
+        ("Lifecycle", "stopSignal") => Some("ContainerStopSignals"),
+        ("RollingUpdateStatefulSetStrategy", "maxUnavailable") => Some("MaxUnavailableStatefulSet"),
+        ("VolumeProjection", "podCertificate") => Some("PodCertificateRequest"),
+        ("VolumeMountStatus", "volumeStatus") => Some("ImageVolumeWithDigest"),
+        ("CSINode", "status") => Some("CSIVolumeHealth"),
+        // Kubernetes keeps these although their gates are closed.
+        (_, "tolerations" | "distinctAttribute") if !drops_all => None,
+        ("ContainerStatus", "stopSignal") | ("TypedObjectReference", "namespace") => None,
+        _ => field.feature_gate,
     }
 }
 
@@ -67,9 +59,37 @@ fn drop_restart_policies(spec: &mut Value) {
     }
 }
 
-pub fn drop_disabled(message: &Message, value: &mut Value) {
-    if message.name == "PodSpec" {
+pub fn drop_disabled(message: &Message, object: &mut Value, old: Option<&Value>, release: Release) {
+    let in_use = LazyCell::new(|| {
+        let mut in_use = HashSet::new();
+        old.inspect(|old| note_gates(message, old, &mut in_use));
+        in_use
+    });
+    drop_closed(message, object, &|gates| {
+        !gates.split(',').all(|gate| release.enables(gate)) && !in_use.contains(gates)
+    });
+}
+
+fn note_gates(message: &Message, value: &Value, in_use: &mut HashSet<&'static str>) {
+    if message.name == "Container" && value["restartPolicy"].as_str().is_some_and(|policy| policy != "Always") {
+        in_use.insert(RESTART_RULES);
+    }
+    for (field, value) in value.entries().filter_map(|(name, value)| Some((message.field(name)?, value))) {
+        in_use.extend(gates_of(message, field));
+        match (&field.ty, field.ty.message()) {
+            (Type::Message(inner), _) => note_gates(inner, value, in_use),
+            (Type::Map(_), Some(inner)) => value.entries().for_each(|(_, entry)| note_gates(inner, entry, in_use)),
+            (_, Some(inner)) => value.items().iter().for_each(|item| note_gates(inner, item, in_use)),
+            _ => {}
+        }
+    }
+}
+
+fn drop_closed(message: &Message, value: &mut Value, is_closed: &impl Fn(&'static str) -> bool) {
+    if message.name == "PodSpec" && is_closed(IMAGE_VOLUME) {
         drop_image_volumes(value);
+    }
+    if message.name == "PodSpec" && is_closed(RESTART_RULES) {
         drop_restart_policies(value);
     }
     let Some(map) = value.as_map_mut().filter(|_| message.name != "ObjectMeta") else { return };
@@ -77,16 +97,18 @@ pub fn drop_disabled(message: &Message, value: &mut Value) {
         let Some(field) = message.field(name) else { return true };
         let had_signal = !value["stopSignal"].is_null();
         match (&field.ty, field.ty.message()) {
-            (Type::Message(inner), _) => drop_disabled(inner, value),
-            (Type::List(_), Some(inner)) => value.items_mut().iter_mut().for_each(|item| drop_disabled(inner, item)),
+            (Type::Message(inner), _) => drop_closed(inner, value, is_closed),
+            (Type::List(_), Some(inner)) => {
+                value.items_mut().iter_mut().for_each(|item| drop_closed(inner, item, is_closed))
+            }
             (Type::Map(_), Some(inner)) => value
                 .as_map_mut()
                 .into_iter()
                 .flat_map(|map| map.values_mut())
-                .for_each(|entry| drop_disabled(inner, entry)),
+                .for_each(|entry| drop_closed(inner, entry, is_closed)),
             _ => {}
         }
         let is_emptied = name == "lifecycle" && had_signal && value.entries().next().is_none();
-        !is_disabled(message, field) && !is_emptied
+        !gates_of(message, field).is_some_and(is_closed) && !is_emptied
     });
 }

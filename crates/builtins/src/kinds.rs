@@ -13,6 +13,7 @@ pub mod endpoints;
 pub mod event;
 pub mod flow_control;
 pub mod job;
+pub mod migration;
 pub mod namespace;
 pub mod networking;
 pub mod node;
@@ -25,12 +26,14 @@ pub mod storage;
 
 use crdplane_object::{Value, names};
 
+use crate::rules::Warnings;
+
 /// How many bytes canonical base64 holds.
 fn decoded_len(base64: &Value) -> usize {
     base64.text().trim_end_matches('=').len() * 3 / 4
 }
 
-fn warn_of_host_names(object: &Value, warnings: &mut Vec<String>) {
+fn warn_of_host_names(object: &Value, warnings: &mut Warnings) {
     let faults = names::dns_label(object.name());
     if !faults.is_empty() {
         let used_in = match object.kind() {
@@ -44,7 +47,7 @@ fn warn_of_host_names(object: &Value, warnings: &mut Vec<String>) {
     }
 }
 
-fn warn_of_workload(object: &Value, old: Option<&Value>, warnings: &mut Vec<String>) {
+fn warn_of_workload(object: &Value, old: Option<&Value>, warnings: &mut Warnings) {
     if old.is_none() {
         warn_of_host_names(object, warnings);
     }

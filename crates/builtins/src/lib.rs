@@ -8,6 +8,7 @@ mod address;
 mod builtin;
 mod catalog;
 mod check;
+mod declared;
 mod defaults;
 pub mod expressions;
 mod gates;
@@ -18,6 +19,6 @@ mod spelling;
 mod tables;
 
 pub use address::parse as parse_ip;
-pub use catalog::{find, resources};
+pub use catalog::{find, is_review, resources};
 pub use kinds::service::families::settle as settle_ip_families;
 pub use pod::resources::total_of_pod;

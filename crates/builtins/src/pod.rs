@@ -5,7 +5,9 @@ mod container;
 mod environment;
 mod host;
 mod probes;
+mod projections;
 pub mod resources;
+mod restarts;
 pub mod scheduling;
 mod security;
 pub mod vendors;
@@ -15,6 +17,7 @@ mod windows;
 
 use std::collections::HashSet;
 
+use crdplane_object::release::Change;
 use crdplane_object::{FieldError, Value, metadata, names};
 
 use self::container::{Context, Role};
@@ -38,7 +41,7 @@ pub fn claim_names(spec: &Value) -> HashSet<&str> {
 
 pub fn template(at: &At<'_>) {
     at.field("labels").holding(at.value.labels()).labels();
-    at.extend(metadata::annotations(at.annotations(), &at.path.field("annotations")));
+    at.extend(metadata::annotations(at.annotations(), &at.path.field("annotations"), at.release()));
     annotations::check(&at.field("annotations").holding(at.value.annotations()), &at["spec"]);
     spec(&at.field("spec"), None);
     annotations::match_fields(at);
@@ -70,6 +73,14 @@ pub fn spec(at: &At<'_>, pod: Option<&Value>) {
         container::list(&at.field(key), role, &mut context);
     }
     resources::of_pod(at);
+    for volume in at.field("volumes").each().filter(|_| pod.is_some() || at.has(Change::PodSpecRevised)) {
+        let lacks_reference =
+            |stored: &Value| stored["image"].as_map().is_some() && stored["image"]["reference"].is_null();
+        volume
+            .optional("image")
+            .filter(|_| !at.was_stored(lacks_reference))
+            .inspect(|image| _ = image.require("reference"));
+    }
     host_network(at);
     at.field("restartPolicy").one_of(&["Always", "OnFailure", "Never"]);
     at.field("dnsPolicy").one_of(&["ClusterFirstWithHostNet", "ClusterFirst", "Default", "None"]);
@@ -88,6 +99,8 @@ pub fn spec(at: &At<'_>, pod: Option<&Value>) {
     for key in ["hostname", "subdomain"] {
         at.optional(key).iter().for_each(|name| name.check(names::dns_label));
     }
+    host::name_override(at);
+    environment::files(at);
     scheduling::tolerations(&at.field("tolerations"));
     for alias in at.field("hostAliases").each() {
         alias.field("ip").ip();

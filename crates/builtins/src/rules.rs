@@ -1,8 +1,10 @@
 //! What one built-in kind adds to its schema.
 
+use std::ops::{Deref, DerefMut};
+
 use crdplane_object::names::NameRule;
 use crdplane_object::time::Timestamp;
-use crdplane_object::{ApiError, Value};
+use crdplane_object::{ApiError, Release, Value};
 use crdplane_resource::Part;
 use crdplane_resource::deletion::DeleteOptions;
 
@@ -16,6 +18,27 @@ pub struct Write<'a> {
     pub old: Option<&'a Value>,
     pub part: Part,
     pub now: Timestamp,
+    pub release: Release,
+}
+
+/// What a valid object is warned of.
+pub struct Warnings {
+    pub release: Release,
+    pub found: Vec<String>,
+}
+
+impl Deref for Warnings {
+    type Target = Vec<String>;
+
+    fn deref(&self) -> &Vec<String> {
+        &self.found
+    }
+}
+
+impl DerefMut for Warnings {
+    fn deref_mut(&mut self) -> &mut Vec<String> {
+        &mut self.found
+    }
 }
 
 /// Start from [`Rules::PLAIN`].
@@ -39,8 +62,8 @@ pub struct Rules {
     pub validate: fn(&At<'_>, Option<&Value>),
     /// Checks a write to `/status` or another subresource.
     pub validate_part: fn(&At<'_>, &Value, Part),
-    pub warn: fn(&Value, Option<&Value>, &mut Vec<String>),
-    pub warn_of_status: fn(&Value, &mut Vec<String>),
+    pub warn: fn(&Value, Option<&Value>, &mut Warnings),
+    pub warn_of_status: fn(&Value, &mut Warnings),
     /// Labels for field selectors. Unless `select` knows better, each is the path of its value.
     pub selectable: &'static [&'static str],
     pub select: fn(&Value, &str) -> Option<Value>,

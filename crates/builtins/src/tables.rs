@@ -6,7 +6,8 @@ mod pod;
 mod text;
 mod workloads;
 
-use crdplane_object::Value;
+use crdplane_object::release::Change;
+use crdplane_object::{Release, Value};
 use crdplane_resource::Column;
 
 use self::text::age;
@@ -26,10 +27,12 @@ macro_rules! table {
 }
 use table;
 
-pub fn of(kind: &str) -> Table {
+pub fn of(kind: &str, release: Release) -> Table {
     let fallback = table!("Name|Created At:date", |o| [o.name(), &o.metadata()["creationTimestamp"]]);
     match kind {
         "DeviceClass" | "ResourceClaimTemplate" => table!("Name|Age", |o| [o.name(), age(o)]),
+        "ServiceAccount" if release.has(Change::NoSecretsColumn) => table!("Name|Age", |o| [o.name(), age(o)]),
+        "IngressClass" if release.has(Change::DefaultIngressClassMarked) => cluster::MARKED_INGRESS_CLASS,
         "Pod" => pod::TABLE,
         _ => core::of(kind).or_else(|| workloads::of(kind)).or_else(|| cluster::of(kind)).unwrap_or(fallback),
     }

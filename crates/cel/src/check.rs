@@ -58,7 +58,7 @@ impl Checker<'_> {
         let ty = match &mut expr.form {
             Form::Literal(value) => literal_type(value),
             Form::Name(name) => self.undeclared(at, name),
-            Form::Message(name) => self.message(at, name),
+            Form::Message(name, fields) => self.message(at, name, fields),
             Form::Select(operand, field, selection) => {
                 self.visit(operand);
                 self.select(at, &operand.ty, field, *selection)
@@ -110,7 +110,20 @@ impl Checker<'_> {
         })
     }
 
-    fn message(&mut self, at: usize, name: &Str) -> Type {
+    fn message(&mut self, at: usize, name: &Str, fields: &mut [(Expr, Element)]) -> Type {
+        if let Some(built) = Type::of_patches(name).filter(|_| self.environment.builds_patches) {
+            for (key, element) in fields {
+                key.ty = Type::String;
+                let (given, field) = (self.element(element), key.literal().map_or("", Val::text));
+                let declared = self.select(key.at, &built, field, Selection::Plain);
+                if !self.types.unify(&declared, &given) {
+                    let problem =
+                        format_args!("expected type of field '{field}' is '{declared}' but provided type is '{given}'");
+                    self.fault(key.at, problem);
+                }
+            }
+            return built;
+        }
         match self.lookup(&Expr::new(at, Form::Name(name.clone()))) {
             Some((_, Type::Meta(_))) => self.fault(at, format_args!("'{name}' is not a message type")),
             Some((_, ty)) => self.fault(at, format_args!("'{}' is not a type", ty.name())),

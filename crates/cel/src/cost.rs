@@ -8,6 +8,7 @@ pub(crate) const PER_CHARACTER: f64 = 0.1;
 pub(crate) const PER_PATTERN_CHARACTER: f64 = 0.25;
 pub(crate) const NEW_LIST: u64 = 10;
 pub(crate) const NEW_MAP: u64 = 30;
+pub(crate) const NEW_STRUCT: u64 = 40;
 
 /// How a function's cost follows from its arguments, of which the receiver is the first.
 #[derive(Debug, Clone, Copy)]
@@ -20,7 +21,9 @@ pub(crate) enum Cost {
     Concatenate,
     JoinLists,
     InList,
+    /// `startsWith` and `endsWith`, which are charged for the whole text.
     Affix,
+    AffixAlone,
     Contains,
     Matches,
     Format,
@@ -103,6 +106,7 @@ impl Cost {
             (Self::Equals | Self::Compare, [left, right]) => comparison(left, right),
             (Self::Concatenate, _) => scan(size(0) + size(1)),
             (Self::InList, _) => size(1),
+            (Self::AffixAlone, _) => scan(size(1)),
             (Self::Affix | Self::Format | Self::Quote | Self::ToBytes | Self::FromBytes | Self::Shorten, _) => {
                 scan(size(0))
             }

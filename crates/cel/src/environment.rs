@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use crdplane_object::Str;
+use crdplane_object::release::Change;
+use crdplane_object::{Release, Str};
 
 use crate::cost::Cost;
-use crate::library::{self, Body, Overload};
+use crate::library::{self, Body, Offered, Overload};
 use crate::syntax::{self, Expr};
 use crate::{CompileError, EvalError, Issues, Program, Shape, Type, check, estimate, plan};
 
@@ -16,15 +17,27 @@ pub struct Environment {
     functions: Vec<Arc<Overload>>,
     sizes: Option<Shape>,
     stored: bool,
+    release: Release,
+    pub(crate) builds_patches: bool,
 }
 
 impl Environment {
-    /// The libraries that Kubernetes 1.34 allows in a new expression, and no variables.
+    /// The libraries that the newest release of Kubernetes allows in a new expression, and no variables.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Also allows what Kubernetes 1.34 accepts only in expressions that are already stored: CEL's list extension.
+    /// Takes the libraries, messages and costs of another release, such as `"1.35".parse()?`.
+    pub fn of_release(self, release: Release) -> Self {
+        Self { release, ..self }
+    }
+
+    /// Lets expressions build `Object{…}`, `Object.spec{…}` and `JSONPatch{…}`, as a mutating policy's do.
+    pub fn with_patch_types(self) -> Self {
+        Self { builds_patches: true, ..self }
+    }
+
+    /// Also allows what is accepted only in expressions that are already stored: in 1.34, CEL's list extension.
     pub fn for_stored_expressions(self, stored: bool) -> Self {
         Self { stored, ..self }
     }
@@ -48,7 +61,7 @@ impl Environment {
 
     /// Parses `source` and checks its types.
     pub fn check(&self, source: &str) -> Result<Checked<'_>, Issues> {
-        let mut expr = syntax::parse(source, self.stored)?;
+        let mut expr = syntax::parse(source, self.has_list_extension())?;
         let used = check::check(self, source, &mut expr)?;
         Ok(Checked { environment: self, expr, used })
     }
@@ -58,8 +71,22 @@ impl Environment {
         Ok(self.check(source)?.plan()?)
     }
 
+    fn has_list_extension(&self) -> bool {
+        self.stored || self.release.has(Change::CelListExtension)
+    }
+
+    fn offers(&self, overload: &Overload) -> bool {
+        match overload.offered {
+            Offered::Always => true,
+            Offered::WithListExtension => self.has_list_extension(),
+            Offered::WithPatchTypes => self.builds_patches,
+            Offered::Since(change) => self.release.has(change),
+            Offered::Until(change) => !self.release.has(change),
+        }
+    }
+
     pub(crate) fn overloads<'e>(&'e self, name: &'e str) -> impl Iterator<Item = &'e Arc<Overload>> {
-        let built_in = library::overloads(name).iter().filter(|overload| self.stored || !overload.stored_only);
+        let built_in = library::overloads(name).iter().filter(|overload| self.offers(overload));
         built_in.chain(self.functions.iter().filter(move |overload| overload.name == name))
     }
 }
@@ -111,6 +138,6 @@ impl Checked<'_> {
 
     /// Makes it ready to run. Fails if a constant part has no value.
     pub fn plan(&self) -> Result<Program, EvalError> {
-        plan::plan(&self.expr, &self.environment.variables)
+        plan::plan(&self.expr, &self.environment.variables, self.environment.release)
     }
 }

@@ -5,12 +5,13 @@ mod macros;
 mod meter;
 mod paths;
 
+use crdplane_object::Str;
 pub use meter::COST_LIMIT;
 pub(crate) use meter::MAX_VALUE_BYTES;
 use meter::Meter;
 use smallvec::SmallVec;
 
-use crate::cost::{NEW_LIST, NEW_MAP, comparison};
+use crate::cost::{NEW_LIST, NEW_MAP, NEW_STRUCT, comparison};
 use crate::error::fail;
 use crate::plan::{Element, Node};
 use crate::stack::with_room_for;
@@ -77,7 +78,7 @@ impl Node {
         };
         match self {
             Self::List(elements) => machine.list(elements, constant),
-            Self::Map(entries) => machine.map(entries, constant),
+            Self::Map(entries) => machine.map(None, entries, constant),
             Self::Call(call) => {
                 let args: Result<Vec<_>, _> = call.args.iter().map(|arg| constant(&mut machine, arg)).collect();
                 machine.dispatch(call, &args?)
@@ -113,10 +114,11 @@ impl<'r, 'a> Machine<'r, 'a> {
                 let branch = if self.test(&parts[0])? { &parts[1] } else { &parts[2] };
                 self.value(branch)
             }
-            Node::Or { unwrap, sides } => self.or(*unwrap, sides),
+            Node::Or { unwrap, is_strict, sides } => self.or(*unwrap, *is_strict, sides),
             Node::Call(call) => self.call(call),
             Node::List(elements) => self.list(elements, Self::value),
-            Node::Map(entries) => self.map(entries, Self::value),
+            Node::Map(entries) => self.map(None, entries, Self::value),
+            Node::Struct(name, fields) => self.map(Some(name), fields, Self::value),
             Node::Macro(call) => self.expand(call),
         }
     }
@@ -157,10 +159,11 @@ impl<'r, 'a> Machine<'r, 'a> {
         if negated { Ok(!matches!(verdict, Ok(true))) } else { verdict }
     }
 
-    fn or(&mut self, unwrap: bool, [first, second]: &'a [Node; 2]) -> Outcome<'a> {
+    fn or(&mut self, unwrap: bool, is_strict: bool, [first, second]: &'a [Node; 2]) -> Outcome<'a> {
         match self.value(first)? {
             Val::Optional(None) => self.value(second),
             Val::Optional(Some(inner)) if unwrap => Ok(Val::clone(&inner)),
+            other if is_strict && !matches!(other, Val::Optional(_)) => Err(EvalError::no_overload()),
             other => Ok(other),
         }
     }
@@ -180,11 +183,12 @@ impl<'r, 'a> Machine<'r, 'a> {
 
     fn map<'n>(
         &mut self,
+        type_name: Option<&Str>,
         entries: &'n [(Node, Element)],
         value: fn(&mut Self, &'n Node) -> Outcome<'a>,
     ) -> Outcome<'a> {
-        self.meter.charge(NEW_MAP);
-        let mut table = Table::default();
+        self.meter.charge(if type_name.is_some() { NEW_STRUCT } else { NEW_MAP });
+        let mut table = Table::of_type(type_name.cloned());
         for (key, element) in entries {
             match (value(self, key)?, value(self, &element.value)?, element.optional) {
                 (key, entry, false) => table.insert(key, entry),

@@ -1,4 +1,4 @@
-//! The Common Expression Language as Kubernetes 1.34 has it: the same types, libraries, messages and costs.
+//! The Common Expression Language as Kubernetes has it: the same types, libraries, messages and costs.
 //!
 //! This is a public API, and needs nothing else of crdplane but its JSON [`Value`].
 //!
@@ -42,7 +42,7 @@ mod syntax;
 mod types;
 mod value;
 
-pub use crdplane_object::{Value, value};
+pub use crdplane_object::{Release, Value, value};
 pub use environment::{Checked, Environment, Function};
 pub use error::{CompileError, EvalError, Issue, Issues};
 pub use escape::escape;

@@ -12,11 +12,13 @@ pub(crate) mod quantity;
 pub(crate) mod regex;
 pub(crate) mod semver;
 mod strings;
-mod time;
+pub(crate) mod time;
 pub(crate) mod url;
 
 use std::sync::{Arc, LazyLock};
 
+use crdplane_object::Release;
+use crdplane_object::release::Change;
 use crdplane_re2::Regex;
 use foldhash::HashMap;
 
@@ -31,6 +33,10 @@ type Run = for<'a> fn(&[Val<'a>]) -> Outcome<'a>;
 pub(crate) enum Body {
     /// Gets only arguments of its parameters' types.
     Guarded(Run),
+    /// As `Guarded`, for a function that releases differ in.
+    ByRelease(for<'a> fn(&[Val<'a>], Release) -> Outcome<'a>),
+    /// As `Guarded`, with a time zone for its second argument.
+    Zoned(Run),
     /// Serves every overload of its function, and refuses wrong types itself.
     Open(Run),
     /// Also gets its second argument compiled.
@@ -38,6 +44,17 @@ pub(crate) enum Body {
     Host,
     /// Has a node of its own in a plan, or exists only for the checker.
     Planned,
+}
+
+/// The environments that have an overload.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) enum Offered {
+    #[default]
+    Always,
+    WithListExtension,
+    WithPatchTypes,
+    Since(Change),
+    Until(Change),
 }
 
 #[derive(Debug)]
@@ -50,12 +67,17 @@ pub(crate) struct Overload {
     pub unknowns: usize,
     pub body: Body,
     pub cost: Cost,
-    pub stored_only: bool,
+    pub offered: Offered,
 }
 
 impl Overload {
     pub const fn new(name: &'static str, method: bool, parameters: Vec<Type>, result: Type, body: Body) -> Self {
-        Self { name, method, parameters, result, unknowns: 0, body, cost: Cost::Unit, stored_only: false }
+        Self { name, method, parameters, result, unknowns: 0, body, cost: Cost::Unit, offered: Offered::Always }
+    }
+
+    const fn offered(&mut self, offered: Offered) -> &mut Self {
+        self.offered = offered;
+        self
     }
 
     const fn costs(&mut self, cost: Cost) {
@@ -81,7 +103,7 @@ pub(crate) fn overloads(name: &str) -> &'static [Arc<Overload>] {
             semver::declare,
         ];
         parts.iter().for_each(|declare| declare(&mut library));
-        library.stored_only = true;
+        library.offered = Offered::WithListExtension;
         list_extension::declare(&mut library);
         let mut table = HashMap::<_, Vec<_>>::default();
         for overload in library.overloads {
@@ -99,7 +121,7 @@ const ORDERED: [&str; 8] = ["int", "uint", "double", "bool", "duration", "timest
 #[derive(Default)]
 struct Library {
     overloads: Vec<Overload>,
-    stored_only: bool,
+    offered: Offered,
 }
 
 impl Library {
@@ -117,7 +139,7 @@ impl Library {
         let result = parameters.pop().unwrap_or(Type::Dyn);
         let unknowns = ['A', 'B'].into_iter().filter(|letter| signature.contains(*letter)).count();
         let overload = Overload::new(name, method, parameters, result, body);
-        self.overloads.push_mut(Overload { unknowns, stored_only: self.stored_only, ..overload })
+        self.overloads.push_mut(Overload { unknowns, offered: self.offered, ..overload })
     }
 }
 

@@ -4,7 +4,8 @@
 
 use std::sync::Arc;
 
-use crdplane_object::Str;
+use crdplane_object::release::Change;
+use crdplane_object::{Release, Str};
 use crdplane_re2::Regex;
 
 use crate::cost::Cost;
@@ -33,11 +34,14 @@ pub(crate) enum Node {
     /// `a.or(b)`, and `a.orValue(b)`, which unwraps.
     Or {
         unwrap: bool,
+        /// Whether a first side that is no optional is an error.
+        is_strict: bool,
         sides: Box<[Node; 2]>,
     },
     Call(Box<Call>),
     List(Box<[Element]>),
     Map(Box<[(Node, Element)]>),
+    Struct(Str, Box<[(Node, Element)]>),
     Macro(Box<Macro>),
 }
 
@@ -81,6 +85,7 @@ pub(crate) struct Call {
     pub pattern: Option<Regex>,
     /// Whether, even with two arguments, the second is skipped if the first fails.
     pub stops_early: bool,
+    pub release: Release,
 }
 
 #[derive(Debug)]
@@ -100,13 +105,14 @@ pub(crate) struct Macro {
 
 type Planned<T = Node> = Result<T, EvalError>;
 
-pub(crate) fn plan(expr: &Expr, variables: &[(Str, Type)]) -> Planned<Program> {
-    let mut planner = Planner { variables, bound: Vec::new(), depth: 0, height: 0 };
+pub(crate) fn plan(expr: &Expr, variables: &[(Str, Type)], release: Release) -> Planned<Program> {
+    let mut planner = Planner { variables, release, bound: Vec::new(), depth: 0, height: 0 };
     planner.node(expr).map(|root| Program::new(root, planner.height))
 }
 
 struct Planner<'e> {
     variables: &'e [(Str, Type)],
+    release: Release,
     /// For each local, whether it is an optional's value.
     bound: Vec<bool>,
     depth: usize,
@@ -137,8 +143,9 @@ impl Planner<'_> {
             Form::Call(call) => return self.call(call),
             Form::List(elements) => return self.list(elements),
             Form::Map(entries) => return self.map(entries),
+            Form::Message(name, fields) => Node::Struct(name.clone(), self.entries(fields)?.into()),
             Form::Macro(call) => return self.expand(call),
-            Form::TypeName(name, None) | Form::Name(name) | Form::Message(name) => {
+            Form::TypeName(name, None) | Form::Name(name) => {
                 return fail!("reference to undefined type: {name}");
             }
             Form::Invalid => return Err(EvalError::no_overload()),
@@ -166,11 +173,16 @@ impl Planner<'_> {
         Ok(Node::List(planned.into()).folded_if(constant))
     }
 
-    fn map(&mut self, entries: &[(Expr, syntax::Element)]) -> Planned {
+    fn entries(&mut self, entries: &[(Expr, syntax::Element)]) -> Planned<Vec<(Node, Element)>> {
         let mut planned = Vec::with_capacity(entries.len());
         for (key, element) in entries {
             planned.push((self.node(key)?, self.element(element)?));
         }
+        Ok(planned)
+    }
+
+    fn map(&mut self, entries: &[(Expr, syntax::Element)]) -> Planned {
+        let planned = self.entries(entries)?;
         let constant = planned.iter().all(|(key, element)| key.is_constant() && element.value.is_constant());
         Ok(Node::Map(planned.into()).folded_if(constant))
     }
@@ -196,16 +208,20 @@ impl Planner<'_> {
         if let (INDEX | OPTIONAL_INDEX, [_, Node::Constant(key)]) = (call.name.as_str(), args.as_slice()) {
             key.check_as_key()?;
         }
-        operator(call, args).or_else(|args| function(call, args))
+        operator(call, args, self.release).or_else(|args| function(call, args, self.release))
     }
 }
 
 /// Gives the arguments back if the call is an ordinary one.
-fn operator(call: &syntax::Call, args: Vec<Node>) -> Result<Node, Vec<Node>> {
+fn operator(call: &syntax::Call, args: Vec<Node>, release: Release) -> Result<Node, Vec<Node>> {
     Ok(match call.name.as_str() {
         NOT => <[_; 1]>::try_from(args).map(|[operand]| Node::Not(operand.into()))?,
         EQUALS | NOT_EQUALS => Node::Equals { negated: call.name == NOT_EQUALS, sides: args.try_into()? },
-        "or" | "orValue" => Node::Or { unwrap: call.name == "orValue", sides: args.try_into()? },
+        "or" | "orValue" => Node::Or {
+            unwrap: call.name == "orValue",
+            is_strict: release.has(Change::CelRevised),
+            sides: args.try_into()?,
+        },
         CONDITIONAL => {
             let [condition, then, otherwise] = args.try_into()?;
             Node::Conditional(Box::new([condition, then.read_for_free(), otherwise.read_for_free()]))
@@ -229,14 +245,15 @@ fn operator(call: &syntax::Call, args: Vec<Node>) -> Result<Node, Vec<Node>> {
     })
 }
 
-fn function(call: &syntax::Call, args: Vec<Node>) -> Planned {
+fn function(call: &syntax::Call, args: Vec<Node>, release: Release) -> Planned {
     let first = call.overloads.first().ok_or_else(EvalError::no_overload)?;
     let cost = if call.overloads.len() == 1 { first.cost } else { first.cost.when_ambiguous() };
     let pattern = match (&first.body, args.get(1)) {
         (Body::Pattern(_), Some(Node::Constant(Val::String(pattern)))) => Some(regex::compile(pattern)?),
         _ => None,
     };
-    let dispatches = call.overloads.len() > 1 && matches!(first.body, Body::Guarded(_) | Body::Host);
+    let dispatches = call.overloads.len() > 1
+        && matches!(first.body, Body::Guarded(_) | Body::ByRelease(_) | Body::Zoned(_) | Body::Host);
     let stops_early = dispatches || pattern.is_some() || first.name == "format";
     const CONVERSIONS: [&str; 10] =
         ["bool", "bytes", "double", "duration", "dyn", "int", "string", "timestamp", "type", "uint"];
@@ -247,6 +264,7 @@ fn function(call: &syntax::Call, args: Vec<Node>) -> Planned {
         args: args.into(),
         pattern,
         stops_early,
+        release,
     }));
     if constant { node.constant().map(Node::Constant) } else { Ok(node) }
 }

@@ -42,8 +42,8 @@ pub(crate) enum Form {
     Logic(bool, Vec<Expr>),
     List(Vec<Element>),
     Map(Vec<(Expr, Element)>),
-    /// `Name{field: value}`. Kubernetes declares no type that can be built so.
-    Message(Str),
+    /// `Name{field: value}`, with each field's name as a string.
+    Message(Str, Vec<(Expr, Element)>),
     Macro(Box<Macro>),
 }
 
@@ -124,7 +124,9 @@ impl Expr {
             Form::Select(operand, ..) => visit(operand),
             Form::Call(Call { args: children, .. }) | Form::Logic(_, children) => children.iter_mut().for_each(visit),
             Form::List(elements) => elements.iter_mut().for_each(|element| visit(&mut element.value)),
-            Form::Map(entries) => entries.iter_mut().flat_map(|(key, entry)| [key, &mut entry.value]).for_each(visit),
+            Form::Map(entries) | Form::Message(_, entries) => {
+                entries.iter_mut().flat_map(|(key, entry)| [key, &mut entry.value]).for_each(visit)
+            }
             Form::Macro(call) => {
                 let Macro { target, filter, body, .. } = &mut **call;
                 [Some(target), filter.as_mut(), Some(body)].into_iter().flatten().for_each(visit);

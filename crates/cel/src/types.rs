@@ -58,6 +58,16 @@ impl Type {
         Self::Object(Arc::new(ObjectType { name: name.to_owned(), fields: Fields::Listed(fields) }))
     }
 
+    /// `JSONPatch`, or `Object` and the types of its parts, which may have any field.
+    pub(crate) fn of_patches(name: &str) -> Option<Self> {
+        if name == "JSONPatch" {
+            let fields = [("op", Self::String), ("from", Self::String), ("path", Self::String), ("value", Self::Dyn)];
+            return Some(Self::object(name, fields));
+        }
+        let open = || Self::Object(Arc::new(ObjectType { name: name.to_owned(), fields: Fields::Any }));
+        (name == "Object" || name.starts_with("Object.")).then(open)
+    }
+
     pub(crate) fn shaped_object(name: String, shape: &Shape) -> Self {
         Self::Object(Arc::new(ObjectType { name, fields: Fields::Shaped(shape.clone()) }))
     }
@@ -134,6 +144,7 @@ pub struct ObjectType {
 
 #[derive(Debug)]
 enum Fields {
+    Any,
     Listed(Vec<(Str, Type)>),
     /// A field's type is made only when an expression selects it.
     Shaped(Shape),
@@ -142,6 +153,7 @@ enum Fields {
 impl ObjectType {
     pub(crate) fn field(&self, identifier: &str) -> Option<Type> {
         match &self.fields {
+            Fields::Any => Some(Type::Dyn),
             Fields::Listed(fields) => {
                 fields.iter().find(|(name, _)| name == identifier).map(|(_, field)| field.clone())
             }

@@ -3,6 +3,7 @@
 mod collections;
 mod compare;
 mod data;
+mod patch;
 mod show;
 mod time;
 

@@ -7,7 +7,8 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use crdplane_object::{ApiError, Qualified, Value, go};
+use crdplane_object::release::Change;
+use crdplane_object::{ApiError, Qualified, Release, Value, go};
 use crdplane_store::Store;
 use futures_util::FutureExt;
 use parking_lot::MappedRwLockReadGuard;
@@ -60,11 +61,12 @@ pub struct Authorizer {
     /// The first that allows or denies decides.
     chain: Vec<Authorization>,
     roles: Rbac,
+    release: Release,
 }
 
 impl Authorizer {
-    pub fn new(store: &Store, chain: Vec<Authorization>) -> Self {
-        Self { chain, roles: Rbac::follow(store) }
+    pub fn new(store: &Store, chain: Vec<Authorization>, release: Release) -> Self {
+        Self { chain, release, roles: Rbac::follow(store) }
     }
 
     /// The stored roles and bindings. Writes of those wait while this is held.
@@ -116,18 +118,13 @@ impl Authorizer {
             if decision.allowed || decision.denied {
                 return decision;
             }
-            reasons.extend(Some(decision.reason).filter(|reason| !reason.is_empty()));
+            let is_named = matches!(link, Authorization::Rbac) && self.release.has(Change::AuthorizerNamed);
+            let name = if is_named { "rbac: " } else { "" };
+            reasons.extend((!decision.reason.is_empty()).then(|| format!("{name}{}", decision.reason)));
             errors.extend(decision.error);
         }
         let error = (!errors.is_empty()).then(|| go::aggregate(errors));
-        Decision {
-            reason: reasons.join(
-                "
-",
-            ),
-            error,
-            ..Decision::default()
-        }
+        Decision { reason: reasons.join("\n"), error, ..Decision::default() }
     }
 }
 

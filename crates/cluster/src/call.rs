@@ -130,7 +130,7 @@ impl<'a> Call<'a> {
             "portforward" => "PodPortForwardOptions",
             name => resource.subresources.iter().find(|other| other.name == name).map_or("", |other| other.kind),
         };
-        body_of_kind(kind).unwrap_or(resource)
+        body_of_kind(kind, resource.release).unwrap_or(resource)
     }
 
     pub fn part(&self) -> Part {

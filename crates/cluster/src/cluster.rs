@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use crdplane_object::time::Clock;
-use crdplane_object::{ApiError, Ids, Value};
-use crdplane_store::{CommitError, Expect, Key, Object, Op, Record, Store, Write};
+use crdplane_object::{ApiError, Ids, Release, Value};
+use crdplane_store::{CommitError, Expect, Guard, Key, Object, Op, Record, Store, Write};
 
 use crate::access::{Action, Authorization, Authorizer, SYSTEM};
 use crate::failure::store_failure;
 use crate::faults::Faults;
 use crate::journal::{Changed, Entry, Journal, Target};
 use crate::notes::Notes;
-use crate::registry::Registry;
+use crate::registry::{Registry, RuntimeConfig};
 use crate::webhooks::{NoWebhooks, Webhooks};
 
 pub struct Cluster {
@@ -23,27 +23,35 @@ pub struct Cluster {
     pub faults: Option<Arc<dyn Faults>>,
     pub clock: Clock,
     pub ids: Ids,
+    /// Holds for as long as no other replica has moved the store to another release.
+    pub same_release: Option<Guard>,
 }
 
 impl Cluster {
     /// An empty one in memory, in which anybody may do anything and no webhook answers.
-    pub fn offline() -> Self {
+    pub fn offline(release: Release) -> Self {
         let store = Store::memory();
         Self {
-            registry: Registry::new(&[]).into(),
-            authorizer: Authorizer::new(&store, vec![Authorization::AlwaysAllow]),
+            registry: Registry::new(release, &RuntimeConfig::default()).into(),
+            authorizer: Authorizer::new(&store, vec![Authorization::AlwaysAllow], release),
             webhooks: Box::new(NoWebhooks),
             journal: Journal::default(),
             faults: None,
             clock: Clock::default(),
             ids: Ids::default(),
+            same_release: None,
             store,
         }
     }
 
+    pub fn release(&self) -> Release {
+        self.registry.release()
+    }
+
     /// Commits the server's own bookkeeping, which is known to be valid and which no admission reviews.
     /// Whatever a client or a cluster's controller would write goes through the `Pipeline`.
-    pub async fn commit(&self, write: Write) -> Result<Arc<Object>, CommitError> {
+    pub async fn commit(&self, mut write: Write) -> Result<Arc<Object>, CommitError> {
+        write.guards.extend(self.same_release.clone());
         let Some(mut open) = self.journal.open(|| self.describe(&write)) else { return self.store.commit(write).await };
         let (before, is_removal) = (self.store.cached(&write.key), matches!(write.op, Op::Delete(_)));
         let outcome = self.store.commit(write).await;

@@ -1,18 +1,21 @@
 //! The types that are served right now: the built-in ones, and one for each version of each CRD.
 
 pub mod order;
+mod runtime_config;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use crdplane_object::{Str, Value, split_api_version};
+use crdplane_object::{Release, Str, Value, split_api_version};
 use crdplane_resource::Resource;
 use crdplane_resource::custom::{Conversion, Definition};
 use crdplane_store::Key;
 use foldhash::HashMap;
 use parking_lot::RwLock;
 use tokio_util::sync::CancellationToken;
+
+pub use self::runtime_config::RuntimeConfig;
 
 /// A CRD while one spec of it is in force.
 pub struct Custom {
@@ -50,7 +53,7 @@ impl Endpoint {
     }
 
     /// Names the way in which this endpoint reads objects of its own version. It is stored with them, so it
-    /// depends on nothing but the version and its schema.
+    /// depends on nothing but the version and its schema, which for a built-in kind is the release's.
     pub fn form(&self) -> u64 {
         *self.form.get_or_init(|| fingerprint(self.resource.rules.schema_hash(), &self.resource.api_version))
     }
@@ -76,7 +79,7 @@ impl Endpoint {
     /// Every version of this type, served or not.
     pub fn versions(&self) -> impl Iterator<Item = &Arc<Resource>> {
         let custom = self.custom.iter().flat_map(|custom| &custom.definition.versions).map(|version| &version.resource);
-        let builtin = if self.custom.is_some() { &[] } else { crdplane_builtins::resources() };
+        let builtin = if self.custom.is_some() { &[] } else { crdplane_builtins::resources(self.resource.release) };
         custom.chain(builtin.iter().filter(|other| other.storage_name == self.resource.storage_name))
     }
 
@@ -94,12 +97,9 @@ fn fingerprint(seed: u64, text: &str) -> u64 {
     bytes.fold(0xcbf2_9ce4_8422_2325, |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)).max(1)
 }
 
-/// The built-in types of an API version such as `batch/v1`, or the one that `batch/v1/jobs` names.
-pub fn builtin_types(api: &str) -> impl Iterator<Item = &'static Resource> {
-    crdplane_builtins::resources().iter().map(Arc::as_ref).filter(move |resource| {
-        let rest = api.strip_prefix(&*resource.api_version);
-        rest.is_some_and(|rest| rest.is_empty() || rest.strip_prefix('/') == Some(&resource.plural))
-    })
+/// Whether the group has built-in types in some release.
+pub fn is_kubernetes_group(group: &str) -> bool {
+    crdplane_builtins::resources(Release::NEWEST).iter().any(|resource| resource.group == group)
 }
 
 /// The endpoints of one API group, by plural.
@@ -111,6 +111,7 @@ fn of_kind<'g>(types: &'g Group, api_version: &str, kind: &str) -> Option<&'g Ar
 }
 
 pub struct Registry {
+    release: Release,
     builtin: HashMap<Str, Group>,
     /// Built-in types that clients do not see. The server's own work goes on with them.
     withheld: Vec<&'static Resource>,
@@ -119,15 +120,20 @@ pub struct Registry {
 }
 
 impl Registry {
-    pub fn new(withheld: &[String]) -> Self {
+    pub fn new(release: Release, config: &RuntimeConfig) -> Self {
         let mut builtin = HashMap::<Str, Group>::default();
-        for resource in crdplane_builtins::resources() {
+        for resource in crdplane_builtins::resources(release) {
             let versions =
                 builtin.entry(resource.group.clone()).or_default().entry(resource.plural.clone()).or_default();
             versions.push(Endpoint::new(resource, None));
         }
-        let withheld = withheld.iter().flat_map(|api| builtin_types(api)).collect();
-        Self { builtin, withheld, custom: RwLock::default(), edition: AtomicU64::new(0) }
+        let withheld =
+            crdplane_builtins::resources(release).iter().map(Arc::as_ref).filter(|it| !config.offers(it)).collect();
+        Self { release, builtin, withheld, custom: RwLock::default(), edition: AtomicU64::new(0) }
+    }
+
+    pub const fn release(&self) -> Release {
+        self.release
     }
 
     /// Grows whenever the endpoints change. What is read after it is at least as new.
@@ -162,7 +168,8 @@ impl Registry {
 
     /// [`Self::find_kind`] among the built-in types, which live as long as the registry.
     pub fn find_builtin(&self, api_version: &str, kind: &str) -> Option<&Endpoint> {
-        of_kind(self.builtin.get(split_api_version(api_version).0)?, api_version, kind).map(Arc::as_ref)
+        let found = of_kind(self.builtin.get(split_api_version(api_version).0)?, api_version, kind);
+        found.map(Arc::as_ref).filter(|endpoint| self.is_offered(&endpoint.resource))
     }
 
     /// The endpoint, served or not, that reads objects stored under `storage_name` in `api_version` without

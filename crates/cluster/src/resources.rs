@@ -7,6 +7,7 @@ pub const CLUSTER_ROLES: &str = "clusterroles.rbac.authorization.k8s.io";
 /// What the server has issued or revoked. It is not served, and no CRD can have this name.
 pub const CREDENTIALS: &str = "credentials.crdplane";
 pub const DEFINITIONS: &str = "customresourcedefinitions.apiextensions.k8s.io";
+pub const MIGRATIONS: &str = "storageversionmigrations.storagemigration.k8s.io";
 pub const NAMESPACES: &str = "namespaces";
 pub const PODS: &str = "pods";
 pub const SERVICES: &str = "services";

@@ -8,7 +8,7 @@ use crdplane_cluster::access::SYSTEM;
 use crdplane_cluster::journal::{Entry, Journal, Reader, Stage};
 use crdplane_cluster::{AdmitAll, Call, Cluster, DEFAULT_MAX_OBJECT_BYTES, Edit, Notes, Origin, PatchType, Pipeline};
 use crdplane_object::time::Clock;
-use crdplane_object::{Ids, Value, json, value};
+use crdplane_object::{Ids, Release, Value, json, value};
 use crdplane_resource::deletion::DeleteOptions;
 use crdplane_store::Key;
 use parking_lot::Mutex;
@@ -37,7 +37,11 @@ async fn live_and_go(pipeline: &Pipeline, origin: Origin) -> Value {
 async fn a_fixed_clock_and_seed_give_the_same_object() {
     let created = async |seed| {
         let clock = Clock::new(|| "2001-02-03T04:05:06Z".parse().unwrap());
-        live_and_go(&pipeline(Cluster { clock, ids: Ids::seeded(seed), ..Cluster::offline() }), Origin::Server).await
+        live_and_go(
+            &pipeline(Cluster { clock, ids: Ids::seeded(seed), ..Cluster::offline(Release::NEWEST) }),
+            Origin::Server,
+        )
+        .await
     };
     let (first, again, other) = (created(1).await, created(1).await, created(2).await);
     assert_eq!(first, again);
@@ -73,7 +77,8 @@ impl Reader for Lines {
 #[tokio::test]
 async fn the_journal_has_each_of_the_servers_own_writes_once() {
     let lines = Arc::new(Lines::default());
-    let pipeline = pipeline(Cluster { journal: Journal::new(vec![lines.clone()]), ..Cluster::offline() });
+    let pipeline =
+        pipeline(Cluster { journal: Journal::new(vec![lines.clone()]), ..Cluster::offline(Release::NEWEST) });
     // Whoever serves a request keeps its entry.
     live_and_go(&pipeline, Origin::Request).await;
     live_and_go(&pipeline, Origin::Server).await;

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
-use crdplane_object::{Value, json};
+use anyhow::{Context, Result};
+use crdplane_object::{Release, Value, json};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Bytes;
@@ -60,6 +60,13 @@ impl Client {
     pub fn new(kubeconfig: &Path) -> Result<Self> {
         let link = Link { dialer: Dialer::new(kubeconfig)?, kept: None };
         Ok(Self { link, runtime: tokio::runtime::Builder::new_current_thread().enable_all().build()? })
+    }
+
+    /// The one that the server answers as.
+    pub fn release(&mut self) -> Result<Release> {
+        let version = self.get("/version").body();
+        Release::of_cluster(version["gitVersion"].text())
+            .with_context(|| format!("/version names no release: {version}"))
     }
 
     pub fn get(&mut self, path: &str) -> Reply {

@@ -10,6 +10,7 @@ mod mask;
 mod pick;
 pub mod pki;
 mod play;
+mod recording;
 mod scenario;
 mod server;
 mod template;

@@ -43,7 +43,12 @@ impl Mask {
         while let Some(at) = text.as_bytes().windows(UID.len()).position(|window| fits(window, UID)) {
             text.replace_range(at..at + UID.len(), "<uid>");
         }
-        text
+        match text.split_once(" revision=") {
+            Some((before, after)) => {
+                format!("{before} revision=<n>{}", after.trim_start_matches(|c: char| c.is_ascii_digit()))
+            }
+            None => text,
+        }
     }
 }
 

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use crdplane_object::{Value, json, manifests};
+use crdplane_object::{Release, Value, manifests};
 
-use crate::mask::spaced;
 use crate::play::Player;
+use crate::recording::Recording;
 use crate::template::Template;
 use crate::{Client, Outcome};
 
@@ -50,37 +50,68 @@ impl Scenario {
         Ok(replies)
     }
 
-    /// Compares the server's replies with the recording. An `until` waits for `patience` at most.
+    /// The first release that it is for.
+    pub fn since(&self) -> Result<Release> {
+        Ok(self.content.text_of("since").map_or(Ok(Release::OLDEST), str::parse)?)
+    }
+
+    /// Whether what earlier scenarios did to kube-apiserver would change its replies.
+    pub fn needs_fresh_server(&self) -> bool {
+        self.content.text_of("fresh") == Some("true")
+    }
+
+    fn recording(&self) -> Result<Recording<'_>> {
+        Ok(Recording { scenario: &self.path, first: self.since()? })
+    }
+
+    /// The releases on either side of each change in its replies, and the newest.
+    pub fn telling_releases(&self) -> Result<Vec<Release>> {
+        let recording = self.recording()?;
+        let is_last_of_its_kind =
+            |it: Release| Release::all().nth(it.index() + 1).is_none_or(|next| recording.changes_in(next));
+        let tells = |it: &Release| *it >= recording.first && (recording.changes_in(*it) || is_last_of_its_kind(*it));
+        Ok(Release::all().filter(tells).collect())
+    }
+
+    /// Compares the server's replies with the recording of its release. An `until` waits for `patience` at most.
     pub fn check(&self, client: &mut Client, patience: Duration) -> Result<Outcome> {
-        let path = self.path.with_extension("json");
-        let mut recording = json::parse(&fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?)?;
+        let release = client.release()?;
+        let recorded = self.recording()?.replies(release)?;
         let replies = self.play(client, patience)?;
-        let recorded_steps = recording.items().iter().map(|reply| reply["step"].text());
         ensure!(
-            recorded_steps.eq(replies.iter().map(|(step, _)| name(step))),
-            "{} has other steps than its scenario: record it again",
-            path.display()
+            recorded.iter().map(|reply| reply["step"].text()).eq(replies.iter().map(|(step, _)| name(step))),
+            "the recording of {} has other steps: record it again",
+            self.path.display()
         );
         let mut outcome = Outcome::default();
-        for (want, (step, got)) in recording.items_mut().iter_mut().zip(&replies) {
+        for (mut want, (step, got)) in recorded.into_iter().zip(&replies) {
             want.remove("step");
-            outcome.add(name(step), want, got, step.text_of("anyWording") == Some("true"));
+            outcome.add(name(step), &want, got, has_any_wording(step, release));
         }
         Ok(outcome)
     }
 
     /// Writes the server's replies beside the scenario, and says how many there were.
     pub fn record(&self, client: &mut Client) -> Result<usize> {
-        let mut lines = Vec::new();
+        let (release, mut replies) = (client.release()?, Vec::new());
         for (step, mut reply) in self.play(client, RECORDING_PATIENCE)? {
-            let status = reply.remove("status").unwrap_or_default();
-            let rest: String =
-                reply.entries().map(|(key, it)| format!(", {}: {}", Value::from(key), spaced(it))).collect();
-            lines.push(format!(r#"{{"step": {}, "status": {status}{rest}}}"#, Value::from(name(step))));
+            reply.set("step", name(step));
+            replies.push(reply);
         }
-        fs::write(self.path.with_extension("json"), format!("[\n{}\n]\n", lines.join(",\n")))?;
-        Ok(lines.len())
+        let is_same = |old: &Value, new: &Value| {
+            let is_loose = |step: &Template| old["step"] == name(step) && has_any_wording(step, Release::OLDEST);
+            let mut outcome = Outcome::default();
+            outcome.add("", old, new, self.content.items_of("steps").iter().any(is_loose));
+            outcome.mismatches.is_empty()
+        };
+        self.recording()?.replace(release, &replies, is_same)?;
+        Ok(replies.len())
     }
+}
+
+/// The key is `true`, or names the first release for which it is.
+fn has_any_wording(step: &Template, release: Release) -> bool {
+    step.text_of("anyWording").is_some_and(|it| it == "true" || it.parse().is_ok_and(|first: Release| first <= release))
 }
 
 fn name(step: &Template) -> &str {

@@ -134,6 +134,14 @@ impl Client {
         unless_gone(self.pipeline.update(&call, Edit::Patch(PatchType::Merge, &json::to_vec(&patch))).await)
     }
 
+    /// Stores `object` anew in its type's storage version, if it is still as it was read.
+    pub async fn rewrite(&self, object: &Object) -> Result<(), ApiError> {
+        let (key, endpoint, notes) = (object.key(), self.endpoint_of(object)?, Notes::default());
+        let patch = json::to_vec(&value!({"metadata": {"resourceVersion": object.revision().to_string()}}));
+        let call = Call { keeps_version: false, ..self.call(&endpoint, &notes, &key.namespace, &key.name) };
+        unless_gone(self.pipeline.update(&call, Edit::Patch(PatchType::Merge, &patch)).await)
+    }
+
     pub async fn remove_finalizer(&self, object: &Object, finalizer: &str) -> Result<(), ApiError> {
         let others: Value = object.meta().finalizers.iter().filter(|name| *name != finalizer).collect();
         self.patch(object, "", value!({"metadata": {"finalizers": others}})).await

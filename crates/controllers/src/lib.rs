@@ -12,6 +12,7 @@ mod definition_cleanup;
 mod definitions;
 mod event_expiry;
 mod events;
+mod migration;
 mod namespaces;
 mod protection;
 mod queue;

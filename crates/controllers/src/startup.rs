@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crdplane_cluster::Pipeline;
 use crdplane_cluster::kinds::service::AddressRange;
-use crdplane_object::ApiError;
+use crdplane_object::{ApiError, Gate};
 
 use crate::cert_manager::CertManager;
 use crate::collector::Collector;
@@ -13,6 +13,7 @@ use crate::default_objects;
 use crate::definition_cleanup::DefinitionCleanup;
 use crate::definitions::Definitions;
 use crate::event_expiry::EventExpiry;
+use crate::migration::Migration;
 use crate::namespaces::{self, ForeignContent, NamespaceDeletion};
 use crate::protection::Protection;
 use crate::role_aggregation::RoleAggregation;
@@ -46,6 +47,9 @@ pub async fn start(
     if settings.collect_garbage {
         runner.start(Collector::new(pipeline, definitions));
     }
+    if settings.collect_garbage && cluster.release().has(Gate::StorageVersionMigrator) {
+        runner.start(Migration::new(pipeline));
+    }
     if settings.collect_garbage || settings.delete_namespaces {
         runner.start(Protection::new(pipeline));
     }
@@ -56,6 +60,7 @@ pub async fn start(
         runner.start(NamespaceDeletion::new(pipeline, foreign));
     }
 
+    default_objects::upgrade(pipeline).await?;
     let system = SystemObjects::new(cluster, settings.service_addresses, settings.port);
     tokio::try_join!(namespaces::create_system_ones(pipeline), default_objects::restore(cluster), system.create_all())?;
     runner.start(system);

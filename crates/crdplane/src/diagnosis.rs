@@ -51,7 +51,7 @@ impl Diagnosis {
     }
 
     pub async fn examine(&self) -> Vec<Value> {
-        let examined = async { doctor::examine(&Cluster::connect(&self.target).await?, &self.namespace).await };
+        let examined = async { doctor::examine(&Cluster::connect(&self.target).await?, &self.namespace, None).await };
         let shown = |check: &str, subject: &str, message: &str, cure: String| value!({"check": check, "client": subject, "message": message, "count": 1, "cure": cure});
         let gap = |why: &str| shown("not-examined", "doctor", why, String::new());
         let diagnosis: Result<_, Error> = examined.await;

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use clap::{Parser, ValueEnum};
+use crdplane_object::Release;
 use crdplane_validate::{Format, Options, Reading, Regex, Reporter, Status, Style, Validation};
 
 use crate::console::{Unheeded, show};
@@ -39,7 +40,7 @@ struct Kubeconform {
     /// Where the JSON schemas of kinds without a CRD are
     #[arg(long, value_name = "TEMPLATE")]
     schema_location: Vec<String>,
-    /// The version that schema locations are filled in with
+    /// The release to check against, or the nearest; schema locations are filled in with it
     #[arg(long, value_name = "VERSION")]
     kubernetes_version: Option<String>,
     /// Kinds to leave unchecked
@@ -108,7 +109,9 @@ impl Kubeconform {
             show(concat!("crdplane ", env!("CARGO_PKG_VERSION"), "\n"))?;
             return Ok(verdict(true));
         }
+        let named = self.kubernetes_version.as_ref().and_then(|version| Release::of_cluster(&format!("v{version}")));
         let options = Options {
+            releases: named.or_else(crate::release_flags::from_variable).into_iter().collect(),
             schema_locations: self.schema_location,
             schema_version: self.kubernetes_version,
             skip: self.skip,

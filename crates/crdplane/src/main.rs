@@ -18,6 +18,7 @@ mod node_flags;
 mod oidc_flags;
 #[cfg(test)]
 mod reference;
+mod release_flags;
 mod report_flags;
 mod reported;
 mod runtime;

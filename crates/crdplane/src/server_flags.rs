@@ -12,6 +12,7 @@ use crate::builtin_flags::BuiltinFlags;
 use crate::etcd_flags::EtcdFlags;
 use crate::limit_flags::LimitFlags;
 use crate::logging::LogFlags;
+use crate::release_flags::ReleaseFlags;
 use crate::report_flags::ReportFlags;
 
 #[derive(Args)]
@@ -50,6 +51,8 @@ pub struct ServerFlags {
     #[arg(long)]
     no_namespace_deletion: bool,
 
+    #[command(flatten)]
+    release: ReleaseFlags,
     #[command(flatten)]
     tls: TlsFlags,
     #[command(flatten)]
@@ -112,7 +115,7 @@ impl ServerFlags {
             limits: self.limits.limits(),
             resolve: self.resolve.clone(),
             skip_unserved_webhooks: self.skip_unserved_webhooks,
-            withheld_apis: defaults.withheld_apis,
+            release: self.release.choice(&defaults.release),
             collect_garbage: !self.no_garbage_collection,
             delete_namespaces: !self.no_namespace_deletion,
             ..self.builtins.config()

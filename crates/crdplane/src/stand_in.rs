@@ -18,6 +18,9 @@ use crate::failure::Outcome;
 
 pub const API_SERVER: &str = "kube-apiserver";
 pub const ETCD: &str = "etcd";
+/// Links beside the two programs, whose targets are releases: the one that `crdplane envtest` was told, or that it found.
+pub const NAMED_RELEASE: &str = "named-release";
+pub const FOUND_RELEASE: &str = "found-release";
 
 const PARENT_POLL: Duration = Duration::from_millis(100);
 
@@ -26,7 +29,7 @@ pub fn run() -> Option<Outcome> {
     let called = std::env::args_os().next()?;
     let (help, version, serve): (_, _, fn(Vec<Flag>, Parent) -> Outcome) =
         match Path::new(&called).file_name()?.to_str()? {
-            API_SERVER => (api_server::HELP, format!("Kubernetes {}", crdplane_server::GIT_VERSION), api_server::run),
+            API_SERVER => (api_server::HELP, api_server::version(), api_server::run),
             ETCD => (etcd::HELP, format!("crdplane {}", env!("CARGO_PKG_VERSION")), etcd::run),
             _ => return None,
         };

@@ -136,7 +136,7 @@ fn help_succeeds_and_offers_no_insecure_port() {
         let text = String::from_utf8(output.stdout).unwrap();
         assert!(output.status.success() && text.contains(program) && !text.contains("insecure-port"), "{text}");
     }
-    assert!(assets.run("kube-apiserver", &["--version"]).stdout.starts_with(b"Kubernetes v1.34."));
+    assert!(assets.run("kube-apiserver", &["--version"]).stdout.starts_with(b"Kubernetes v1.37."));
 }
 
 #[test]
@@ -174,11 +174,19 @@ fn data_lasts_as_long_as_the_data_folder() {
 
 #[test]
 fn each_flag_without_effect_gets_one_line() {
-    let flags =
-        ["--profiling", "--feature-gates=A=true", "--feature_gates", "B=false", "--authorization-mode=Node", "-v=1"];
+    let flags = [
+        "--profiling",
+        "--feature-gates=WatchList=true",
+        "--feature_gates",
+        "CBORServingAndStorage=true",
+        "--authorization-mode=Node",
+        "-v=1",
+    ];
     let assets = Assets::new();
     let (server, _) = assets.start("data", |api| api.args(flags));
-    assert_eq!(warnings(&server), ["--authorization-mode=Node", "--feature-gates=A=true,B=false", "--profiling"]);
+    assert_eq!(warnings(&server), ["--authorization-mode=Node", "--profiling"]);
+    assert_eq!(server.log_tail().matches("does not implement --feature-gates=").count(), 1);
+    assert!(server.log_tail().contains("--feature-gates=CBORServingAndStorage=true"));
 }
 
 #[test]
@@ -188,7 +196,8 @@ fn plugins_and_apis_are_chosen_as_far_as_they_exist() {
         api.arg("--enable-admission-plugins=NodeRestriction,AlwaysPullImages");
         api.arg("--runtime-config=policy/v1=false,batch/v1/jobs=false,apps/v1,api/alpha=false,api/beta=true")
     });
-    assert_eq!(warnings(&server), ["--enable-admission-plugins=NodeRestriction", "--runtime-config=api/beta=true"]);
+    assert_eq!(warnings(&server), ["--enable-admission-plugins=NodeRestriction"]);
+    assert!(server.log_tail().contains("does not serve all of --runtime-config=api/beta"));
     for (path, status) in [("policy", 404), ("batch/v1/jobs", 404), ("batch/v1/cronjobs", 200), ("apps/v1", 200)] {
         assert_eq!(client.get(&format!("/apis/{path}")).status, status, "{path}");
     }

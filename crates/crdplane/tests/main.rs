@@ -17,6 +17,7 @@ mod envtest;
 mod leaks;
 mod lifecycle;
 mod overload;
+mod releases;
 mod report;
 mod run;
 mod scenarios;

@@ -60,7 +60,7 @@ fn it_keeps_private_files_in_its_own_folder_and_prints_the_way_in() {
     assert_eq!(printed, format!("export KUBECONFIG={}/kubeconfig", data.display()));
 
     let version = Client::new(&data.join("kubeconfig")).unwrap().get("/version").body();
-    assert_eq!(version["gitVersion"], concat!("v1.34.3+crdplane.", env!("CARGO_PKG_VERSION")));
+    assert_eq!(version["gitVersion"], concat!("v1.37.3+crdplane.", env!("CARGO_PKG_VERSION")));
     let log = BufReader::new(server.0.stderr.take().unwrap()).lines();
     let mut log = log.map(|line| json::parse(line.unwrap().as_bytes()).unwrap());
     assert!(log.any(|line| line["message"].text().starts_with("listening on https://127.0.0.1:")));

@@ -14,7 +14,7 @@ use crate::{BINARY, checkout};
 const CRON_TABS: &str = "/apis/stable.example.com/v1/crontabs";
 
 /// A copy of the folder that a killed server of that format left, and the objects that it had listed.
-fn committed(format: u8) -> Result<(TempDir, Value)> {
+pub fn committed(format: u8) -> Result<(TempDir, Value)> {
     let (source, copy) = (checkout(&format!("crates/crdplane/tests/data/format-{format}")), TempDir::new()?);
     for entry in fs::read_dir(&source)? {
         let entry = entry?;

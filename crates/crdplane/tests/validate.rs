@@ -4,6 +4,7 @@ mod admission;
 mod formats;
 mod inputs;
 mod kubeconform;
+mod releases;
 mod repositories;
 mod schemas;
 mod updates;

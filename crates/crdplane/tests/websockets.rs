@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use crdplane_conformance::{Dialer, Request, Server};
 use crdplane_facts::decode_protobuf;
-use crdplane_object::{json, value};
+use crdplane_object::{Release, json, value};
 use futures_util::TryStreamExt;
 use tokio_tungstenite::tungstenite::{ClientRequestBuilder, Error, Message};
 
@@ -77,12 +77,16 @@ fn protobuf_says_what_json_does() {
         WIDGET_CRD,
         "/api/v1/nodes/absent",
     ] {
-        assert_eq!(decode_protobuf(&client.send(&get(path)).bytes).unwrap(), client.get(path).body(), "{path}");
+        assert_eq!(
+            decode_protobuf(&client.send(&get(path)).bytes, Release::NEWEST).unwrap(),
+            client.get(path).body(),
+            "{path}"
+        );
     }
     assert_eq!(client.send(&get(WIDGETS)).body().kind(), "WidgetList");
     let stream = client.send(&get(NAMESPACES_FOR_A_SECOND)).bytes;
     let (length, rest) = stream.split_first_chunk().unwrap();
     let first = &rest[..u32::from_be_bytes(*length) as usize];
     let object = &first[first.windows(4).position(|start| start == b"k8s\0").unwrap()..];
-    assert_eq!(decode_protobuf(object).unwrap(), client.get("/api/v1/namespaces/default").body());
+    assert_eq!(decode_protobuf(object, Release::NEWEST).unwrap(), client.get("/api/v1/namespaces/default").body());
 }

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::sync::OnceLock;
 
-use crdplane_object::{Map, Value};
+use crdplane_object::{Map, Release, Value};
 
 use crate::table;
 
-/// A Go struct of the API. Each exists once, so two are the same if their addresses are.
+/// A Go struct of the API. Each exists once in a release, so two are the same if their addresses are.
 pub struct Message {
     pub api_version: &'static str,
     /// Its name in Go, such as `PodSpec`.
@@ -15,6 +15,8 @@ pub struct Message {
     pub is_kind: bool,
     /// Whether one field manager owns it whole.
     pub atomic: bool,
+    /// With its gates at their defaults.
+    pub release: Release,
     pub(crate) package: &'static str,
     /// The table from its first field on.
     pub(crate) text: &'static str,
@@ -52,7 +54,7 @@ impl Message {
     #[inline]
     pub(crate) fn layout(&self) -> &Layout {
         self.layout.get_or_init(|| {
-            let mut fields = table::read_fields(self.text);
+            let mut fields = table::read_fields(self.release, self.text);
             fields.sort_by_key(|field| field.name);
             let always_written = (0..fields.len()).filter(|&index| fields[index].is_always_written()).collect();
             Layout { fields, always_written }

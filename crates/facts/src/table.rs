@@ -1,4 +1,4 @@
-//! Reads the generated table, a struct at a time.
+//! Reads the generated tables, a struct at a time.
 //!
 //! The table is text, so that a new Kubernetes release is a readable diff, and so that it costs nothing to compile
 //! or to load. Structs are sorted by their first word, and each has a header and a line for each field:
@@ -7,64 +7,77 @@
 //! API_VERSION.NAME OPENAPI_PACKAGE [kind] [atomic]
 //! <tab>JSON_NAME PROTOBUF_NUMBERS TYPE [FLAG | KEY=VALUE]...
 //! ```
+//!
+//! The oldest release's table is whole. Each later one has the structs that changed, and `API_VERSION.NAME removed`.
 
 use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
-use crdplane_object::json;
+use crdplane_object::{Release, json};
 
 use crate::{Field, ListType, MapType, Message, Type};
 
-static TABLE: &str = include_str!("table.txt");
+static TABLES: [&str; Release::COUNT] = [
+    include_str!("tables/1.34.txt"),
+    include_str!("tables/1.35.txt"),
+    include_str!("tables/1.36.txt"),
+    include_str!("tables/1.37.txt"),
+];
 
-/// The structs that were asked for, by their offset in the table.
-static LOADED: Mutex<BTreeMap<usize, &'static Message>> = Mutex::new(BTreeMap::new());
+/// The structs that were asked for, by release and id.
+static LOADED: Mutex<BTreeMap<(Release, &str), &'static Message>> = Mutex::new(BTreeMap::new());
 
 const META: &str = "meta.k8s.io/v1";
 
 /// A kind. Those of `meta.k8s.io`, such as DeleteOptions, belong to every group.
-pub fn find(group: &str, version: &str, kind: &str) -> Option<&'static Message> {
-    let found = message(&crdplane_object::api_version(group, version), kind).or_else(|| message(META, kind));
-    found.filter(|message| message.is_kind)
+pub fn find(release: Release, group: &str, version: &str, kind: &str) -> Option<&'static Message> {
+    let own = message(release, &crdplane_object::api_version(group, version), kind);
+    own.or_else(|| message(release, META, kind)).filter(|message| message.is_kind)
 }
 
 /// Any struct, by its name in Go.
-pub fn message(api_version: &str, name: &str) -> Option<&'static Message> {
-    by_id(&format!("{api_version}.{name}"))
+pub fn message(release: Release, api_version: &str, name: &str) -> Option<&'static Message> {
+    by_id(release.plain(), &format!("{api_version}.{name}"))
 }
 
+/// Its fields are the same in every release.
 pub fn object_meta() -> &'static Message {
     static OBJECT_META: LazyLock<&Message> =
-        LazyLock::new(|| message(META, "ObjectMeta").expect("the table has ObjectMeta"));
+        LazyLock::new(|| message(Release::NEWEST, META, "ObjectMeta").expect("the table has ObjectMeta"));
     &OBJECT_META
 }
 
+fn ids(release: Release) -> BTreeSet<&'static str> {
+    let lines = TABLES[..=release.index()].iter().flat_map(|table| table.lines());
+    lines.filter(|line| !line.starts_with('\t')).filter_map(|header| header.split(' ').next()).collect()
+}
+
 /// That of each struct, without loading any.
-pub fn api_versions() -> impl Iterator<Item = &'static str> {
-    let ids = TABLE.lines().filter(|line| !line.starts_with('\t')).filter_map(|header| header.split(' ').next());
-    ids.filter_map(|id| Some(id.rsplit_once('.')?.0))
+pub fn api_versions(release: Release) -> impl Iterator<Item = &'static str> {
+    ids(release).into_iter().filter_map(|id| Some(id.rsplit_once('.')?.0))
 }
 
-/// Every struct of the table.
-pub fn messages() -> impl Iterator<Item = &'static Message> {
-    let starts = std::iter::once(0).chain(TABLE.match_indices('\n').map(|(end, _)| end + 1));
-    starts.filter(|&start| is_header(start)).map(load)
+/// Every struct of the release.
+pub fn messages(release: Release) -> impl Iterator<Item = &'static Message> {
+    ids(release).into_iter().filter_map(move |id| by_id(release.plain(), id))
 }
 
-fn is_header(offset: usize) -> bool {
-    let bytes = TABLE.as_bytes();
-    (offset == 0 || bytes[offset - 1] == b'\n') && bytes.get(offset).is_some_and(|first| *first != b'\t')
+fn by_id(release: Release, id: &str) -> Option<&'static Message> {
+    TABLES[..=release.index()].iter().rev().find_map(|table| search(table, id)).and_then(|text| load(release, text))
 }
 
-fn by_id(id: &str) -> Option<&'static Message> {
-    let (mut low, mut high) = (0, TABLE.len());
+/// The table from the header of that struct on.
+fn search(table: &'static str, id: &str) -> Option<&'static str> {
+    let bytes = table.as_bytes();
+    let is_header = |offset: usize| (offset == 0 || bytes[offset - 1] == b'\n') && bytes[offset] != b'\t';
+    let (mut low, mut high) = (0, table.len());
     while low < high {
         let middle = low.midpoint(high);
         let header = (low..=middle).rev().find(|&offset| is_header(offset));
-        let order = header.map_or(Ordering::Less, |start| TABLE[start..].split(' ').next().cmp(&Some(id)));
+        let order = header.map_or(Ordering::Less, |start| table[start..].split(' ').next().cmp(&Some(id)));
         match order {
-            Ordering::Equal => return header.map(load),
+            Ordering::Equal => return header.map(|start| &table[start..]),
             Ordering::Less => low = middle + 1,
             Ordering::Greater => high = header?,
         }
@@ -72,26 +85,29 @@ fn by_id(id: &str) -> Option<&'static Message> {
     None
 }
 
-fn load(offset: usize) -> &'static Message {
+fn load(release: Release, text: &'static str) -> Option<&'static Message> {
+    let (header, text) = text.split_once('\n')?;
+    let mut words = header.split(' ');
+    let (id, package) = (words.next()?, words.next().filter(|word| *word != "removed")?);
+    let (api_version, name) = id.rsplit_once('.')?;
     let mut loaded = LOADED.lock().unwrap_or_else(PoisonError::into_inner);
-    loaded.entry(offset).or_insert_with(|| {
-        let (header, text) = TABLE[offset..].split_once('\n').unwrap_or_default();
-        let mut words = header.split(' ');
-        let (api_version, name) = words.next().and_then(|id| id.rsplit_once('.')).unwrap_or_default();
-        let package = words.next().unwrap_or_default();
+    Some(loaded.entry((release, id)).or_insert_with(|| {
         let has = |flag| words.clone().any(|word| word == flag);
-        let (is_kind, atomic) = (has("kind"), has("atomic"));
-        Box::leak(Box::new(Message { api_version, name, is_kind, atomic, package, text, layout: OnceLock::new() }))
-    })
+        let (is_kind, atomic, layout) = (has("kind"), has("atomic"), OnceLock::new());
+        Box::leak(Box::new(Message { api_version, name, is_kind, atomic, release, package, text, layout }))
+    }))
 }
 
-pub(crate) fn read_fields(text: &'static str) -> Vec<Field> {
+pub(crate) fn read_fields(release: Release, text: &'static str) -> Vec<Field> {
     let lines = text.lines().map_while(|line| line.strip_prefix('\t'));
     // A test reads the whole table.
-    lines.enumerate().map(|(position, line)| read_field(position, line).expect("the table is well formed")).collect()
+    lines
+        .enumerate()
+        .map(|(position, line)| read_field(release, position, line).expect("the table is well formed"))
+        .collect()
 }
 
-fn read_field(position: usize, line: &'static str) -> Option<Field> {
+fn read_field(release: Release, position: usize, line: &'static str) -> Option<Field> {
     // Choices come last, as they may hold spaces.
     let (line, enum_values) = match line.split_once(" enum=") {
         Some((line, choices)) => (line, choices.split(',').collect()),
@@ -100,7 +116,8 @@ fn read_field(position: usize, line: &'static str) -> Option<Field> {
     let mut words = line.split(' ');
     let name = words.next()?;
     let protobuf = words.next()?.split('.').map_while(|number| number.parse().ok()).collect();
-    let mut field = Field { name, position, protobuf, enum_values, ty: read_type(words.next()?)?, ..Field::default() };
+    let mut field =
+        Field { name, position, protobuf, enum_values, ty: read_type(release, words.next()?)?, ..Field::default() };
     for word in words {
         match word.split_once('=').unwrap_or((word, "")) {
             ("pointer", _) => field.pointer = true,
@@ -130,8 +147,8 @@ fn read_field(position: usize, line: &'static str) -> Option<Field> {
     Some(field)
 }
 
-fn read_type(name: &str) -> Option<Type> {
-    let schema = || by_id("apiextensions.k8s.io/v1.JSONSchemaProps");
+fn read_type(release: Release, name: &str) -> Option<Type> {
+    let schema = || by_id(release, "apiextensions.k8s.io/v1.JSONSchemaProps");
     Some(match name {
         "bool" => Type::Bool,
         "int32" => Type::Int32,
@@ -151,9 +168,9 @@ fn read_type(name: &str) -> Option<Type> {
         "schema-or-bool" => Type::SchemaOrBool(schema()?),
         "schema-or-strings" => Type::SchemaOrStrings(schema()?),
         _ => match name.split_at_checked(2)? {
-            ("[]", item) => Type::List(read_type(item)?.into()),
-            ("{}", item) => Type::Map(read_type(item)?.into()),
-            _ => Type::Message(by_id(name)?),
+            ("[]", item) => Type::List(read_type(release, item)?.into()),
+            ("{}", item) => Type::Map(read_type(release, item)?.into()),
+            _ => Type::Message(by_id(release, name)?),
         },
     })
 }

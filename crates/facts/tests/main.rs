@@ -1,18 +1,18 @@
 use crdplane_facts::{Type, decode_protobuf, find, message, messages, normalise, object_meta};
-use crdplane_object::{Value, value};
+use crdplane_object::{Release, Value, value};
 
 fn normalised(api_version: &str, name: &str, mut value: Value) -> Result<(Value, Vec<String>), String> {
     let mut unknown = Vec::new();
-    let message = message(api_version, name).ok_or("no such message")?;
+    let message = message(Release::NEWEST, api_version, name).ok_or("no such message")?;
     normalise(message, &mut value, &mut unknown).map_err(|error| error.to_string())?;
     Ok((value, unknown))
 }
 
 #[test]
 fn every_message_is_well_formed_and_found_by_its_name() {
-    assert!(messages().count() > 500);
-    for listed in messages() {
-        assert!(std::ptr::eq(message(listed.api_version, listed.name).unwrap(), listed));
+    assert!(messages(Release::NEWEST).count() > 500);
+    for listed in messages(Release::NEWEST) {
+        assert!(std::ptr::eq(message(Release::NEWEST, listed.api_version, listed.name).unwrap(), listed));
         for field in listed.fields() {
             for key in &field.list_keys {
                 assert!(field.ty.message().unwrap().field(key).is_some(), "{listed:?}.{}", field.name);
@@ -23,10 +23,13 @@ fn every_message_is_well_formed_and_found_by_its_name() {
 
 #[test]
 fn finds_kinds_only() {
-    assert_eq!(find("apps", "v1", "Deployment").unwrap().openapi_name(), "io.k8s.api.apps.v1.Deployment");
-    assert_eq!(find("apps", "v1", "DeleteOptions").unwrap().api_version, "meta.k8s.io/v1");
+    assert_eq!(
+        find(Release::NEWEST, "apps", "v1", "Deployment").unwrap().openapi_name(),
+        "io.k8s.api.apps.v1.Deployment"
+    );
+    assert_eq!(find(Release::NEWEST, "apps", "v1", "DeleteOptions").unwrap().api_version, "meta.k8s.io/v1");
     for (group, kind) in [("", "PodSpec"), ("", "Deployment"), ("a", ""), ("zzz", "é"), ("", "Pod kind")] {
-        assert!(find(group, "v1", kind).is_none(), "{kind}");
+        assert!(find(Release::NEWEST, group, "v1", kind).is_none(), "{kind}");
     }
     assert!(matches!(object_meta().field("labels").unwrap().ty, Type::Map(_)));
 }
@@ -105,13 +108,13 @@ fn reads_protobuf_and_survives_any_damage_to_it() {
     let body = envelope("v1", "Pod", &[nested(1, &nested(1, b"p")), nested(2, &nested(1, &volume))].concat());
     let spec = value!({"containers": null, "volumes": [{"name": "v", "configMap": {"name": "c"}}]});
     let expected = value!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p"}, "spec": spec, "status": {}});
-    assert_eq!(decode_protobuf(&body).unwrap(), expected);
+    assert_eq!(decode_protobuf(&body, Release::NEWEST).unwrap(), expected);
     for index in 0..body.len() {
-        assert_ne!(decode_protobuf(&body[..index]).ok().as_ref(), Some(&expected));
+        assert_ne!(decode_protobuf(&body[..index], Release::NEWEST).ok().as_ref(), Some(&expected));
         for byte in [0, 1, 0x7F, 0xFF] {
             let mut damaged = body.clone();
             damaged[index] = byte;
-            assert!(decode_protobuf(&damaged).ok().is_none_or(|pod| pod.kind() == "Pod"));
+            assert!(decode_protobuf(&damaged, Release::NEWEST).ok().is_none_or(|pod| pod.kind() == "Pod"));
         }
     }
 }
@@ -120,6 +123,7 @@ fn reads_protobuf_and_survives_any_damage_to_it() {
 fn refuses_deep_protobuf() {
     let schema = (0..2000).fold(Vec::new(), |inner, _| nested(28, &inner));
     let definition = nested(2, &nested(7, &nested(4, &nested(1, &schema))));
-    let error = decode_protobuf(&envelope("apiextensions.k8s.io/v1", "CustomResourceDefinition", &definition));
+    let error =
+        decode_protobuf(&envelope("apiextensions.k8s.io/v1", "CustomResourceDefinition", &definition), Release::NEWEST);
     assert!(error.unwrap_err().to_string().starts_with("exceeded max depth"));
 }

@@ -5,7 +5,7 @@ mod git;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crdplane_object::{Value, manifests};
+use crdplane_object::{Release, Value, manifests};
 use crdplane_resource::Kind;
 use crdplane_resource::definition::DefinitionKind;
 
@@ -62,7 +62,7 @@ impl Bundle {
     pub fn crds(&self) -> Result<Vec<Crd>> {
         let decode = |document: &Crd| {
             let mut crd = document.clone();
-            let decoded = DefinitionKind.decode(&mut crd.0);
+            let decoded = DefinitionKind(Release::NEWEST).decode(&mut crd.0);
             decoded.map(|_| crd).map_err(|error| Error::Input(format!("{} is malformed: {error}", document.name())))
         };
         self.documents.iter().map(decode).collect()

@@ -6,14 +6,16 @@ mod pages;
 mod tests;
 mod watch;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use crdplane_client::Target;
-use crdplane_object::{ApiError, Value, json};
+use crdplane_object::{ApiError, Release, Value, json};
 use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use http::{Method, Response};
 use kube::client::Body;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use tokio::sync::OnceCell;
 use tokio::time::{Instant, sleep, timeout};
 
 pub use self::discovery::{ApiType, Discovery};
@@ -32,6 +34,7 @@ pub struct Cluster {
     client: kube::Client,
     server: String,
     target: Target,
+    release: Arc<OnceCell<Release>>,
 }
 
 impl Cluster {
@@ -45,7 +48,19 @@ impl Cluster {
         config.default_retry = false;
         config.connect_timeout = Some(Duration::from_secs(10));
         let server = config.cluster_url.to_string();
-        Ok(Self { client: crdplane_client::connect(config).await?, server, target })
+        Ok(Self { client: crdplane_client::connect(config).await?, server, target, release: Arc::default() })
+    }
+
+    /// Judges objects as that release would, if one is given.
+    pub fn taken_for(self, release: Option<Release>) -> Self {
+        Self { release: OnceCell::new_with(release).into(), ..self }
+    }
+
+    /// The cluster's release, or the nearest that crdplane has.
+    pub async fn release(&self) -> Result<Release> {
+        let ask =
+            async || Ok(Release::of_cluster(self.get("/version").await?["gitVersion"].text()).unwrap_or_default());
+        self.release.get_or_try_init(ask).await.copied()
     }
 
     /// A command of kubectl or crdplane for the user to run, aimed at this same cluster.

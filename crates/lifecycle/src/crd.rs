@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Deref;
 
-use crdplane_object::{Value, api_version, compare_versions, json};
+use crdplane_object::{Release, Value, api_version, compare_versions, json};
 use crdplane_resource::custom::Definition;
 use crdplane_resource::definition::{self, is_true, settle_status};
 
@@ -139,10 +139,10 @@ impl Crd {
     }
 
     /// The rules that a server would apply to its objects.
-    pub(crate) fn engine(&self) -> Definition {
+    pub(crate) fn engine(&self, release: Release) -> Definition {
         let mut crd = self.0.clone();
         settle_status(&mut crd, []);
-        Definition::from_crd(&crd, json::to_vec(&crd).into())
+        Definition::from_crd(&crd, json::to_vec(&crd).into(), release)
     }
 }
 

@@ -7,6 +7,7 @@ mod namespaces;
 mod objects;
 mod pruning;
 mod releases;
+mod upgrade;
 mod webhooks;
 
 use std::collections::HashSet;
@@ -14,7 +15,7 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use crdplane_object::Value;
+use crdplane_object::{Release, Value};
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
 
@@ -71,8 +72,8 @@ pub struct Diagnosis {
     pub gaps: Vec<String>,
 }
 
-/// Examines all CRDs, and the objects in `namespace` (or in all).
-pub async fn examine(cluster: &Cluster, namespace: &str) -> Result<Diagnosis> {
+/// Examines all CRDs, and the objects in `namespace` (or in all), also for what the `next` release would refuse.
+pub async fn examine(cluster: &Cluster, namespace: &str, next: Option<Release>) -> Result<Diagnosis> {
     let (crds, mut diagnosis) = (cluster.crds().await?, Diagnosis::default());
     diagnosis.findings.extend(crds.iter().flat_map(|crd| definitions::health(cluster, crd)));
     diagnosis.examine_installers(cluster, &crds).await?;
@@ -91,6 +92,9 @@ pub async fn examine(cluster: &Cluster, namespace: &str) -> Result<Diagnosis> {
         }
     }
     diagnosis.take("the namespaces", namespaces::examine(cluster, &crds, namespace).await)?;
+    if let Some(next) = next {
+        upgrade::examine(cluster, &crds, namespace, next, &mut diagnosis).await?;
+    }
     diagnosis.withhold_harmful_advice();
     diagnosis.look_again(cluster).await?;
     diagnosis.findings.sort_by_key(|finding| finding.level);

@@ -17,6 +17,7 @@ mod meta;
 pub mod metadata;
 pub mod names;
 pub mod quantity;
+pub mod release;
 pub mod selector;
 mod status;
 pub mod text;
@@ -30,6 +31,7 @@ pub use field::{FieldError, FieldErrorKind, FieldErrors, MAX_REPORT_BYTES, Path}
 pub use ids::{Ids, new_uid};
 pub use map::{Map, compare_keys};
 pub use meta::{api_version, split_api_version};
+pub use release::{Gate, PerRelease, Release};
 pub use status::{ApiError, Cause, Details, Failure, Qualified};
 pub use value::{Str, Value};
 pub use version::compare_versions;

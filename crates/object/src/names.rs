@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::{FieldError, FieldErrors, Path};
+use crate::release::Change;
+use crate::{FieldError, FieldErrors, Path, Release};
 
 /// What is wrong with a name.
 pub type Faults = Vec<String>;
@@ -69,6 +70,14 @@ fn length(text: &str, limit: usize) -> Faults {
     if text.len() > limit { vec![format!("must be no more than {limit} characters")] } else { Faults::new() }
 }
 
+#[inline]
+fn label_length(text: &str, limit: usize, release: Release) -> Faults {
+    if text.len() > limit && release.has(Change::LabelKeyWording) {
+        return vec![format!("must be no more than {limit} bytes")];
+    }
+    length(text, limit)
+}
+
 /// Not empty, with `edge` bytes at both ends and `inner` bytes allowed between them too.
 #[inline]
 fn is_word(text: &str, edge: impl Fn(&u8) -> bool, inner: &[u8]) -> bool {
@@ -120,7 +129,15 @@ pub fn dns_label(text: &str) -> Faults {
 
 /// RFC 1123 subdomain: `example.com`.
 pub fn dns_subdomain(text: &str) -> Faults {
-    let mut faults = length(text, SUBDOMAIN_LIMIT);
+    subdomain_after(length(text, SUBDOMAIN_LIMIT), text)
+}
+
+/// The format `k8s-long-name`: a subdomain, measured in bytes.
+pub fn long_name(text: &str) -> Faults {
+    subdomain_after(label_length(text, SUBDOMAIN_LIMIT, Release::NEWEST), text)
+}
+
+fn subdomain_after(mut faults: Faults, text: &str) -> Faults {
     if !is_subdomain(text) {
         let rule = "a lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.', \
                     and must start and end with an alphanumeric character";
@@ -164,7 +181,7 @@ pub fn wildcard_dns_subdomain(text: &str) -> Faults {
 }
 
 /// A label key or a finalizer: `example.com/MyName`.
-pub fn qualified_name(text: &str) -> Faults {
+pub fn qualified_name(text: &str, release: Release) -> Faults {
     let shape = || {
         let rule = "must consist of alphanumeric characters, '-', '_' or '.', \
                     and must start and end with an alphanumeric character";
@@ -175,29 +192,38 @@ pub fn qualified_name(text: &str) -> Faults {
         None => text,
         Some((_, name)) if name.contains('/') => {
             let prefix = "with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')";
-            return vec![format!("a qualified name {} {prefix}", shape())];
+            let what = if release.has(Change::LabelKeyWording) { "a valid label key" } else { "a qualified name" };
+            return vec![format!("{what} {} {prefix}", shape())];
         }
         Some(("", name)) => {
             faults.push("prefix part must be non-empty".to_owned());
             name
         }
         Some((prefix, name)) => {
-            faults.extend(dns_subdomain(prefix).iter().map(|fault| format!("prefix part {fault}")));
+            faults.extend(
+                subdomain_after(label_length(prefix, SUBDOMAIN_LIMIT, release), prefix)
+                    .iter()
+                    .map(|fault| format!("prefix part {fault}")),
+            );
             name
         }
     };
     if name.is_empty() {
         faults.push("name part must be non-empty".to_owned());
     }
-    faults.extend(length(name, LABEL_LIMIT).iter().map(|fault| format!("name part {fault}")));
+    faults.extend(label_length(name, LABEL_LIMIT, release).iter().map(|fault| format!("name part {fault}")));
     if !is_name_part(name) {
         faults.push(format!("name part {}", shape()));
     }
     faults
 }
 
-pub fn label_value(text: &str) -> Faults {
-    let mut faults = length(text, LABEL_LIMIT);
+pub fn is_qualified(text: &str) -> bool {
+    qualified_name(text, Release::NEWEST).is_empty()
+}
+
+pub fn label_value(text: &str, release: Release) -> Faults {
+    let mut faults = label_length(text, LABEL_LIMIT, release);
     if !text.is_empty() && !is_name_part(text) {
         let rule = "a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or '.', \
                     and must start and end with an alphanumeric character";

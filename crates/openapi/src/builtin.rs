@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crdplane_facts::{Field, ListType, MapType, Message, Type};
-use crdplane_object::{Map, Value, split_api_version, value};
+use crdplane_object::release::Change;
+use crdplane_object::{Map, Release, Value, split_api_version, value};
 
 use crate::{Dialect, GROUP_VERSION_KIND, group_version_kind};
 
@@ -11,12 +12,13 @@ pub const META: &str = "meta.k8s.io/v1";
 
 pub struct Schemas {
     pub dialect: Dialect,
+    pub release: Release,
     named: BTreeMap<String, Value>,
 }
 
 impl Schemas {
-    pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, named: BTreeMap::new() }
+    pub fn new(dialect: Dialect, release: Release) -> Self {
+        Self { dialect, release, named: BTreeMap::new() }
     }
 
     pub fn finish(self) -> Map {
@@ -29,7 +31,7 @@ impl Schemas {
 
     /// A reference to a built-in type, which is defined with all that it uses. One without facts is any object.
     pub fn kind(&mut self, api_version: &str, kind: &str) -> Value {
-        match crdplane_facts::message(api_version, kind) {
+        match crdplane_facts::message(self.release, api_version, kind) {
             Some(message) if kind != "Patch" => self.refer(message.openapi_name(), |schemas| schemas.message(message)),
             _ if api_version == META => {
                 self.refer(format!("io.k8s.apimachinery.pkg.apis.meta.v1.{kind}"), |_| value!({"type": "object"}))
@@ -73,8 +75,10 @@ impl Schemas {
         }
         if matches!(message.name, "DeleteOptions" | "WatchEvent") {
             // They belong to every group.
-            let versions: BTreeSet<_> =
-                crdplane_facts::api_versions().filter(|version| *version != META).map(split_api_version).collect();
+            let versions: BTreeSet<_> = crdplane_facts::api_versions(self.release)
+                .filter(|it| *it != META && !it.contains("beta") && !it.contains("alpha"))
+                .map(split_api_version)
+                .collect();
             schema.set(
                 GROUP_VERSION_KIND,
                 versions
@@ -151,7 +155,7 @@ impl Schemas {
     fn element(&mut self, ty: &Type, choices: &[&str]) -> Value {
         let schema = self.of_type(ty, choices);
         let zero = match ty {
-            _ if self.dialect == Dialect::V2 => return schema,
+            _ if self.dialect == Dialect::V2 || self.release.has(Change::NoElementDefaults) => return schema,
             Type::Message(_) => value!({}),
             Type::String => value!(""),
             Type::Int32 | Type::Int64 => value!(0),
@@ -173,7 +177,8 @@ fn documentation(message: &Message) -> String {
     }
     .replace('.', "-");
     format!(
-        "https://kubernetes.io/docs/reference/generated/kubernetes-api/v1.34/#{}-{version}-{group}",
+        "https://kubernetes.io/docs/reference/generated/kubernetes-api/v{}/#{}-{version}-{group}",
+        message.release,
         message.name.to_lowercase()
     )
 }

@@ -1,5 +1,6 @@
 //! The schemas that a CRD publishes: the author's, with what every Kubernetes object has.
 
+use crdplane_object::release::Change;
 use crdplane_object::{Map, Value, value};
 use crdplane_resource::Resource;
 
@@ -62,7 +63,7 @@ fn publish(schemas: &mut Schemas, source: &Value) -> Value {
     let mut schema = Map::new();
     for (keyword, value) in source.entries() {
         let published = match (keyword, value) {
-            ("example" | "externalDocs", _) => continue,
+            ("example" | "externalDocs", _) if !schemas.release.has(Change::ExamplesPublished) => continue,
             ("allOf" | "anyOf" | "oneOf" | "not" | "nullable" | "default", _) if v2 => continue,
             ("items" | "properties", _) if opaque => continue,
             ("type", _) if opaque && (source["nullable"].is_true() || value == "object" || value == "array") => {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crdplane_object::{Map, Value, value};
+use crdplane_object::{Map, Release, Value, value};
 use crdplane_resource::Resource;
 
 use crate::builtin::{META, Schemas};
@@ -17,8 +17,8 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, paths: BTreeMap::new(), schemas: Schemas::new(dialect), has_builtin: false }
+    pub fn new(dialect: Dialect, release: Release) -> Self {
+        Self { dialect, paths: BTreeMap::new(), schemas: Schemas::new(dialect, release), has_builtin: false }
     }
 
     /// Describes a resource: its paths, and every schema that they lead to. A custom resource comes with its CRD.
@@ -55,7 +55,7 @@ impl Document {
         let info = if self.dialect == Dialect::V3 && !self.has_builtin {
             value!({"title": "Kubernetes CRD Swagger", "version": "v0.1.0"})
         } else {
-            value!({"title": "Kubernetes", "version": "1.34"})
+            value!({"title": "Kubernetes", "version": self.schemas.release.to_string()})
         };
         let (paths, schemas) = (self.paths.into_iter().collect::<Map>(), self.schemas.finish());
         let token = value!({"BearerToken": {"type": "apiKey", "description": "A token in the Authorization header.", "name": "authorization", "in": "header"}});

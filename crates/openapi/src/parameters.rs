@@ -1,5 +1,7 @@
 //! The parameters that operations take.
 
+use crdplane_object::Release;
+use crdplane_object::release::Change;
 use crdplane_resource::Verb;
 
 pub struct Parameter {
@@ -30,7 +32,7 @@ const DELETES: &[Verb] = &[Verb::Delete, Verb::DeleteCollection];
 const CHANGES: &[Verb] = &[Verb::Create, Verb::Update, Verb::Patch, Verb::Delete, Verb::DeleteCollection];
 
 /// In the order in which they are published.
-static QUERY: [Parameter; 18] = [
+static QUERY: [Parameter; 19] = [
     Parameter::new("allowWatchBookmarks", "boolean", WATCHES, "Lets a watch carry BOOKMARK events."),
     Parameter::new("continue", "string", SELECTS, "The token from the previous page."),
     Parameter::new("dryRun", "string", CHANGES, "'All' checks the request and stores nothing."),
@@ -47,12 +49,14 @@ static QUERY: [Parameter; 18] = [
     Parameter::new("resourceVersion", "string", SELECTS, "The revision to read at, or to watch from."),
     Parameter::new("resourceVersionMatch", "string", SELECTS, "Exact or NotOlderThan, for resourceVersion."),
     Parameter::new("sendInitialEvents", "boolean", SELECTS, "Starts a watch with the objects that exist."),
+    Parameter::new("shardSelector", "string", SELECTS, "Has no effect."),
     Parameter::new("timeoutSeconds", "integer", SELECTS, "Ends the call after this long."),
     Parameter::new("watch", "boolean", WATCHES, "Streams changes instead of listing."),
 ];
 
-pub fn of(verb: Verb, custom: bool) -> impl Iterator<Item = &'static Parameter> {
+pub fn of(verb: Verb, custom: bool, release: Release) -> impl Iterator<Item = &'static Parameter> {
     QUERY.iter().filter(move |parameter| match verb {
+        _ if parameter.name == "shardSelector" && !release.has(Change::ShardSelectorPublished) => false,
         Verb::Watch => parameter.verbs.contains(&Verb::List),
         Verb::Get if custom => parameter.name == "resourceVersion",
         Verb::DeleteCollection if custom => parameter.verbs.contains(&Verb::List),

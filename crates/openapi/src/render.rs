@@ -21,7 +21,7 @@ pub fn path_item(dialect: Dialect, resource: &Resource, route: &Route, refer: &m
     let mut shared: Vec<_> = in_path.chain([&parameters::PRETTY]).collect();
     let mut item = value!({});
     for &verb in &route.verbs {
-        let mut own: Vec<_> = parameters::of(verb, resource.custom).collect();
+        let mut own: Vec<_> = parameters::of(verb, resource.custom, resource.release).collect();
         // What all of a path's operations take is listed once, on the path.
         if route.verbs.len() == 1 {
             shared.append(&mut own);

@@ -9,6 +9,7 @@
 //! Internal to crdplane: no stability is promised.
 
 mod body;
+mod configuration;
 mod fields;
 mod json_patch;
 mod merge_patch;
@@ -17,6 +18,7 @@ mod strategic;
 mod types;
 
 pub use body::Patched;
+pub use configuration::merge_configuration;
 pub use json_patch::{MAX_COPIED_BYTES, MAX_OPERATIONS, json_patch};
 pub use merge_patch::merge_patch;
 pub use owners::{

@@ -50,7 +50,7 @@ fn is_installation(resource: &str) -> bool {
 
 fn is_custom(resource: &str) -> bool {
     let group = resource.split_once('.').map_or("", |(_, group)| group);
-    !group.is_empty() && crdplane_cluster::registry::builtin_types(&format!("{group}/v1")).next().is_none()
+    !group.is_empty() && !crdplane_cluster::registry::is_kubernetes_group(group)
 }
 
 fn mentions(value: &Value, name: &str) -> bool {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use crdplane_cluster::resources::DEFINITIONS;
-use crdplane_object::{Path, Value, value};
+use crdplane_object::{Path, Release, Value, value};
 use crdplane_schema::Schema;
 use crdplane_schema::rules::estimate;
 use crdplane_store::{Key, Object};
@@ -67,7 +67,10 @@ fn shown(object: &Object) -> Value {
 fn rule_costs(definition: &Value) -> Value {
     let mut costs = value!({});
     for version in definition["spec"]["versions"].items() {
-        let budget = estimate(&Schema::new(&version["schema"]["openAPIV3Schema"]), &Path::new(version["name"].text()));
+        let budget = estimate(
+            &Schema::new(&version["schema"]["openAPIV3Schema"], Release::NEWEST),
+            &Path::new(version["name"].text()),
+        );
         budget.costs.iter().for_each(|(cost, field)| costs.set(field, i64::try_from(*cost).unwrap_or(i64::MAX)));
     }
     costs

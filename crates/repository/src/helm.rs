@@ -10,8 +10,6 @@ use crate::listing::{folder_of, real};
 use crate::source::{Build, Builder, Options, Problem, Rendered};
 use crate::tool::{self, Failure};
 
-const KUBERNETES_VERSION: &str = "1.34.0";
-
 /// Whether a file is one that only Helm can make sense of.
 pub fn owns(chart_file: &Path, file: &Path) -> bool {
     let first = file.strip_prefix(folder_of(chart_file)).ok().and_then(|inner| inner.iter().next()?.to_str());
@@ -26,7 +24,11 @@ pub fn render(chart_file: &Path, options: &Options) -> Result<Build, Problem> {
     let given = options.values.iter().filter(|it| it.chart.as_ref().is_none_or(|chart| real(chart) == folder));
     let given: Vec<_> = given.map(|values| real(&values.file)).collect();
     let mut helm = Command::new("helm");
-    helm.args(["template", "release-name"]).arg(folder).args(["--include-crds", "--kube-version", KUBERNETES_VERSION]);
+    helm.args(["template", "release-name"]).arg(folder).args([
+        "--include-crds",
+        "--kube-version",
+        &format!("{}.0", options.release),
+    ]);
     helm.args(options.may_fetch.then_some("--dependency-update")).env("KUBECONFIG", "/dev/null");
     for file in &given {
         // Helm reads this flag as a line of CSV.

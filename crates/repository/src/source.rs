@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crdplane_object::Release;
 use crdplane_re2::Regex;
 
 #[derive(Debug, Clone, Default)]
@@ -21,6 +22,8 @@ pub struct Options {
     pub builds_nothing: bool,
     /// If the named folder has a kustomization or is a chart, take nothing else from it.
     pub only_top: bool,
+    /// What charts are told of the cluster.
+    pub release: Release,
 }
 
 impl Options {

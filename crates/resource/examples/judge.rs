@@ -6,7 +6,7 @@
 use std::error::Error;
 use std::time::{Duration, Instant};
 
-use crdplane_object::{Value, json, manifests, split_api_version};
+use crdplane_object::{Release, Value, json, manifests, split_api_version};
 use crdplane_resource::custom::Definition;
 use crdplane_resource::definition::{DefinitionKind, settle_status};
 use crdplane_resource::{Kind, Part};
@@ -25,9 +25,9 @@ fn read(path: Option<String>) -> Result<Value, Box<dyn Error>> {
 fn main() -> Result<(), Box<dyn Error>> {
     let mut paths = std::env::args().skip(1);
     let (mut crd, mut sent) = (read(paths.next())?, read(paths.next())?);
-    DefinitionKind.decode(&mut crd).map_err(|error| error.0)?;
+    DefinitionKind(Release::NEWEST).decode(&mut crd).map_err(|error| error.0)?;
     settle_status(&mut crd, []);
-    let definition = Definition::from_crd(&crd, json::to_vec(&crd).into());
+    let definition = Definition::from_crd(&crd, json::to_vec(&crd).into(), Release::NEWEST);
     let version = definition.version(split_api_version(sent.api_version()).1).ok_or("the CRD has no such version")?;
     if definition.namespaced {
         sent.metadata_mut().set("namespace", "default");

@@ -10,7 +10,7 @@ mod tests;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use crdplane_object::{Str, Value, api_version, compare_versions};
+use crdplane_object::{Release, Str, Value, api_version, compare_versions};
 
 use self::compiled::LazySchema;
 use self::kind::CustomKind;
@@ -21,6 +21,7 @@ use crate::{Resource, Verb};
 /// What a server needs of a definition at all times. Schemas stay in the stored bytes until they are used.
 #[derive(Debug)]
 pub struct Definition {
+    pub release: Release,
     pub name: Str,
     pub uid: Str,
     pub group: Str,
@@ -57,12 +58,13 @@ pub enum Conversion {
 
 impl Definition {
     /// `stored` is `crd` as JSON.
-    pub fn from_crd(crd: &Value, stored: Bytes) -> Self {
+    pub fn from_crd(crd: &Value, stored: Bytes, release: Release) -> Self {
         let spec = &crd["spec"];
         let versions = spec["versions"].items();
         let webhook = &spec["conversion"]["webhook"];
         let storage = versions.iter().find(|version| version["storage"].is_true());
         let mut definition = Self {
+            release,
             name: crd.name().into(),
             uid: crd.uid().into(),
             group: spec["group"].text().into(),
@@ -89,7 +91,7 @@ impl Definition {
             .map(|version| version["name"].text())
             .max_by(|a, b| compare_versions(a, b));
         for (index, version) in versions.iter().enumerate() {
-            let mut resource = definition.resource(version, LazySchema::new(stored.clone(), index));
+            let mut resource = definition.resource(version, LazySchema::new(stored.clone(), index, release));
             resource.deprecation = deprecation(spec, version, recommended);
             let (name, served) = (resource.version.clone(), resource.served);
             definition.versions.push(Version { name, served, resource: Arc::new(resource) });
@@ -123,7 +125,7 @@ impl Definition {
             scale,
             storage_name: self.name.clone(),
             storage_api_version: api_version(&self.group, &self.storage_version),
-            ..Resource::new(&self.group, name, &names.plural, &names.kind, Box::new(kind))
+            ..Resource::new(self.release, &self.group, name, &names.plural, &names.kind, Box::new(kind))
         }
     }
 }

@@ -143,7 +143,7 @@ impl Resource {
         let (group, version) = split_api_version(api_version);
         let problem = if kind == self.kind && api_version == self.api_version {
             return Ok(());
-        } else if crdplane_facts::find(group, version, kind).is_none() {
+        } else if crdplane_facts::find(self.release, group, version, kind).is_none() {
             let (kind, api_version) = (go::quote(kind), go::quote(api_version));
             format!(
                 "no kind {kind} is registered for version {api_version} in scheme \"pkg/api/legacyscheme/scheme.go:30\""

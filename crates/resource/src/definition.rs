@@ -12,6 +12,7 @@ mod props;
 mod schema;
 mod status;
 mod structural;
+mod table;
 #[cfg(test)]
 mod tests;
 mod topology;
@@ -19,11 +20,12 @@ mod validation;
 mod versions;
 pub mod webhook;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crdplane_facts::Message;
+use crdplane_object::release::Change;
 use crdplane_object::time::Timestamp;
-use crdplane_object::{FieldErrors, Value, go};
+use crdplane_object::{FieldErrors, Release, Value, go};
 
 pub(crate) use defaults::prune_defaults;
 pub use names::Names;
@@ -38,26 +40,26 @@ pub const KIND: &str = "CustomResourceDefinition";
 
 /// The rules of `apiextensions.k8s.io/v1` CustomResourceDefinition.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct DefinitionKind;
+pub struct DefinitionKind(pub Release);
 
 impl DefinitionKind {
-    pub fn resource() -> Resource {
+    pub fn resource(self) -> Resource {
         Resource {
             namespaced: false,
             has_status: true,
             short_names: vec!["crd".into(), "crds".into()],
             categories: vec!["api-extensions".into()],
-            ..Resource::new(GROUP, "v1", "customresourcedefinitions", KIND, Box::new(Self))
+            ..Resource::new(self.0, GROUP, "v1", "customresourcedefinitions", KIND, Box::new(self))
         }
     }
 
-    fn message() -> &'static Message {
-        crdplane_facts::find(GROUP, "v1", KIND).expect("the table of built-in types has this kind")
+    fn message(self) -> &'static Message {
+        crdplane_facts::find(self.0, GROUP, "v1", KIND).expect("the table of built-in types has this kind")
     }
 
-    fn normalise(crd: &mut Value) -> Result<Decoded, DecodeError> {
+    fn normalise(self, crd: &mut Value) -> Result<Decoded, DecodeError> {
         let mut decoded = Decoded::default();
-        crdplane_facts::normalise(Self::message(), crd, &mut decoded.unknown_fields)
+        crdplane_facts::normalise(self.message(), crd, &mut decoded.unknown_fields)
             .map_err(|error| DecodeError(error.to_string()))?;
         Ok(decoded)
     }
@@ -69,11 +71,11 @@ impl Kind for DefinitionKind {
     }
 
     fn shape(&self) -> Shape<'_> {
-        Shape::builtin(Self::message())
+        Shape::builtin(self.message())
     }
 
     fn decode(&self, crd: &mut Value) -> Result<Decoded, DecodeError> {
-        let decoded = Self::normalise(crd)?;
+        let decoded = self.normalise(crd)?;
         names::fill_in(crd.entry("spec").entry("names"));
         conversion::fill_in(crd.entry("spec").entry("conversion"));
         if crd["status"]["storedVersions"].items().is_empty() {
@@ -83,7 +85,11 @@ impl Kind for DefinitionKind {
     }
 
     fn prune(&self, crd: &mut Value) -> Result<(), DecodeError> {
-        Self::normalise(crd).map(drop)
+        self.normalise(crd).map(drop)
+    }
+
+    fn schema_hash(&self) -> u64 {
+        self.0.fingerprint()
     }
 
     fn prepare(&self, crd: &mut Value, old: Option<&Value>, part: Part, _: Timestamp) {
@@ -104,34 +110,32 @@ impl Kind for DefinitionKind {
     }
 
     fn validate(&self, crd: &Value, old: Option<&Value>, part: Part) -> FieldErrors {
-        validation::check(crd, old, part)
+        validation::check(crd, old, part, self.0)
     }
 
     fn warnings(&self, crd: &Value, old: Option<&Value>, part: Part) -> Vec<String> {
-        let mut formats = if part == Part::Main { unknown_formats(crd) } else { Vec::new() };
-        if let Some(old) = old.filter(|_| !formats.is_empty()) {
-            let familiar: HashSet<_> = unknown_formats(old).into_iter().collect();
-            formats.retain(|format| !familiar.contains(format));
+        let mut warnings = if part == Part::Main { advice(crd, self.0) } else { Vec::new() };
+        if let Some(old) = old.filter(|_| !warnings.is_empty()) {
+            let familiar: HashSet<_> = advice(old, self.0).into_iter().collect();
+            warnings.retain(|warning| !familiar.contains(warning));
         }
-        formats.into_iter().map(|format| format!("unrecognized format {}", go::quote(format))).collect()
+        warnings
     }
 
     fn reset_fields(&self, part: Part) -> &'static [&'static [&'static str]] {
-        if part == Part::Status { &[&["metadata"], &["spec"]] } else { &[&["status"]] }
+        match part {
+            Part::Status if self.0.has(Change::StatusWritersOwnNoMetadata) => &[&["spec"]],
+            Part::Status => &[&["metadata"], &["spec"]],
+            _ => &[&["status"]],
+        }
     }
 
     fn columns(&self) -> Vec<Column> {
-        let created = Column {
-            name: "Created At".into(),
-            column_type: "date".into(),
-            description: "When the object was created.".into(),
-            ..Column::default()
-        };
-        vec![crate::custom::name_column(), created]
+        table::columns(self.0)
     }
 
     fn cells(&self, crd: &Value) -> Vec<Value> {
-        vec![crd.name().into(), crd.metadata()["creationTimestamp"].clone()]
+        table::cells(crd, self.0)
     }
 }
 
@@ -140,19 +144,28 @@ fn schemas(crd: &Value) -> impl Iterator<Item = Props<'_>> {
     crd["spec"]["versions"].items().iter().filter_map(versions::schema_of)
 }
 
-fn unknown_formats(crd: &Value) -> Vec<&str> {
-    let (mut formats, mut seen) = (Vec::new(), HashSet::new());
+/// The warnings about what its schemas say in vain.
+fn advice(crd: &Value, release: Release) -> Vec<String> {
+    let (mut warnings, mut seen, mut set_items) = (Vec::new(), HashSet::new(), BTreeSet::new());
     for root in schemas(crd) {
         root.any(&mut |props| {
             if let Some(format) = props.get(Keyword::Format).as_str()
-                && props.type_name() == "string"
-                && !crdplane_schema::is_known_format(format)
+                && crdplane_schema::is_unrecognised_format(props.type_name(), format, release)
                 && seen.insert(format)
             {
-                formats.push(format);
+                warnings.push(format!("unrecognized format {}", go::quote(format)));
+            }
+            if props.source["x-kubernetes-list-type"] == "set" && release.has(Change::SetsOfObjectsWarning) {
+                set_items
+                    .extend(Some(props.source["items"]["type"].text()).filter(|it| matches!(*it, "object" | "array")));
             }
             false
         });
     }
-    formats
+    warnings.extend(set_items.into_iter().map(|items| {
+        format!(
+            "x-kubernetes-list-type: set for items of type \"{items}\" is not supported by server-side apply or CEL validation rules"
+        )
+    }));
+    warnings
 }

@@ -1,5 +1,6 @@
 //! What a DELETE does to an object: remove it, or mark it and wait.
 
+use crdplane_object::release::Change;
 use crdplane_object::time::{self, SignedDuration, Timestamp};
 use crdplane_object::{ApiError, Str, Value};
 
@@ -53,8 +54,9 @@ impl Resource {
         for (what, wanted, found, fate) in checks {
             let Some(wanted) = wanted.as_deref().filter(|&wanted| wanted != found) else { continue };
             return Err(if self.is_namespace() || self.is_definition() {
-                let why =
-                    format!("Precondition failed: {what} in precondition: {wanted}, {what} in object meta: {found}");
+                let lead =
+                    if self.release.has(Change::LowercasePreconditions) { "precondition" } else { "Precondition" };
+                let why = format!("{lead} failed: {what} in precondition: {wanted}, {what} in object meta: {found}");
                 ApiError::conflict(self.qualified(), object.name(), why)
             } else {
                 let why = format!(

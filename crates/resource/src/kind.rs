@@ -73,7 +73,7 @@ pub trait Kind: Send + Sync {
         Ok(false)
     }
 
-    /// Changes when `decode` might; equal for two versions that decode alike. Built-in kinds never change.
+    /// Changes when `decode` might; equal for two versions that decode alike.
     fn schema_hash(&self) -> u64 {
         0
     }

@@ -1,6 +1,6 @@
 //! One version of one kind, as the API serves it.
 
-use crdplane_object::{Qualified, Str, api_version};
+use crdplane_object::{Qualified, Release, Str, api_version};
 
 use crate::Kind;
 
@@ -66,6 +66,7 @@ pub struct Subresource {
 }
 
 pub struct Resource {
+    pub release: Release,
     pub group: Str,
     pub version: Str,
     pub api_version: Str,
@@ -95,8 +96,9 @@ pub struct Resource {
 
 impl Resource {
     /// A served, namespaced, built-in resource with every verb and no subresource, to be adjusted.
-    pub fn new(group: &str, version: &str, plural: &str, kind: &str, rules: Box<dyn Kind>) -> Self {
+    pub fn new(release: Release, group: &str, version: &str, plural: &str, kind: &str, rules: Box<dyn Kind>) -> Self {
         Self {
+            release,
             group: group.into(),
             version: version.into(),
             api_version: api_version(group, version),

@@ -1,14 +1,20 @@
 //! The Scale that stands for an object on its `/scale` subresource.
 
-use crdplane_object::{ApiError, FieldError, Map, Path, Qualified, Str, Value, go, metadata, names, value};
+use crdplane_object::release::Change;
+use crdplane_object::{ApiError, FieldError, Map, Path, Qualified, Release, Str, Value, go, metadata, names, value};
 
 use crate::{Resource, ScalePaths};
 
 /// Stands in for replicas that the object does not set, so that a patch which leaves them so can be told.
 pub const UNSET_REPLICAS: i64 = i32::MIN as i64;
 
-fn validate(scale: &Value) -> Result<(), ApiError> {
-    let mut errors = metadata::validate(scale.metadata(), true, names::NameRule::Subdomain, &Path::new("metadata"));
+fn validate(scale: &Value, release: Release) -> Result<(), ApiError> {
+    let (own, path) = (scale.metadata(), Path::new("metadata"));
+    let mut errors = if release.has(Change::ScaleMetadataUnchecked) {
+        metadata::managed_fields(&own["managedFields"], &path.field("managedFields"), release)
+    } else {
+        metadata::validate(own, true, names::NameRule::Subdomain, &path, release)
+    };
     if replicas(scale) < 0 {
         errors.push(FieldError::invalid("spec.replicas", replicas(scale), "must be greater than or equal to 0"));
     }
@@ -69,7 +75,7 @@ impl ScalePaths {
     /// Gives the object the Scale's replicas and resourceVersion.
     pub fn write(&self, resource: &Resource, scale: &Value, object: &mut Value) -> Result<(), ApiError> {
         if !resource.custom {
-            validate(scale)?;
+            validate(scale, resource.release)?;
         }
         if replicas(scale) == UNSET_REPLICAS {
             let path = go::quote(&self.spec_path());

@@ -1,10 +1,8 @@
 //! Kinds that are only ever the body of a request: Scale, TokenRequest, Eviction, Binding and a connection's options.
 
-use std::sync::LazyLock;
-
 use crdplane_facts::Message;
 use crdplane_object::time::Timestamp;
-use crdplane_object::{FieldErrors, Value};
+use crdplane_object::{FieldErrors, PerRelease, Release, Value};
 
 use crate::{Column, DecodeError, Decoded, Kind, Part, Resource, Shape, Traits};
 
@@ -19,15 +17,16 @@ const KINDS: [(&str, &str); 7] = [
 ];
 
 /// The resource that decodes the body of a subresource of this kind.
-pub fn body_of_kind(kind: &str) -> Option<&'static Resource> {
-    static RESOURCES: LazyLock<Vec<Resource>> = LazyLock::new(|| {
+pub fn body_of_kind(kind: &str, release: Release) -> Option<&'static Resource> {
+    static RESOURCES: PerRelease<Vec<Resource>> = PerRelease::new();
+    let resources = RESOURCES.get(release, || {
         let resource = |(group, kind)| {
-            let rules = Unstored(crdplane_facts::find(group, "v1", kind)?);
-            Some(Resource::new(group, "v1", "", kind, Box::new(rules)))
+            let rules = Unstored(crdplane_facts::find(release, group, "v1", kind)?);
+            Some(Resource::new(release, group, "v1", "", kind, Box::new(rules)))
         };
         KINDS.into_iter().filter_map(resource).collect()
     });
-    RESOURCES.iter().find(|resource| resource.kind == kind)
+    resources.iter().find(|resource| resource.kind == kind)
 }
 
 struct Unstored(&'static Message);

@@ -70,13 +70,13 @@ impl Resource {
             }
         }
         let mut errors = self.check_metadata(object);
-        errors.extend(metadata::validate_update(object.metadata(), old.metadata(), &METADATA));
+        errors.extend(metadata::validate_update(object.metadata(), old.metadata(), &METADATA, self.release));
         errors.extend(self.rules.validate_update(object, old, part, warnings));
         self.verdict(object, Some(old), part, errors).map(|more| warnings.extend(more))
     }
 
     fn check_metadata(&self, object: &Value) -> FieldErrors {
-        metadata::validate(object.metadata(), self.namespaced, NameRule::PathSegment, &METADATA)
+        metadata::validate(object.metadata(), self.namespaced, NameRule::PathSegment, &METADATA, self.release)
     }
 
     fn verdict(

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crdplane_object::{Value, names, value, yaml};
+use crdplane_object::{Release, Value, names, value, yaml};
 use crdplane_operator::Operator;
 use crdplane_schema::Schema;
 
@@ -164,7 +164,8 @@ fn sample_of(kind: &Kind, given: Option<&Value>) -> Value {
     if let Some(given) = given {
         return complete(given.clone());
     }
-    let candidates: Vec<_> = sample::candidates(&Schema::new(kind.schema)).into_iter().map(complete).collect();
+    let candidates: Vec<_> =
+        sample::candidates(&Schema::new(kind.schema, Release::NEWEST)).into_iter().map(complete).collect();
     let accepted = candidates.iter().find(|&sample| verdict::create(&kind.rules, sample.clone()).is_ok());
     accepted.or(candidates.first()).cloned().unwrap_or_default()
 }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crdplane_object::{Str, Value};
+use crdplane_object::{Release, Str, Value};
 use crdplane_re2::Regex;
 
 use crate::Schema;
@@ -34,9 +34,9 @@ pub struct Constraints {
 
 impl Constraints {
     /// `None` if `source` has no such keyword.
-    pub(crate) fn new(source: &Value) -> Option<Self> {
+    pub(crate) fn new(source: &Value, release: Release) -> Option<Self> {
         let mut constraints = Self::default();
-        let read = source.entries().filter(|(keyword, value)| constraints.read(keyword, value)).count();
+        let read = source.entries().filter(|(keyword, value)| constraints.read(keyword, value, release)).count();
         (read > 0).then_some(constraints)
     }
 
@@ -45,8 +45,8 @@ impl Constraints {
         (!self.pattern.is_empty()).then(|| self.regex.get_or_init(|| Regex::new(&self.pattern).map_err(Box::new)))
     }
 
-    fn read(&mut self, keyword: &str, value: &Value) -> bool {
-        let schemas = || value.items().iter().map(Schema::new).collect();
+    fn read(&mut self, keyword: &str, value: &Value, release: Release) -> bool {
+        let schemas = || value.items().iter().map(|source| Schema::new(source, release)).collect();
         match keyword {
             "required" => self.required = value.strings().map(Str::from).collect(),
             "enum" => self.allowed = value.items().into(),
@@ -65,7 +65,7 @@ impl Constraints {
             "allOf" => self.all_of = schemas(),
             "anyOf" => self.any_of = schemas(),
             "oneOf" => self.one_of = schemas(),
-            "not" if !value.is_null() => self.not = Some(Schema::new(value).into()),
+            "not" if !value.is_null() => self.not = Some(Schema::new(value, release).into()),
             _ => return false,
         }
         true

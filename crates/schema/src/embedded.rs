@@ -2,7 +2,7 @@
 
 use crdplane_facts::{TypeError, normalise, object_meta};
 use crdplane_object::names::{self, NameRule};
-use crdplane_object::{FieldError, FieldErrors, Map, Path, Value, metadata};
+use crdplane_object::{FieldError, FieldErrors, Map, Path, Release, Value, metadata};
 
 use crate::Schema;
 
@@ -33,7 +33,7 @@ impl Schema {
             return;
         }
         if let Some(resource) = value.as_map().filter(|_| include_root || self.embedded_resource) {
-            validate_resource(resource, path, errors);
+            validate_resource(resource, path, self.release, errors);
         }
         for (key, entry) in value.entries() {
             if let Some((schema, path)) = self.step(path, key) {
@@ -119,7 +119,7 @@ fn canonical(metadata: &Value) -> Result<(Value, Vec<String>), TypeError> {
     Ok((value, unknown))
 }
 
-fn validate_resource(resource: &Map, path: &Path, errors: &mut FieldErrors) {
+fn validate_resource(resource: &Map, path: &Path, release: Release, errors: &mut FieldErrors) {
     let mut check = |key, complaint: fn(&str) -> Option<String>| {
         let Some(value) = resource.get(key) else { return errors.push(FieldError::required(path.field(key), "")) };
         let detail = match value.as_str() {
@@ -145,7 +145,7 @@ fn validate_resource(resource: &Map, path: &Path, errors: &mut FieldErrors) {
                 metadata.set("name", "unnamed");
             }
             let namespaced = !metadata["namespace"].text().is_empty();
-            errors.extend(metadata::validate(&metadata, namespaced, NameRule::PathSegment, &path));
+            errors.extend(metadata::validate(&metadata, namespaced, NameRule::PathSegment, &path, release));
         }
     }
 }

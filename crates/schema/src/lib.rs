@@ -20,5 +20,5 @@ mod validate;
 pub use constraints::Constraints;
 pub use correlate::OldItems;
 pub use defaults::TooManyDefaults;
-pub use formats::is_known_format;
+pub use formats::is_unrecognised_format;
 pub use schema::{Additional, ListType, Rule, Schema, Type, Uses};

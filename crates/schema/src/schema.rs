@@ -1,6 +1,7 @@
 //! The compiled form of an `openAPIV3Schema`.
 
-use crdplane_object::{Str, Value};
+use crdplane_object::release::Change;
+use crdplane_object::{Release, Str, Value};
 
 use crate::{Constraints, formats};
 
@@ -69,6 +70,7 @@ pub struct Rule {
 /// A node of a structural schema, without its prose.
 #[derive(Debug, Clone, Default)]
 pub struct Schema {
+    pub release: Release,
     pub ty: Type,
     /// As written, whether or not it is a format that is checked.
     pub format: Str,
@@ -105,10 +107,14 @@ pub struct Uses {
 
 impl Schema {
     /// Compiles a schema in its JSON form. Anything malformed is ignored: a CRD's own validation refuses it.
-    pub fn new(source: &Value) -> Self {
-        let mut schema = Self { constraints: Constraints::new(source).map(Box::new), ..Self::default() };
+    pub fn new(source: &Value, release: Release) -> Self {
+        let constraints = Constraints::new(source, release).map(Box::new);
+        let mut schema = Self { release, constraints, ..Self::default() };
         for (keyword, value) in source.entries() {
             schema.read(keyword, value);
+        }
+        if !release.has(Change::NumberFormats) || matches!(schema.ty, Type::Any | Type::String) {
+            schema.checked_format = formats::check_for(&schema.format, release);
         }
         let own = Uses {
             rules: !schema.rules.is_empty(),
@@ -126,19 +132,20 @@ impl Schema {
     }
 
     fn read(&mut self, keyword: &str, value: &Value) {
+        let release = self.release;
         match (keyword, value) {
             ("type", _) => self.ty = Type::named(value.text()),
-            ("format", Value::String(name)) => {
-                (self.format, self.checked_format) = (name.clone(), formats::check_for(name))
-            }
+            ("format", Value::String(name)) => self.format = name.clone(),
             ("nullable", _) => self.nullable = value.is_true(),
             ("default", _) if !value.is_null() => self.default = Some(Box::new(value.clone())),
             ("properties", Value::Map(map)) => {
-                self.properties = map.iter().map(|(name, source)| (name.into(), Self::new(source))).collect();
+                self.properties = map.iter().map(|(name, source)| (name.into(), Self::new(source, release))).collect();
             }
             ("additionalProperties", Value::Bool(allowed)) => self.additional = Additional::Bool(*allowed),
-            ("additionalProperties", Value::Map(_)) => self.additional = Additional::Schema(Self::new(value).into()),
-            ("items", Value::Map(_)) => self.items = Some(Self::new(value).into()),
+            ("additionalProperties", Value::Map(_)) => {
+                self.additional = Additional::Schema(Self::new(value, release).into())
+            }
+            ("items", Value::Map(_)) => self.items = Some(Self::new(value, release).into()),
             ("x-kubernetes-preserve-unknown-fields", _) => self.preserve_unknown_fields = value.is_true(),
             ("x-kubernetes-embedded-resource", _) => self.embedded_resource = value.is_true(),
             ("x-kubernetes-int-or-string", _) => self.int_or_string = value.is_true(),
@@ -156,6 +163,12 @@ impl Schema {
     pub fn constraints(&self) -> &Constraints {
         static NONE: std::sync::LazyLock<Constraints> = std::sync::LazyLock::new(Constraints::default);
         self.constraints.as_deref().unwrap_or_else(|| &NONE)
+    }
+
+    /// The `format`, if it bounds this schema's numbers.
+    pub(crate) fn number_format(&self) -> Option<&str> {
+        let is_known = formats::is_for_numbers(self.ty.name(), &self.format);
+        (is_known && self.release.has(Change::NumberFormats)).then_some(&self.format)
     }
 
     pub(crate) const fn has_constraints(&self) -> bool {

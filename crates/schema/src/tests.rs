@@ -1,6 +1,6 @@
 //! Laws of the passes. Their verdicts and messages are pinned by the scenarios in `conformance/scenarios/schema`.
 
-use crdplane_object::{FieldErrors, Map, Path, Value, value};
+use crdplane_object::{FieldErrors, Map, Path, Release, Value, value};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -8,11 +8,14 @@ use crate::{OldItems, Schema, formats};
 
 fn schema() -> Schema {
     let item = value!({"type": "object", "properties": {"a": {"type": "integer", "default": 1}, "b": {"maximum": 1}}});
-    Schema::new(&value!({"type": "object", "required": ["b"], "properties": {
-        "a": {"type": "array", "items": item.clone(), "maxItems": 1},
-        "b": {"type": "object", "additionalProperties": item.clone(), "default": {"c": {}}},
-        "c": item,
-    }}))
+    Schema::new(
+        &value!({"type": "object", "required": ["b"], "properties": {
+            "a": {"type": "array", "items": item.clone(), "maxItems": 1},
+            "b": {"type": "object", "additionalProperties": item.clone(), "default": {"c": {}}},
+            "c": item,
+        }}),
+        Release::NEWEST,
+    )
 }
 
 fn values() -> impl Strategy<Value = Value> {
@@ -57,7 +60,7 @@ proptest! {
 
     #[test]
     fn short_and_long_sets_have_the_same_duplicates(items in prop::collection::vec(values(), 0..12)) {
-        let set = Schema::new(&value!({"type": "array", "x-kubernetes-list-type": "set"}));
+        let set = Schema::new(&value!({"type": "array", "x-kubernetes-list-type": "set"}), Release::NEWEST);
         let padded: Value = items.iter().cloned().chain((100..120).map(Value::Int)).collect();
         let duplicates = |list: &Value| errors(|errors| set.validate_lists(list, &Path::Root, errors));
         prop_assert_eq!(duplicates(&items.into()), duplicates(&padded));
@@ -73,7 +76,8 @@ proptest! {
 
 #[test]
 fn an_item_correlates_with_the_first_old_one_that_has_its_key() {
-    let list = Schema::new(&value!({"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["id"]}));
+    let list =
+        Schema::new(&value!({"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["id"]}), Release::NEWEST);
     for length in [8, 40] {
         let old: Value = (0..length).map(|place| value!({"id": place / 2, "place": place})).collect();
         let stored = OldItems::new(&list, &old);

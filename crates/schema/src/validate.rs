@@ -105,7 +105,7 @@ impl<'p> Walk<'p> {
         }
         match value {
             Value::String(text) => self.check_string(schema, text, path),
-            Value::Int(_) | Value::Float(_) => self.check_number(schema.constraints(), value, path),
+            Value::Int(_) | Value::Float(_) => self.check_number(schema, value, path),
             Value::List(items) => self.check_list(schema, items, old, path),
             _ => {}
         }

@@ -70,7 +70,7 @@ impl Gate {
         *entry = cluster.journal.open(|| recording::describe(request, action, version, user, cluster.clock.now()));
         let mut user = caller.map_err(Stop::Refused)?;
         if impersonation::is_asked_for(request) {
-            user = Box::pin(impersonate(&cluster.authorizer, request, &user)).await.map_err(Stop::Refused)?.into();
+            user = Box::pin(impersonate(cluster, request, action, &user)).await.map_err(Stop::Refused)?.into();
             entry.iter_mut().for_each(|open| open.entry.impersonated = Some(user.clone()));
         }
         let open = entry.as_mut().filter(|open| open.detail >= Detail::Request);

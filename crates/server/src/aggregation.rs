@@ -17,7 +17,7 @@ use backend::{Backend, Dialer};
 use crdplane_cluster::Cluster;
 use crdplane_cluster::resources::API_SERVICES;
 use crdplane_controllers::{Controller, Next, Queue, Runner};
-use crdplane_object::{ApiError, Str, Value};
+use crdplane_object::{ApiError, Release, Str, Value};
 use crdplane_store::{Change, ChangeKind, Object};
 pub use documents::{Documents, Swagger, merge_v2};
 pub use identity::FrontProxy;
@@ -136,7 +136,8 @@ impl Aggregator {
         let name = &stored.key().name;
         // Most are local, and need not be parsed to learn that.
         let may_be_remote = exists && memchr::memmem::find(stored.as_json(), br#""service":"#).is_some();
-        let service = may_be_remote.then(|| stored.value()).filter(|service| is_remote(&service["spec"]));
+        let service =
+            may_be_remote.then(|| stored.value()).filter(|service| is_remote(&service["spec"], self.cluster.release()));
         let is_same = match (remotes.get(name), &service) {
             (Some(remote), Some(service)) => remote.uid == service.uid() && remote.backend.spec == service["spec"],
             (None, None) => return,
@@ -203,10 +204,12 @@ impl Controller for Aggregator {
 }
 
 /// The server's own APIs cannot be taken over, so a bad APIService can always be deleted.
-fn is_remote(spec: &Value) -> bool {
+fn is_remote(spec: &Value, release: Release) -> bool {
     let (group, version) = (spec["group"].text(), spec["version"].text());
     !spec["service"].is_null()
-        && !crdplane_builtins::resources().iter().any(|resource| resource.group == group && resource.version == version)
+        && !crdplane_builtins::resources(release)
+            .iter()
+            .any(|resource| resource.group == group && resource.version == version)
 }
 
 fn read(service: &Value, dialer: &Arc<Dialer>, stopping: &CancellationToken) -> Remote {

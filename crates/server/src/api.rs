@@ -123,7 +123,7 @@ impl Api {
         match segments.as_slice() {
             ["healthz" | "livez" | "readyz", ..] => Ok(self.health.check(request, &segments).await),
             ["metrics"] => self.metrics.page(),
-            ["version"] => fixed(request, JSON).map(|()| health::version()),
+            ["version"] => fixed(request, JSON).map(|()| health::version(self.gate.cluster.release())),
             ["version", ..] => Err(reply::no_such_resource()),
             ["api" | "apis", ..] | [""] => self.discovery.handle(request, &segments),
             ["openapi", rest @ ..] => self.openapi.handle(request, rest).await,

@@ -10,9 +10,10 @@ use crdplane_cluster::DEFAULT_MAX_OBJECT_BYTES;
 use crdplane_cluster::faults::Faults;
 use crdplane_cluster::journal::Reader;
 use crdplane_cluster::kinds::service::{AddressRange, PortRange};
+use crdplane_cluster::registry::RuntimeConfig;
 use crdplane_controllers::Runtime;
 use crdplane_object::time::Clock;
-use crdplane_object::{Ids, Str};
+use crdplane_object::{Ids, Release, Str};
 use crdplane_store::EtcdConfig;
 
 use crate::outbound::ServiceAddress;
@@ -35,6 +36,9 @@ pub struct KeyPairFiles {
 
 /// The issuer of service account tokens, as in a default cluster.
 pub const DEFAULT_ISSUER: &str = "https://kubernetes.default.svc.cluster.local";
+
+/// The SQLite file in a data folder.
+pub const STORE_FILE: &str = "store.db";
 
 pub const OPERATOR: &str = "operator";
 
@@ -202,6 +206,18 @@ pub struct Pods {
     pub runtime: Option<Arc<dyn Runtime>>,
 }
 
+/// Which Kubernetes to answer as.
+#[derive(Debug, Clone, Default)]
+pub struct ReleaseChoice {
+    /// Outweighs the store's release, and moves the store to this one.
+    pub named: Option<Release>,
+    /// For a new store, if none is named.
+    pub preferred: Release,
+    /// Each as `NAME=true` or `NAME=false`.
+    pub feature_gates: Vec<String>,
+    pub runtime_config: RuntimeConfig,
+}
+
 /// The default is a throw-away server on a free port of loopback.
 #[derive(Debug, Clone)]
 pub struct Config {
@@ -247,8 +263,7 @@ pub struct Config {
     /// Give workloads Pods, and report those as running.
     pub simulate_workloads: bool,
     pub pods: Pods,
-    /// Built-in API versions and resources not to serve, as `builtin_types` takes them.
-    pub withheld_apis: Vec<String>,
+    pub release: ReleaseChoice,
     pub collect_garbage: bool,
     pub delete_namespaces: bool,
     /// Where the times and the identifiers in objects come from.
@@ -285,7 +300,7 @@ impl Default for Config {
             event_lifetime: Duration::from_hours(1),
             simulate_workloads: false,
             pods: Pods::default(),
-            withheld_apis: Vec::new(),
+            release: ReleaseChoice::default(),
             collect_garbage: true,
             delete_namespaces: true,
             clock: Clock::default(),

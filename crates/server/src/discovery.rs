@@ -204,7 +204,8 @@ fn root(served: &Discovery) -> Value {
         "/openid/v1/jwks",
         "/version",
     ];
-    let mut paths: Vec<_> = fixed.map(String::from).into_iter().chain(health::paths()).collect();
+    let mut paths: Vec<_> =
+        fixed.map(String::from).into_iter().chain(health::paths(served.registry.release())).collect();
     for group in Group::named(served) {
         paths.push(format!("/apis/{}", group.name));
         paths.extend(group.versions.iter().map(|version| format!("/apis/{}/{version}", group.name)));

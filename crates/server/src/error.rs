@@ -4,7 +4,8 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
-use crdplane_object::ApiError;
+use crdplane_object::release::{GateError, UnknownRelease};
+use crdplane_object::{ApiError, Release};
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -25,6 +26,17 @@ pub enum Error {
     Metrics(#[from] prometheus::Error),
     #[error(transparent)]
     Store(#[from] crdplane_store::OpenError),
+    #[error(transparent)]
+    Gate(#[from] GateError),
+    #[error("the store is on a release that this crdplane does not have: {0}")]
+    Release(#[from] UnknownRelease),
+    #[error(
+        "the store is on Kubernetes {from}, and {count} of its objects would lose data on {to}: {examples}. \
+         Change or delete those first, or restore the snapshot from before the upgrade"
+    )]
+    StepBack { from: Release, to: Release, count: usize, examples: String },
+    #[error("a snapshot is saved before a store changes its release: give --data-dir as a place for it")]
+    NoPlaceForSnapshot,
     #[error("cannot create the server's own objects: {0}")]
     Bootstrap(#[from] ApiError),
     #[error(transparent)]

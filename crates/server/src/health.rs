@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use crdplane_object::{go, value};
+use crdplane_object::release::Change;
+use crdplane_object::{Release, go, value};
 use crdplane_store::Store;
 use tokio_util::sync::CancellationToken;
 
@@ -12,9 +13,12 @@ use crate::http::reply::{self, Reply};
 use crate::http::request::Request;
 
 /// The Kubernetes release whose answers the server gives, and its own.
-pub const GIT_VERSION: &str = concat!("v1.34.3+crdplane.", env!("CARGO_PKG_VERSION"));
+pub fn git_version(release: Release) -> String {
+    format!("v{}+crdplane.{}", release.patch_version(), env!("CARGO_PKG_VERSION"))
+}
 
 pub struct Health {
+    pub release: Release,
     pub store: Store,
     pub stopping: CancellationToken,
 }
@@ -32,43 +36,51 @@ enum Check {
 const START_HOOKS: &str = "start-apiserver-admission-initializer generic-apiserver-start-informers \
     priority-and-fairness-config-consumer priority-and-fairness-filter storage-object-count-tracker-hook \
     start-apiextensions-informers start-apiextensions-controllers crd-informer-synced \
-    start-system-namespaces-controller start-cluster-authentication-info-controller \
+    start-system-namespaces-controller peer-endpoint-reconciler-controller start-cluster-authentication-info-controller \
     start-kube-apiserver-identity-lease-controller start-kube-apiserver-identity-lease-garbage-collector \
-    start-legacy-token-tracking-controller start-service-ip-repair-controllers rbac/bootstrap-roles \
+    storage-readiness start-legacy-token-tracking-controller start-service-ip-repair-controllers rbac/bootstrap-roles \
     scheduling/bootstrap-system-priority-classes priority-and-fairness-config-producer bootstrap-controller \
     start-kubernetes-service-cidr-controller start-kube-aggregator-informers \
     apiservice-status-local-available-controller apiservice-status-remote-available-controller \
     apiservice-registration-controller apiservice-discovery-controller kube-apiserver-autoregistration";
 const LATE_START_HOOKS: &str = "apiservice-openapi-controller apiservice-openapiv3-controller";
 
-fn checks(probe: &str) -> Vec<(String, Check)> {
+const LATER_CHECKS: [&str; 3] = [
+    "loopback-serving-certificate",
+    "poststarthook/peer-endpoint-reconciler-controller",
+    "poststarthook/storage-readiness",
+];
+
+fn checks(probe: &str, release: Release) -> Vec<(String, Check)> {
     let hooks = |names: &'static str| names.split(' ').map(|name| (format!("poststarthook/{name}"), Check::Started));
     let for_readiness = |name: &str, check| (probe == "readyz").then(|| (name.to_owned(), check));
     // A restart mends no store, so a store that fails leaves the server alive.
     let store = if probe == "livez" { Check::Started } else { Check::Store };
-    let first = [("ping", Check::Started), ("log", Check::Started), ("etcd", store)]
+    let first = [("ping", Check::Started), ("log", Check::Started), (LATER_CHECKS[0], Check::Started), ("etcd", store)]
         .map(|(name, check)| (name.to_owned(), check));
     first
         .into_iter()
+        .filter(|(name, _)| probe != "readyz" || name != LATER_CHECKS[0])
         .chain(for_readiness("etcd-readiness", Check::Store))
         .chain(for_readiness("informer-sync", Check::Started))
         .chain(hooks(START_HOOKS))
         .chain([("autoregister-completion".to_owned(), Check::Started)])
         .chain(hooks(LATE_START_HOOKS))
         .chain(for_readiness("shutdown", Check::NotStopping))
+        .filter(|(name, _)| release.has(Change::MoreHealthChecks) || !LATER_CHECKS.contains(&name.as_str()))
         .collect()
 }
 
 /// Those of the probes and of their checks.
-pub fn paths() -> impl Iterator<Item = String> {
-    ["healthz", "livez", "readyz"].into_iter().flat_map(|probe| {
-        checks(probe).into_iter().map(move |(name, _)| format!("/{probe}/{name}")).chain([format!("/{probe}")])
+pub fn paths(release: Release) -> impl Iterator<Item = String> {
+    ["healthz", "livez", "readyz"].into_iter().flat_map(move |probe| {
+        checks(probe, release).into_iter().map(move |(name, _)| format!("/{probe}/{name}")).chain([format!("/{probe}")])
     })
 }
 
 impl Health {
     pub async fn check(&self, request: &Request<'_>, segments: &[&str]) -> Reply {
-        let (probe, only, mut checks) = (segments[0], segments[1..].join("/"), checks(segments[0]));
+        let (probe, only, mut checks) = (segments[0], segments[1..].join("/"), checks(segments[0], self.release));
         checks.retain(|(name, _)| only.is_empty() || *name == only && !request.path.ends_with('/'));
         let is_store_ready = probe == "livez" || self.store.ready().await.is_ok();
         let passes = |check: Check| match check {
@@ -106,7 +118,7 @@ impl Health {
     }
 }
 
-pub fn version() -> Reply {
+pub fn version(release: Release) -> Reply {
     use std::env::consts::{ARCH, OS};
     let os = if OS == "macos" { "darwin" } else { OS };
     let architecture = match ARCH {
@@ -115,9 +127,9 @@ pub fn version() -> Reply {
         other => other,
     };
     let version = value!({
-        "major": "1", "minor": "34", "emulationMajor": "1", "emulationMinor": "34",
-        "minCompatibilityMajor": "1", "minCompatibilityMinor": "33",
-        "gitVersion": GIT_VERSION, "gitCommit": "", "gitTreeState": "", "buildDate": "1970-01-01T00:00:00Z",
+        "major": "1", "minor": release.minor().to_string(), "emulationMajor": "1", "emulationMinor": release.minor().to_string(),
+        "minCompatibilityMajor": "1", "minCompatibilityMinor": (release.minor() - 1).to_string(),
+        "gitVersion": git_version(release), "gitCommit": "", "gitTreeState": "", "buildDate": "1970-01-01T00:00:00Z",
         "goVersion": "", "compiler": "rustc", "platform": format!("{os}/{architecture}"),
     });
     reply::encoded(200, &version, Media { pretty: true, ..Media::default() })

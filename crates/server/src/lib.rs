@@ -28,6 +28,7 @@ mod outbound;
 mod pki;
 mod pods;
 mod recording;
+mod release;
 mod reload;
 mod server;
 mod tokens;
@@ -35,16 +36,16 @@ mod verbs;
 
 pub use config::{
     Access, AuditLog, AuthorizationMode, AuthorizationWebhook, Config, DEFAULT_ISSUER, KeyPairFiles, Limits, OPERATOR,
-    Oidc, Pods, REVIEW_TIMEOUT, ReviewVersion, Storage, TokenWebhook,
+    Oidc, Pods, REVIEW_TIMEOUT, ReleaseChoice, ReviewVersion, STORE_FILE, Storage, TokenWebhook,
 };
 pub use crdplane_admission::{AdmissionPlugins, PluginError};
 pub use crdplane_cluster::DEFAULT_MAX_OBJECT_BYTES;
 pub use crdplane_cluster::faults::{FaultRule, FaultRuleError, FaultRules, Faults};
 pub use crdplane_cluster::kinds::service::{AddressRange, PortRange, RangeError};
-pub use crdplane_cluster::registry::builtin_types;
+pub use crdplane_cluster::registry::RuntimeConfig;
 pub use encryption::read_keyring;
 pub use error::Error;
-pub use health::GIT_VERSION;
+pub use health::git_version;
 pub use outbound::ServiceAddress;
-pub use server::{STACK_BYTES, STORE_FILE, Server};
+pub use server::{STACK_BYTES, Server};
 pub use tokens::oidc::ALGORITHMS as OIDC_ALGORITHMS;

@@ -14,7 +14,7 @@ use prometheus::{
     Histogram, HistogramOpts, HistogramVec, IntCounter, IntCounterVec, IntGauge, IntGaugeVec, Opts, TextEncoder,
 };
 
-use crate::health::GIT_VERSION;
+use crate::health::git_version;
 use crate::http::reply::{self, Reply};
 
 /// Upper bounds in seconds: those that dashboards for kube-apiserver name, after three of our own.
@@ -81,7 +81,9 @@ impl Metrics {
             page.register(Box::new(gauge))
         };
         let build = Opts::new("kubernetes_build_info", "The server's version, in the labels.");
-        gauge(build.const_label("git_version", GIT_VERSION).const_label("major", "1").const_label("minor", "34"), 1)?;
+        let release = self.registry.release();
+        let build = build.const_label("git_version", git_version(release)).const_label("major", "1");
+        gauge(build.const_label("minor", release.minor().to_string()), 1)?;
         gauge(Opts::new("process_start_time_seconds", "When the server started."), self.started.as_second())?;
         if let Some(bytes) = resident_bytes() {
             gauge(Opts::new("process_resident_memory_bytes", "Memory in use."), bytes)?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use crdplane_cluster::registry::{Endpoint, Registry};
-use crdplane_object::{ApiError, Map, json, value};
+use crdplane_object::{ApiError, Map, Release, json, value};
 use crdplane_openapi::{Dialect, Document, to_protobuf};
 use http::header::{ACCEPT, CACHE_CONTROL, CONTENT_TYPE, ETAG, IF_NONE_MATCH, LOCATION, VARY};
 use http::{HeaderName, HeaderValue};
@@ -55,10 +55,14 @@ impl Subject {
         subjects
     }
 
+    fn release(&self) -> Release {
+        self.endpoints.first().map(|endpoint| endpoint.resource.release).unwrap_or_default()
+    }
+
     /// Names a document by what goes into it, so that neither the index nor a revalidation builds one.
     fn tag(&self, format: Format) -> String {
         let mut hasher = DefaultHasher::new();
-        (env!("CARGO_PKG_VERSION"), format).hash(&mut hasher);
+        (env!("CARGO_PKG_VERSION"), self.release(), format).hash(&mut hasher);
         for Endpoint { resource, custom, .. } in self.endpoints.iter().map(Arc::as_ref) {
             let spec = custom.as_ref().map(|custom| (&custom.definition.uid, custom.definition.generation));
             (&resource.api_version, &resource.plural, &resource.kind, &resource.list_kind, spec).hash(&mut hasher);
@@ -68,7 +72,8 @@ impl Subject {
     }
 
     fn build(&self, format: Format) -> Result<Bytes, ApiError> {
-        let mut document = Document::new(if format == Format::V3Json { Dialect::V3 } else { Dialect::V2 });
+        let mut document =
+            Document::new(if format == Format::V3Json { Dialect::V3 } else { Dialect::V2 }, self.release());
         for endpoint in &self.endpoints {
             let definition = endpoint.custom.as_ref().map(|custom| json::parse(&custom.definition.stored));
             document.add(&endpoint.resource, definition.transpose().map_err(ApiError::internal)?.as_ref());

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use crdplane_cluster::access::{Action, User};
 use crdplane_cluster::journal::{Detail, Entry, Exchange, OpenEntry, Target};
-use crdplane_object::Value;
 use crdplane_object::time::Timestamp;
+use crdplane_object::{Release, Value};
 use crdplane_resource::FieldValidation;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use http::HeaderValue;
@@ -86,6 +86,6 @@ async fn note_bodies(open: &mut OpenEntry, request: &Request<'_>, sent: Option<&
 }
 
 fn parse(encoding: Encoding, body: &[u8]) -> Option<Value> {
-    let (value, _) = encoding.parse(body, FieldValidation::Ignore).ok()?;
+    let (value, _) = encoding.parse(body, FieldValidation::Ignore, Release::NEWEST).ok()?;
     matches!(value, Value::Map(_) | Value::List(_)).then_some(value)
 }

@@ -12,7 +12,7 @@ use crdplane_cluster::kinds::service::Allocator;
 use crdplane_cluster::registry::Registry;
 use crdplane_cluster::{Cluster, Pipeline, kinds};
 use crdplane_controllers::{DefaultAccount, Definitions, Runner, SimulationSettings};
-use crdplane_object::{ApiError, Value};
+use crdplane_object::{ApiError, Release, Value};
 use crdplane_store::{Durability, Store, prepare_data_folder};
 use parking_lot::RwLock;
 use tokio_util::sync::CancellationToken;
@@ -21,13 +21,13 @@ use crate::access::Gate;
 use crate::aggregation::{Aggregator, FrontProxy};
 use crate::api::Api;
 use crate::audit::Audit;
-use crate::config::{Config, OPERATOR, Storage};
+use crate::config::{Config, OPERATOR, STORE_FILE, Storage};
 use crate::credentials::{Credentials, Expiry, Issued};
 use crate::discovery::Discovery;
 use crate::encryption::read_keyring;
 use crate::error::Error;
 use crate::files::{Keep, Saving};
-use crate::health::{GIT_VERSION, Health};
+use crate::health::{Health, git_version};
 use crate::http::listen::{self, Shutdown, Site};
 use crate::http::tls::Tls;
 use crate::kubeconfig::{self, Place};
@@ -37,6 +37,7 @@ use crate::openapi::OpenApi;
 use crate::outbound::{PodNetwork, Resolver, WebhookClient};
 use crate::pki::{self, Authority, Credential};
 use crate::pods::PodStreams;
+use crate::release::{self, Settled};
 use crate::reload::Files;
 use crate::tokens::Tokens;
 use crate::tokens::oidc::{Anonymous, Settings};
@@ -48,8 +49,6 @@ use crate::{authorization, manifests};
 const DRAIN_TIME: Duration = Duration::from_millis(50);
 /// The stack that a server's threads need for the deepest object that is accepted. Only what is touched takes memory.
 pub const STACK_BYTES: usize = 16 * 1024 * 1024;
-/// The SQLite file in a data folder.
-pub const STORE_FILE: &str = "store.db";
 
 /// A running server. Dropping it stops it; [`Server::shutdown`] also waits until it has stopped.
 pub struct Server {
@@ -58,6 +57,7 @@ pub struct Server {
     address: SocketAddr,
     url: String,
     kubeconfig: String,
+    superseded: CancellationToken,
 }
 
 impl Server {
@@ -77,6 +77,8 @@ impl Server {
         let anonymous = if is_open && anonymous == Anonymous::Everywhere { Anonymous::NOWHERE } else { anonymous };
         // The store comes first: its lock is what keeps a second server out of the folder.
         let store = open_store(&config).await?;
+        let settled = release::settle(&config, &store).await?;
+        let superseded = release::superseded(&store, settled.guard.as_ref());
         let (authority, saving_authority) = open_authority(&config)?;
         let cannot_listen = |source| Error::Listen { address: config.listen, source };
         let listener = listen::bind(config.listen).map_err(cannot_listen)?;
@@ -105,7 +107,7 @@ impl Server {
             config.resolve.clone(),
             config.simulate_workloads.then(|| PodNetwork(config.pods.runtime.clone())),
         ));
-        let (cluster, metrics) = open_cluster(&config, store, chain, &resolver)?;
+        let (cluster, metrics) = open_cluster(&config, store, chain, settled, &resolver)?;
         let definitions = Definitions::new(&cluster, config.etcd.is_some());
         let pipeline = Arc::new(build_pipeline(&config, &cluster, &definitions));
         let tokens = Arc::new(Tokens::new(&cluster, &config, &authority, address, issuers)?);
@@ -132,13 +134,18 @@ impl Server {
                 kept: Default::default(),
             },
             openapi: OpenApi::new(cluster.registry.clone(), aggregator.clone()),
-            health: Health { store: cluster.store.clone(), stopping: shutdown.stopping.clone() },
+            health: Health {
+                release: cluster.release(),
+                store: cluster.store.clone(),
+                stopping: shutdown.stopping.clone(),
+            },
             metrics,
             tokens: tokens.clone(),
         };
 
         // From here on, a failure drops the server, and that stops what was started.
-        let server = Self { pipeline: pipeline.clone(), shutdown: shutdown.clone(), address, url, kubeconfig };
+        let server =
+            Self { pipeline: pipeline.clone(), shutdown: shutdown.clone(), address, url, kubeconfig, superseded };
         let announce = || {
             let place = if config.kubeconfig_in_data_folder { Place::DataFolder } else { Place::Anywhere };
             config.kubeconfig_file.iter().try_for_each(|path| kubeconfig::write(path, &server.kubeconfig, place))
@@ -151,7 +158,7 @@ impl Server {
         }
         let runner = Runner::new(cluster.store.clone(), shutdown.stopping.clone());
         aggregator.start(&runner);
-        let settings = controller_settings(&config, credentials);
+        let settings = controller_settings(&config, cluster.release(), credentials);
         let controllers = crdplane_controllers::start(&runner, &pipeline, &definitions, aggregator.clone(), settings);
         let listing = list_certificates(&tokens.credentials, &administrators);
         tokio::try_join!(controllers, aggregator.publish_identity(), listing)?;
@@ -174,6 +181,11 @@ impl Server {
 
     pub const fn pipeline(&self) -> &Arc<Pipeline> {
         &self.pipeline
+    }
+
+    /// Completes when another replica moves the store to another release. This one then writes no more.
+    pub async fn superseded(&self) {
+        self.superseded.cancelled().await;
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -266,9 +278,10 @@ fn open_cluster(
     config: &Config,
     store: Store,
     chain: Vec<Authorization>,
+    Settled { release, guard }: Settled,
     resolver: &Arc<Resolver>,
 ) -> Result<(Arc<Cluster>, Arc<Metrics>), Error> {
-    let registry = Arc::new(Registry::new(&config.withheld_apis));
+    let registry = Arc::new(Registry::new(release, &config.release.runtime_config));
     let metrics = Arc::new(Metrics::new(store.clone(), registry.clone())?);
     let mut readers: Vec<Arc<dyn Reader>> = vec![metrics.clone()];
     readers.extend(config.readers.iter().cloned());
@@ -277,12 +290,13 @@ fn open_cluster(
     }
     let cluster = Cluster {
         registry,
-        authorizer: Authorizer::new(&store, chain),
+        authorizer: Authorizer::new(&store, chain, release),
         webhooks: Box::new(WebhookClient::new(resolver.clone())),
         journal: Journal::new(readers),
         faults: config.faults.clone(),
         clock: config.clock.clone(),
         ids: config.ids.clone(),
+        same_release: guard,
         store,
     };
     Ok((cluster.into(), metrics))
@@ -290,7 +304,7 @@ fn open_cluster(
 
 fn build_pipeline(config: &Config, cluster: &Arc<Cluster>, definitions: &Arc<Definitions>) -> Pipeline {
     let (plugins, skip_unserved_webhooks) = (config.admission_plugins, config.skip_unserved_webhooks);
-    let admission = Chain::new(&cluster.store, crdplane_admission::Settings { plugins, skip_unserved_webhooks });
+    let admission = Chain::new(cluster, crdplane_admission::Settings { plugins, skip_unserved_webhooks });
     let mut hooks = kinds::hooks(Allocator { addresses: config.service_addresses, node_ports: config.node_ports });
     hooks.push(definitions.clone());
     if config.simulate_workloads {
@@ -299,7 +313,11 @@ fn build_pipeline(config: &Config, cluster: &Arc<Cluster>, definitions: &Arc<Def
     Pipeline::new(cluster.clone(), Box::new(admission), &hooks, config.max_object_bytes)
 }
 
-fn controller_settings(config: &Config, credentials: PodCredentials) -> crdplane_controllers::Settings {
+fn controller_settings(
+    config: &Config,
+    release: Release,
+    credentials: PodCredentials,
+) -> crdplane_controllers::Settings {
     crdplane_controllers::Settings {
         collect_garbage: config.collect_garbage,
         delete_namespaces: config.delete_namespaces,
@@ -310,7 +328,7 @@ fn controller_settings(config: &Config, credentials: PodCredentials) -> crdplane
             credentials: Arc::new(credentials),
             runtime: config.pods.runtime.clone(),
             start_delay: config.pods.start_delay,
-            version: GIT_VERSION,
+            version: git_version(release),
         }),
     }
 }

@@ -24,6 +24,7 @@ mod host;
 use std::path::Path;
 use std::sync::Arc;
 
+use crdplane_object::Release;
 use crdplane_object::manifests::{self, Manifest};
 use crdplane_report::{Moment, Recorder};
 use crdplane_server::FaultRules;
@@ -40,27 +41,44 @@ const DEFINITION: &str = "CustomResourceDefinition";
 /// A [`TestServer`] with other settings than the usual.
 #[derive(Debug, Clone, Default)]
 #[must_use]
-pub struct Builder(crdplane_server::Config);
+pub struct Builder {
+    config: crdplane_server::Config,
+    kubernetes_version: Option<String>,
+}
 
 impl Builder {
     /// Whether objects are deleted when their owners are gone. They are by default.
     pub fn collect_garbage(mut self, enabled: bool) -> Self {
-        self.0.collect_garbage = enabled;
+        self.config.collect_garbage = enabled;
         self
     }
 
     /// Whether a deleted namespace is emptied and removed. It is by default; otherwise it stays terminating.
     pub fn delete_namespaces(mut self, enabled: bool) -> Self {
-        self.0.delete_namespaces = enabled;
+        self.config.delete_namespaces = enabled;
+        self
+    }
+
+    /// The release of Kubernetes to answer as, such as `"1.36"`. The default is that in
+    /// `$CRDPLANE_KUBERNETES_VERSION`, or else the newest.
+    pub fn kubernetes_version(self, release: impl Into<String>) -> Self {
+        Self { kubernetes_version: Some(release.into()), ..self }
+    }
+
+    /// Opens or closes one of kube-apiserver's feature gates.
+    pub fn feature_gate(mut self, name: &str, enabled: bool) -> Self {
+        self.config.release.feature_gates.push(format!("{name}={enabled}"));
         self
     }
 
     /// Starts the server. It is ready when this returns.
     pub async fn start(mut self) -> Result<TestServer, Error> {
+        let named = self.kubernetes_version.map_or_else(Release::from_environment, |named| named.parse().map(Some));
+        self.config.release.named = named.map_err(Error::start)?;
         let (recorder, faults) = (Arc::new(Recorder::default()), Arc::new(FaultRules::default()));
-        self.0.readers.push(recorder.clone());
-        self.0.faults = Some(faults.clone());
-        let host = Host::start(self.0).await?;
+        self.config.readers.push(recorder.clone());
+        self.config.faults = Some(faults.clone());
+        let host = Host::start(self.config).await?;
         let kubeconfig = Kubeconfig::from_yaml(host.server().kubeconfig()).map_err(Error::start)?;
         let config = Config::from_custom_kubeconfig(kubeconfig.clone(), &KubeConfigOptions::default()).await;
         // HTTPS_PROXY is not meant for a server in this very process.

@@ -27,9 +27,9 @@ pub fn add(crd: &Value, catalog: &Catalog, findings: &mut Vec<Finding>) {
         }
         if installs {
             review(root, &Path::new(&field), true, findings);
-            cost::warn(root, &field, findings);
+            cost::warn(root, &field, catalog.server.release(), findings);
         } else {
-            cost::explain_refusals(root, &field, findings);
+            cost::explain_refusals(root, &field, catalog.server.release(), findings);
         }
     }
     if installs {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use crdplane_cluster::registry::{Custom, Endpoint};
-use crdplane_object::{Str, Value, api_version, go, json, split_api_version};
+use crdplane_object::{Release, Str, Value, api_version, go, json, split_api_version};
 use crdplane_resource::Resource;
 use crdplane_resource::custom::Definition;
 use crdplane_resource::definition::{self, settle_status};
@@ -27,6 +27,7 @@ pub enum Rank {
     Input,
 }
 
+#[derive(Clone)]
 pub struct Origin {
     pub rank: Rank,
     /// `file:line`.
@@ -70,8 +71,8 @@ fn defined_by(crd: &Value) -> (Str, Str) {
 }
 
 impl Catalog {
-    pub fn new(catalogues: Catalogues) -> Self {
-        Self { server: Offline::default(), catalogues, candidates: BTreeMap::new() }
+    pub fn new(catalogues: Catalogues, release: Release) -> Self {
+        Self { server: Offline::new(release), catalogues, candidates: BTreeMap::new() }
     }
 
     /// CRDs must come in rising rank.
@@ -147,7 +148,8 @@ impl Catalog {
     }
 
     pub fn is_namespaced(&self, group: &str, kind: &str) -> bool {
-        match crdplane_builtins::resources().iter().find(|it| it.kind == kind && it.group == group) {
+        match crdplane_builtins::resources(self.server.release()).iter().find(|it| it.kind == kind && it.group == group)
+        {
             Some(resource) => resource.namespaced,
             None => self.rivals(group, kind).last().is_none_or(|held| held.crd["spec"]["scope"] == "Namespaced"),
         }
@@ -164,7 +166,17 @@ impl Catalog {
 
     #[cold]
     fn unknown(&self, wanted_version: &str, wanted_kind: &str) -> Missing {
-        let builtin = crdplane_builtins::resources().iter().map(|it| (it.api_version.clone(), it.kind.as_str()));
+        let has_it = |release: &Release| crdplane_builtins::find(*release, wanted_version, wanted_kind).is_some();
+        if let Some(later) =
+            Release::all().filter(|it| *it > self.server.release() && !wanted_version.contains("beta")).find(has_it)
+        {
+            let mut missing = unserved(wanted_version, wanted_kind, std::iter::empty());
+            missing.finding.hint = Some(format!("Kubernetes has this kind from {later} on"));
+            return missing;
+        }
+        let builtin =
+            crdplane_builtins::resources(self.server.release()).iter().filter(|it| !it.version.contains("beta"));
+        let builtin = builtin.map(|it| (it.api_version.clone(), it.kind.as_str()));
         let custom = self.candidates.iter().flat_map(|((group, kind), rivals)| {
             let versions = rivals.last().into_iter().flat_map(|held| held.crd["spec"]["versions"].items());
             let served = versions.filter(|version| version["served"].is_true());
@@ -215,7 +227,7 @@ impl Candidate {
         self.endpoints.get_or_init(|| {
             let mut crd = self.accepted(rivals, server)?;
             settle_status(&mut crd, []);
-            Ok(Custom::new(Definition::from_crd(&crd, json::to_vec(&crd).into())).endpoints())
+            Ok(Custom::new(Definition::from_crd(&crd, json::to_vec(&crd).into(), server.release())).endpoints())
         })
     }
 

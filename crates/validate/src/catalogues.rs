@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::{fs, io};
 
 use crdplane_cluster::registry::{Custom, Endpoint};
-use crdplane_object::{Str, Value, json, split_api_version, value};
+use crdplane_object::{Release, Str, Value, json, split_api_version, value};
 use crdplane_resource::custom::Definition;
 use crdplane_resource::definition::settle_status;
 use parking_lot::Mutex;
@@ -26,12 +26,13 @@ pub struct Catalogues {
     templates: Vec<String>,
     version: String,
     is_strict: bool,
+    release: Release,
     /// By API version and kind. They last as long as the process, as the built-in kinds do.
     looked_up: Mutex<HashMap<(Str, Str), &'static OnceLock<Lookup>>>,
 }
 
 impl Catalogues {
-    pub fn new(options: &Options) -> Result<Self, Error> {
+    pub fn new(options: &Options, release: Release) -> Result<Self, Error> {
         // `default` is the catalogue of the built-in kinds.
         let locations = options.schema_locations.iter().filter(|location| *location != "default");
         let templates = locations.map(|it| if it.ends_with("json") { it.clone() } else { format!("{it}{LAYOUT}") });
@@ -42,6 +43,7 @@ impl Catalogues {
                 .as_ref()
                 .filter(|it| *it != "master")
                 .map_or("master".into(), |it| format!("v{it}")),
+            release,
             is_strict: !options.is_lenient,
             looked_up: Mutex::default(),
         };
@@ -78,7 +80,7 @@ impl Catalogues {
             };
             if let Some(bytes) = bytes {
                 let schema = json::parse(&bytes).map_err(|error| format!("its schema is not JSON: {error}"))?;
-                return Ok(endpoint(api_version, kind, &schema));
+                return Ok(endpoint(api_version, kind, &schema, self.release));
             }
         }
         Ok(None)
@@ -106,7 +108,7 @@ impl Catalogues {
 }
 
 /// The kind, as if a CRD with this schema defined it.
-fn endpoint(api_version: &str, kind: &str, schema: &Value) -> Option<Arc<Endpoint>> {
+fn endpoint(api_version: &str, kind: &str, schema: &Value, release: Release) -> Option<Arc<Endpoint>> {
     let ((group, version), plural) = (split_api_version(api_version), format!("{}s", kind.to_lowercase()));
     let mut root = Converter { root: schema, references_left: MAX_REFERENCES }.convert(schema, 0);
     root.set("type", "object");
@@ -121,7 +123,7 @@ fn endpoint(api_version: &str, kind: &str, schema: &Value) -> Option<Arc<Endpoin
         },
     });
     settle_status(&mut crd, []);
-    Custom::new(Definition::from_crd(&crd, json::to_vec(&crd).into())).endpoints().pop()
+    Custom::new(Definition::from_crd(&crd, json::to_vec(&crd).into(), release)).endpoints().pop()
 }
 
 /// From JSON Schema to a CRD's dialect of it.

@@ -12,6 +12,7 @@ use crate::input::{Gap, Piece, batches};
 use crate::parallel::map_in_order;
 use crate::validation::Error;
 
+#[derive(Clone)]
 pub struct Found {
     pub object: Value,
     /// `file:line`.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
+use std::sync::Arc;
 
 use crdplane_object::manifests::{self, Chunk, Document, is_manifest, may_be_secret, may_hold_secret};
 use crdplane_object::{Value, split_api_version};
@@ -28,7 +29,7 @@ const RULES_NOT_RUN: &str = "some validation rules were not checked because the 
 const NO_MANIFEST: &str = "not a manifest";
 
 pub struct Judge {
-    pub options: Options,
+    pub options: Arc<Options>,
     pub catalog: Catalog,
     pub previous: Previous,
     pub surroundings: Surroundings,
@@ -176,8 +177,9 @@ impl Judge {
             () if unknowns::may_be_in(api_version) || unknowns::may_be_in(kind) => {
                 Unchecked::Foreign("its type is not known yet")
             }
-            () if surroundings::is_mutating(object) => {
-                let message = "not checked and not run, because Kubernetes 1.34 does not serve this kind by default";
+            () if surroundings::is_optional(object) => {
+                let message =
+                    "not checked and not run, because Kubernetes does not serve this version of the kind by default";
                 Unchecked::Failed(Finding::new(Code::NotChecked, "kind", message).into())
             }
             () if piece.role != Role::Named && recognise::is_for_a_tool(object) => {

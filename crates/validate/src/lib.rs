@@ -19,6 +19,7 @@ mod parallel;
 mod partial;
 mod previous;
 mod recognise;
+mod releases;
 mod repeats;
 mod report;
 mod settings;

@@ -26,9 +26,9 @@ pub fn governs(object: &Value) -> bool {
     }
 }
 
-/// A MutatingAdmissionPolicy or its binding.
-pub fn is_mutating(object: &Value) -> bool {
-    governs(object) && object.kind().starts_with("MutatingAdmissionPolicy")
+/// A MutatingAdmissionPolicy or its binding, in a version that a cluster serves only if it is told to.
+pub fn is_optional(object: &Value) -> bool {
+    governs(object) && object.kind().starts_with("MutatingAdmissionPolicy") && !object.api_version().ends_with("/v1")
 }
 
 /// An object as a cluster would hold it.
@@ -54,7 +54,7 @@ impl Surroundings {
         if !found.iter().any(asks_something) {
             return Ok(Self::default());
         }
-        let has_mutating_policy = found.iter().any(|it| is_mutating(&it.object));
+        let has_mutating_policy = found.iter().any(|it| is_optional(&it.object));
         let param_types = Vec::from_iter(found.iter().filter_map(|it| it.object["spec"].get("paramKind").cloned()));
         if !param_types.is_empty() {
             let kinds = Vec::from_iter(param_types.iter().map(Value::kind));
@@ -72,7 +72,7 @@ impl Surroundings {
         let cluster_of = |build: Option<&Arc<Build>>| {
             let cluster = clusters.entry(neighbours(build, &residents)).or_insert_with_key(|chosen| {
                 let objects = chosen.iter().map(|index| (&residents[*index].key, &residents[*index].stored));
-                Offline::holding(objects, &definitions).into()
+                Offline::holding(objects, &definitions, catalog.server.release()).into()
             });
             (id_of(build), cluster.clone())
         };
@@ -84,7 +84,7 @@ impl Surroundings {
         self.clusters.get(&build).map(Arc::as_ref)
     }
 
-    /// A mutating policy is not run here, and may mend what the others deny.
+    /// A mutating policy of a beta version is not run here, and may mend what the others deny.
     pub fn doubt_denials(&self, findings: &mut [Finding]) {
         for denial in findings.iter_mut().filter(|finding| self.has_mutating_policy && finding.code == Code::Denied) {
             denial.code = Code::NotChecked;

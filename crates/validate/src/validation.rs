@@ -2,9 +2,10 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crdplane_object::Value;
 use crdplane_object::manifests::LoadError;
+use crdplane_object::{Release, Value};
 use crdplane_repository::{FLUX_GROUP, Problem, Role};
 use crdplane_resource::definition;
 
@@ -16,6 +17,7 @@ use crate::input::{Inputs, Piece, batches, id_of};
 use crate::judge::Judge;
 use crate::parallel::map_in_order;
 use crate::previous::Previous;
+use crate::releases;
 use crate::repeats::Repeats;
 use crate::report::Report;
 use crate::surroundings::{self, Surroundings};
@@ -37,6 +39,8 @@ pub enum Error {
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
+    /// Every document must pass on each of these. With none, on the newest.
+    pub releases: Vec<Release>,
     /// Files, folders and URLs with more CRDs, which get no report of their own.
     pub crds: Vec<PathBuf>,
     /// CRDs that a server has accepted already.
@@ -68,7 +72,8 @@ impl Options {
 
 pub struct Validation {
     inputs: Inputs,
-    judge: Judge,
+    /// One for each release, oldest first.
+    judges: Vec<Judge>,
     documents: u64,
     warnings: Vec<String>,
 }
@@ -80,32 +85,41 @@ impl Validation {
     /// A fault in `paths` becomes a report later. One in what the options name is an error, as every verdict may
     /// depend on it.
     pub fn prepare(paths: &[PathBuf], mut options: Options) -> Result<Self, Error> {
-        let (mut catalog, mut warnings) = (Catalog::new(Catalogues::new(&options)?), Vec::new());
-        let mut old = Inputs::open(&options.old, &options.reading)?;
-        add_crds(gather(old.pieces(), &[definition::KIND], is_crd, Faults::Fail)?, Rank::Old, &mut catalog);
+        options.releases.extend(options.releases.is_empty().then_some(Release::NEWEST));
+        options.releases.sort_unstable();
+        options.releases.dedup();
+        options.reading.release = options.releases.last().copied().unwrap_or_default();
+        let catalog = |release: &Release| Ok(Catalog::new(Catalogues::new(&options, *release)?, *release));
+        let mut catalogs = options.releases.iter().map(catalog).collect::<Result<Vec<_>, Error>>()?;
+        let (mut old, mut warnings) = (Inputs::open(&options.old, &options.reading)?, Vec::new());
+        add_crds(gather(old.pieces(), &[definition::KIND], is_crd, Faults::Fail)?, Rank::Old, &mut catalogs);
         for crd in options.installed_crds.drain(..) {
-            catalog.add(crd, Origin { rank: Rank::Installed, place: "the cluster".to_owned(), build: None });
+            add_crd(crd, Origin { rank: Rank::Installed, place: "the cluster".to_owned(), build: None }, &mut catalogs);
         }
         for path in &options.crds {
-            if add_crds(given_crds(path, &options, &mut warnings)?, Rank::Given, &mut catalog) == 0 {
+            if add_crds(given_crds(path, &options, &mut warnings)?, Rank::Given, &mut catalogs) == 0 {
                 warnings.push(format!("{} holds no CRD", path.display()));
             }
         }
-
         let mut inputs = Inputs::open(paths, &options.reading)?;
         let (mut found, mut documents) = first_reading(&mut inputs)?;
         if found.iter().any(|it| is_flux(&it.object)) && inputs.follow_flux(&options.reading) {
             (found, documents) = first_reading(&mut inputs)?;
         }
-        let (crds, others) = found.into_iter().partition(|it| is_crd(&it.object));
-        add_crds(crds, Rank::Input, &mut catalog);
-        let surroundings = Surroundings::new(others, &mut inputs, &catalog, options.namespace())?;
+        let (crds, others): (_, Vec<_>) = found.into_iter().partition(|it| is_crd(&it.object));
+        add_crds(crds, Rank::Input, &mut catalogs);
 
-        let mut previous = Previous::default();
-        let remember = |found: Found| previous.add(&found.object, &catalog, options.namespace());
+        let (options, mut judges) = (Arc::new(options), Vec::new());
+        for catalog in catalogs {
+            let surroundings = Surroundings::new(others.clone(), &mut inputs, &catalog, options.namespace())?;
+            let (previous, tracer) = (Previous::default(), Tracer::default());
+            judges.push(Judge { options: options.clone(), catalog, previous, surroundings, tracer });
+        }
+        let remember = |found: Found| {
+            judges.iter_mut().for_each(|judge| judge.previous.add(&found.object, &judge.catalog, options.namespace()));
+        };
         gather_each(old.pieces().filter(|it| it.role != Role::Unused), &[""], |_| true, Faults::Fail, remember)?;
-        let judge = Judge { options, catalog, previous, surroundings, tracer: Tracer::default() };
-        Ok(Self { inputs, judge, documents, warnings })
+        Ok(Self { inputs, judges, documents, warnings })
     }
 
     /// How many documents there are. A list counts as one.
@@ -121,9 +135,12 @@ impl Validation {
     /// Calls `consume` with the next reports, in the order of the input, and the number of documents that they cover.
     pub fn run(&mut self, mut consume: impl FnMut(&[Report], u64) -> io::Result<()>) -> io::Result<()> {
         let judge = |batch: Vec<Piece>| {
-            let mut reports = Vec::with_capacity(batch.len());
-            batch.iter().for_each(|piece| self.judge.piece(piece, &mut reports));
-            (reports, batch.len() as u64)
+            let verdicts = self.judges.iter().map(|judge| {
+                let mut reports = Vec::with_capacity(batch.len());
+                batch.iter().for_each(|piece| judge.piece(piece, &mut reports));
+                (judge.catalog.server.release(), reports)
+            });
+            (releases::merge(verdicts.collect()), batch.len() as u64)
         };
         let mut repeats = Repeats::default();
         map_in_order(batches(self.inputs.pieces()), judge, |(mut reports, documents)| {
@@ -155,11 +172,16 @@ fn given_crds(path: &Path, options: &Options, warnings: &mut Vec<String>) -> Res
 }
 
 /// Returns how many there are.
-fn add_crds(mut crds: Vec<Found>, rank: Rank, catalog: &mut Catalog) -> usize {
+fn add_crds(mut crds: Vec<Found>, rank: Rank, catalogs: &mut [Catalog]) -> usize {
     let count = crds.len();
     crds.sort_by_key(|found| found.role != Role::Unused);
     for Found { object, place, build, .. } in crds {
-        catalog.add(object, Origin { rank, place, build: id_of(build.as_ref()) });
+        add_crd(object, Origin { rank, place, build: id_of(build.as_ref()) }, catalogs);
     }
     count
+}
+
+fn add_crd(crd: Value, origin: Origin, catalogs: &mut [Catalog]) {
+    let copies = std::iter::repeat_n((crd, origin), catalogs.len());
+    catalogs.iter_mut().zip(copies).for_each(|(catalog, (crd, origin))| catalog.add(crd, origin));
 }

@@ -11,7 +11,7 @@ use crdplane_cluster::{
     AdmitAll, Call, Cluster, DEFAULT_MAX_OBJECT_BYTES, Edit, MAX_REQUEST_BYTES, Notes, Origin, Pipeline, too_large,
 };
 use crdplane_facts::{object_meta, take_misfits};
-use crdplane_object::{ApiError, Path, Str, Value, json, value};
+use crdplane_object::{ApiError, Path, Release, Str, Value, json, value};
 use crdplane_resource::custom::Definition;
 use crdplane_resource::{Resource, Shape, Verb, remove_repeated_owners};
 use crdplane_store::{Key, Object, Record, Write};
@@ -28,27 +28,30 @@ pub struct Written {
     pub is_decoded: bool,
 }
 
-/// The write sequence of a cluster that stores nothing and allocates no address. The default one has no admission.
+/// The write sequence of a cluster that stores nothing and allocates no address. A new one has no admission.
 pub struct Offline {
     pipeline: Pipeline,
     has_admission: bool,
 }
 
-impl Default for Offline {
-    fn default() -> Self {
-        let pipeline = Pipeline::new(Cluster::offline().into(), Box::new(AdmitAll), &[], DEFAULT_MAX_OBJECT_BYTES);
+impl Offline {
+    pub fn new(release: Release) -> Self {
+        let pipeline =
+            Pipeline::new(Cluster::offline(release).into(), Box::new(AdmitAll), &[], DEFAULT_MAX_OBJECT_BYTES);
         Self { pipeline, has_admission: false }
     }
-}
 
-impl Offline {
+    pub fn release(&self) -> Release {
+        self.pipeline.cluster().release()
+    }
+
     /// One whose admission goes by these objects. The `crds` define the parameters of policies.
-    pub fn holding<'a>(objects: impl Iterator<Item = (&'a Key, &'a Value)>, crds: &[Value]) -> Self {
-        let cluster = Cluster::offline();
+    pub fn holding<'a>(objects: impl Iterator<Item = (&'a Key, &'a Value)>, crds: &[Value], release: Release) -> Self {
+        let cluster = Cluster::offline(release);
         let settings = Settings { plugins: AdmissionPlugins::offline(), ..Settings::default() };
-        let chain = Box::new(Chain::new(&cluster.store, settings));
+        let chain = Box::new(Chain::new(&cluster, settings));
         for crd in crds {
-            cluster.registry.define(crd.name(), Some(Definition::from_crd(crd, json::to_vec(crd).into())));
+            cluster.registry.define(crd.name(), Some(Definition::from_crd(crd, json::to_vec(crd).into(), release)));
         }
         let offline =
             Self { pipeline: Pipeline::new(cluster.into(), chain, &[], DEFAULT_MAX_OBJECT_BYTES), has_admission: true };

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use crdplane_conformance::wait_until;
 use crdplane_conformance::walk::{RECORDING, walk};
-use crdplane_object::value;
+use crdplane_object::{Release, value};
 
 use crate::tools::KUBERNETES;
 use crate::{project, reference};
@@ -25,7 +25,12 @@ pub fn walk_on_reference() -> Result<()> {
 
 /// Each controller runs under its own service account, and so under its default role.
 pub fn controller_manager() -> Result<()> {
-    let mut server = project::serve(&["--apply", &project::path("examples/crontab.yaml").to_string_lossy()])?;
+    // The packaged one needs no build, and asks for the roles of its own release.
+    let mut server = project::serve(&[
+        &format!("--kubernetes-version={}", Release::OLDEST),
+        "--apply",
+        &project::path("examples/crontab.yaml").to_string_lossy(),
+    ])?;
     let mut manager = KUBERNETES.command("kube-controller-manager")?;
     manager.arg("--kubeconfig").arg(server.kubeconfig());
     server.spawn(manager.args(["--secure-port=0", "--use-service-account-credentials"]))?;

@@ -1,7 +1,7 @@
 //! Seeded expressions and schemas: recorded on kube-apiserver, then played on crdplane. `SEED` picks other ones.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -18,18 +18,24 @@ fn seed() -> String {
 }
 
 pub fn expressions() -> Result<()> {
-    let folder = project::path("target/generated/expressions");
+    let folder = empty_folder("expressions")?;
     let mut generator = tools::go("go")?;
     generator.current_dir(project::path("tools/cel-cases")).args(["run", ".", "-seed", &seed(), "-count", COUNT]);
-    fs::create_dir_all(&folder)?;
     fs::write(folder.join("cases.jsonl"), project::output(&mut generator)?)?;
     compare(&folder, &["--expressions", "cases.jsonl"])
 }
 
 pub fn schemas() -> Result<()> {
-    let folder = project::path("target/generated/schemas");
+    compare(&empty_folder("schemas")?, &["--seed", &seed(), "--count", COUNT])
+}
+
+fn empty_folder(name: &str) -> Result<PathBuf> {
+    let folder = project::path("target/generated").join(name);
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
     fs::create_dir_all(&folder)?;
-    compare(&folder, &["--seed", &seed(), "--count", COUNT])
+    Ok(folder)
 }
 
 fn compare(folder: &Path, arguments: &[&str]) -> Result<()> {

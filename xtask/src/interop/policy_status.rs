@@ -5,15 +5,15 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use crdplane_object::value;
 
+use crate::kubernetes;
 use crate::project;
-use crate::tools::KUBERNETES;
 
 const POLICIES: &str = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies";
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub fn check() -> Result<()> {
     let mut server = project::serve(&[])?;
-    let mut controller = KUBERNETES.command("kube-controller-manager")?;
+    let mut controller = kubernetes::command(kubernetes::chosen()?, "kube-controller-manager")?;
     controller.arg("--kubeconfig").arg(server.kubeconfig()).args(["--secure-port=0", "--leader-elect=false"]);
     server.spawn(controller.arg("--controllers=validatingadmissionpolicy-status-controller"))?;
 

@@ -6,15 +6,20 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use crdplane_object::json;
 
-use crate::{project, tools};
+use crate::{kubernetes, project, tools};
 
 /// These come from other modules, which ship no such examples.
 const WITHOUT_EXAMPLE: [&str; 2] = ["APIService", "CustomResourceDefinition"];
 
 pub fn examples() -> Result<()> {
-    let folder =
-        project::output(tools::go("go")?.current_dir(project::path("tools/facts")).args(["run", ".", "-testdata"]))?;
-    let served = crdplane_builtins::resources().iter().flat_map(|resource| {
+    let release = kubernetes::chosen()?;
+    let folder = project::output(tools::go("go")?.current_dir(project::path("tools/facts")).args([
+        "run",
+        ".",
+        "-testdata",
+        release.patch_version(),
+    ]))?;
+    let served = crdplane_builtins::resources(release).iter().flat_map(|resource| {
         let bodies = resource.subresources.iter().filter(|part| !part.api_version.is_empty());
         bodies.map(|part| (part.api_version, part.kind)).chain([(&*resource.api_version, &*resource.kind)])
     });
@@ -31,7 +36,7 @@ pub fn examples() -> Result<()> {
             let path = Path::new(folder.trim()).join(format!("{name}.{extension}"));
             fs::read(&path).with_context(|| format!("cannot read {}", path.display()))
         };
-        let decoded = crdplane_facts::decode_protobuf(&read("pb")?).with_context(|| name.clone())?;
+        let decoded = crdplane_facts::decode_protobuf(&read("pb")?, release).with_context(|| name.clone())?;
         if decoded != json::parse(&read("json")?)? {
             println!("{name} decodes to {decoded}");
             different.push(format!("{name} decoded"));

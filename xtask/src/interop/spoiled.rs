@@ -16,12 +16,12 @@ use std::{env, fs};
 
 use anyhow::{Result, ensure};
 use crdplane_conformance::Outcome;
-use crdplane_object::{Value, json, manifests};
+use crdplane_object::{Release, Value, json, manifests};
 
 use self::exchange::{ask, is_stored};
 use self::generator::Generator;
 use self::reach::Reach;
-use crate::{project, reference};
+use crate::{kubernetes, project, reference};
 
 const LEAST_REACH: f64 = 0.95;
 
@@ -37,9 +37,13 @@ fn keep(name: &str, exchanges: &[Value]) -> Result<()> {
 
 /// The exchanges, and the fields that they reach.
 fn record(seeds: &str, flags: &[&str], count: u64) -> Result<(Vec<Value>, Reach)> {
-    let (seed, reference) = (number("SEED", 1)?, reference::start_api_server(&crate::etcd::oldest()?, flags)?);
-    let objects = manifests::parse(&fs::read(project::path(&format!("conformance/builtins/{seeds}.yaml")))?)?;
-    let (exchanges, reach) = Generator::new(reference.client()?, seed).run(&objects, number("COUNT", count)?)?;
+    let (seed, release) = (number("SEED", 1)?, kubernetes::chosen()?);
+    let reference = reference::start_api_server(&kubernetes::etcd(release)?, flags)?;
+    let mut objects = manifests::parse(&fs::read(project::path(&format!("conformance/builtins/{seeds}.yaml")))?)?;
+    let is_served = |release, seed: &Value| crdplane_builtins::find(release, seed.api_version(), seed.kind()).is_some();
+    objects.retain(|seed| is_served(release, seed) || !is_served(Release::NEWEST, seed));
+    let (exchanges, reach) =
+        Generator::new(reference.client()?, release, seed).run(&objects, number("COUNT", count)?)?;
     keep(&format!("{seeds}-{seed}.jsonl"), &exchanges)?;
     Ok((exchanges, reach))
 }

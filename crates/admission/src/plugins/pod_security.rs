@@ -50,23 +50,31 @@ struct Subject<'a> {
     minor: u32,
 }
 
+impl Subject<'_> {
+    /// Root in a user namespace is nobody on the host.
+    fn has_own_users(&self) -> bool {
+        self.minor >= 35 && self.spec["hostUsers"].as_bool() == Some(false)
+    }
+}
+
 /// The name of a broken rule, and how it is broken.
 struct Violation(String, String);
 
 impl Standard {
-    fn violations(self, pod: &Value) -> Vec<Violation> {
-        let subject = Subject { annotations: pod.annotations(), spec: &pod["spec"], minor: self.minor };
+    fn violations(self, pod: &Value, attempt: Attempt<'_>) -> Vec<Violation> {
+        let minor = self.minor.min(attempt.call.cluster.release().minor().into());
+        let subject = Subject { annotations: pod.annotations(), spec: &pod["spec"], minor };
         let is_restricted = self.level == Level::Restricted;
-        let applies = |since: u32| is_restricted && self.minor >= since;
+        let applies = |since: u32| is_restricted && minor >= since;
         let baseline = baseline::RULES.iter().filter(|(_, superseded)| !superseded.is_some_and(applies));
         let restricted = restricted::RULES.iter().filter(|(_, since)| applies(*since));
         let rules = baseline.map(|(rule, _)| rule).chain(restricted.map(|(rule, _)| rule));
         rules.filter(|_| self.level != Level::Privileged).filter_map(|rule| rule(&subject)).collect()
     }
 
-    fn complaint(self, pod: &Value) -> Option<String> {
+    fn complaint(self, pod: &Value, attempt: Attempt<'_>) -> Option<String> {
         let details: Vec<_> =
-            self.violations(pod).iter().map(|Violation(rule, how)| format!("{rule} ({how})")).collect();
+            self.violations(pod, attempt).iter().map(|Violation(rule, how)| format!("{rule} ({how})")).collect();
         (!details.is_empty()).then(|| format!("PodSecurity {self}: {}", details.join(", ")))
     }
 }
@@ -118,7 +126,7 @@ impl Policy {
     }
 
     fn warn_of(&self, attempt: Attempt<'_>, pod: &Value) {
-        if let Some(complaint) = self.warn.complaint(pod) {
+        if let Some(complaint) = self.warn.complaint(pod, attempt) {
             attempt.call.notes.warn(format!("would violate {complaint}"));
         }
     }
@@ -139,7 +147,7 @@ pub fn check_pod(attempt: Attempt<'_>, pod: &Value) -> Result<(), ApiError> {
     }
     let runs_other_code = attempt.old.is_none_or(|old| !images(old).eq(images(pod)));
     let Some(policy) = Policy::around(attempt).filter(|_| runs_other_code) else { return Ok(()) };
-    if let Some(complaint) = policy.enforce.complaint(pod) {
+    if let Some(complaint) = policy.enforce.complaint(pod, attempt) {
         return Err(attempt.forbidden(pod, format_args!("violates {complaint}")));
     }
     policy.warn_of(attempt, pod);
@@ -167,7 +175,8 @@ pub fn check_namespace(attempt: Attempt<'_>, namespace: &Value) -> Result<(), Ap
     }
     let mut offenders = BTreeMap::<String, Vec<_>>::new();
     for pod in attempt.call.cluster.store.cached_list("pods", Some(namespace.name())).take(MOST_PODS) {
-        let rules: Vec<_> = new.enforce.violations(&pod.value()).into_iter().map(|violation| violation.0).collect();
+        let rules: Vec<_> =
+            new.enforce.violations(&pod.value(), attempt).into_iter().map(|violation| violation.0).collect();
         if !rules.is_empty() {
             offenders.entry(rules.join(", ")).or_default().push(pod.key().name.clone());
         }

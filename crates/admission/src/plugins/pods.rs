@@ -1,6 +1,7 @@
 //! What every new Pod is given: tolerations, and whatever its runtime class asks for.
 
-use crdplane_object::{ApiError, Value, go, names, value};
+use crdplane_object::release::Change;
+use crdplane_object::{ApiError, Gate, Value, go, names, value};
 
 use super::{Attempt, quantity};
 
@@ -115,4 +116,30 @@ fn includes(wide: &Value, narrow: &Value) -> bool {
             && (wide["effect"].is_null() || wide["effect"] == narrow["effect"])
             && (is_any_value || narrow["operator"] == "Equal" && wide["value"] == narrow["value"])
             && lasts
+}
+
+/// Gives a Pod, or the Binding that places it, its node's zone and region.
+pub fn copy_topology(attempt: Attempt<'_>, object: &mut Value) -> Result<(), ApiError> {
+    let node = if object["target"].kind() == "Node" { &object["target"]["name"] } else { &object["spec"]["nodeName"] };
+    let node = node.as_str().filter(|_| attempt.call.cluster.release().has(Gate::PodTopologyLabelsAdmission));
+    let node = node.and_then(|name| attempt.find("nodes", name)).unwrap_or_default();
+    for key in ["topology.kubernetes.io/zone", "topology.kubernetes.io/region"] {
+        node.labels().get(key).inspect(|place| object.metadata_mut().entry("labels").set(key, *place));
+    }
+    Ok(())
+}
+
+pub fn check_resize(attempt: Attempt<'_>, pod: &Value) -> Result<(), ApiError> {
+    let is_change = attempt.old.is_some_and(|old| old["spec"] != pod["spec"]);
+    let applies = is_change && attempt.call.cluster.release().has(Change::ResizeNeedsNode);
+    let Some(name) = pod["spec"]["nodeName"].as_str().filter(|_| applies) else { return Ok(()) };
+    let node =
+        attempt.find("nodes", name).ok_or_else(|| attempt.forbidden(pod, format_args!("node {name:?} not found")))?;
+    match node.labels()["kubernetes.io/os"].as_str() {
+        None | Some("linux") => Ok(()),
+        Some(system) => {
+            let why = format!("pod resize is only supported on linux nodes, node {name:?} is {system:?}");
+            Err(attempt.forbidden(pod, why).with_cause("UnsupportedPlatform", "", ""))
+        }
+    }
 }

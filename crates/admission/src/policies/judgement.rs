@@ -1,7 +1,7 @@
 //! One evaluation of a policy, with one parameter object.
 
 use crdplane_builtins::expressions::{Purpose, Scope};
-use crdplane_object::{Str, Value};
+use crdplane_object::{Release, Str, Value};
 
 use super::Policy;
 use crate::attempt::{Attempt, Objects};
@@ -11,7 +11,9 @@ const MAX_MESSAGE_BYTES: usize = 5 * 1024;
 const MAX_ANNOTATION_BYTES: usize = 10 * 1024;
 
 pub struct Programs {
-    variables: Variables,
+    pub(super) variables: Variables,
+    /// Each with whether it gives a JSON patch.
+    pub(super) mutations: Vec<(bool, Expression)>,
     validations: Vec<Validation>,
     annotations: Vec<(Str, Expression)>,
 }
@@ -41,8 +43,8 @@ pub struct Failure<'p> {
 }
 
 impl Programs {
-    fn compile(spec: &Value) -> Self {
-        let mut scope = Scope::of_policy(spec);
+    pub(super) fn compile(spec: &Value, release: Release) -> Self {
+        let mut scope = Scope::of_policy(spec, release);
         let declare = |variable: &Value| {
             let name = variable["name"].text();
             (name.into(), scope.declare(name, variable["expression"].text()))
@@ -62,8 +64,16 @@ impl Programs {
         let annotation = |listed: &Value| {
             (listed["key"].text().into(), Expression::compile(&scope, Purpose::Annotation, &listed["valueExpression"]))
         };
+        let mutation = |listed: &Value| match listed.get("jsonPatch") {
+            Some(patch) => (true, Expression::compile(&scope, Purpose::JsonPatch, &patch["expression"])),
+            None => (
+                false,
+                Expression::compile(&scope, Purpose::ApplyConfiguration, &listed["applyConfiguration"]["expression"]),
+            ),
+        };
         Self {
             variables,
+            mutations: spec["mutations"].items().iter().map(mutation).collect(),
             validations: spec["validations"].items().iter().map(validation).collect(),
             annotations: spec["auditAnnotations"].items().iter().map(annotation).collect(),
         }
@@ -82,7 +92,7 @@ impl Policy {
             if !all_hold {
                 return Ok(Judgement::default());
             }
-            let programs = self.programs.get_or_init(|| Programs::compile(&self.spec));
+            let programs = self.programs.get_or_init(|| Programs::compile(&self.spec, self.release));
             let (request, variables) = (&attempt.describe(objects.version), Some(&programs.variables));
             let inputs = Inputs { attempt, objects, request, namespace, params, variables, has_authorizer: true };
             let judged = self.failures(programs, inputs).and_then(|failures| {

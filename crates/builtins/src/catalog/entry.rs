@@ -1,6 +1,6 @@
 //! One line of the catalog, and the [`Resource`] that it stands for.
 
-use crdplane_object::{Str, split_api_version};
+use crdplane_object::{Gate, Release, Str, split_api_version};
 use crdplane_resource::{Resource, ScalePaths, Subresource, Traits, Verb, Verbs};
 
 use crate::builtin::Builtin;
@@ -20,6 +20,7 @@ pub struct Entry {
     /// The apiVersion that it is stored in, if that is another.
     pub stored_as: Option<&'static str>,
     deprecation: Option<&'static str>,
+    gate: Option<Gate>,
     pub traits: Traits,
     pub rules: &'static Rules,
 }
@@ -44,6 +45,7 @@ pub const fn namespaced(api_version: &'static str, kind: &'static str, names: &'
         subresources: &[],
         stored_as: None,
         deprecation: None,
+        gate: None,
         traits,
         rules: &Rules::PLAIN,
     }
@@ -82,6 +84,15 @@ impl Entry {
         Self { stored_as: Some(api_version), ..self }
     }
 
+    pub const fn behind(self, gate: Gate) -> Self {
+        Self { gate: Some(gate), ..self }
+    }
+
+    /// A beta version with the same fields. It is stored in the stable one, where the release has that.
+    pub const fn also_in(self, api_version: &'static str) -> Self {
+        Self { api_version, stored_as: Some(self.api_version), ..self }
+    }
+
     pub const fn deprecated(self, warning: &'static str) -> Self {
         Self { deprecation: Some(warning), ..self }
     }
@@ -106,7 +117,15 @@ impl Entry {
         Self { traits: Traits { ignores_propagation: true, ..self.traits }, ..self }
     }
 
-    pub fn resource(&'static self) -> Resource {
+    fn exists_as(&self, api_version: &str, release: Release) -> bool {
+        self.gate.is_none() || crdplane_facts::message(release, api_version, self.kind).is_some()
+    }
+
+    pub fn is_in(&self, release: Release) -> bool {
+        self.gate.is_none_or(|gate| release.has(gate)) && self.exists_as(self.api_version, release)
+    }
+
+    pub fn resource(&'static self, release: Release) -> Resource {
         let (group, version) = split_api_version(self.api_version);
         let mut names = self.names.split(' ');
         let plural = names.next().unwrap_or_default();
@@ -122,9 +141,9 @@ impl Entry {
                 .has_scale
                 .then(|| ScalePaths { spec_replicas: replicas("spec"), status_replicas: replicas("status") }),
             subresources: self.subresources,
-            ..Resource::new(group, version, plural, self.kind, Box::new(Builtin::new(self)))
+            ..Resource::new(release, group, version, plural, self.kind, Box::new(Builtin::new(self, release)))
         };
-        if let Some(api_version) = self.stored_as {
+        if let Some(api_version) = self.stored_as.filter(|stored| self.exists_as(stored, release)) {
             resource.storage_api_version = api_version.into();
             resource.storage_name =
                 crdplane_object::Qualified::new(split_api_version(api_version).0, plural).to_string().into();

@@ -3,13 +3,13 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use crdplane_facts::Message;
-use crdplane_object::{Map, Value, value};
+use crdplane_object::{Gate, Map, Release, Value, value};
 
 use super::{fill, items_mut};
 use crate::check::int;
 use crate::pod::resources;
 
-pub fn apply(message: &Message, value: &mut Value) {
+pub fn apply(message: &Message, value: &mut Value, release: Release) {
     match message.name {
         "Container" | "EphemeralContainer" => {
             let policy = if means_latest(value["image"].text()) { "Always" } else { "IfNotPresent" };
@@ -22,7 +22,11 @@ pub fn apply(message: &Message, value: &mut Value) {
                 value.set("serviceAccountName", account);
             }
         }
-        "Pod" => pod(value),
+        "ImageVolumeSource" if release.has(Gate::ImageVolume) => {
+            let policy = if means_latest(value["reference"].text()) { "Always" } else { "IfNotPresent" };
+            fill(value, "pullPolicy", policy);
+        }
+        "Pod" => pod(value, release),
         "PodStatus" => first_of_list(value, "podIP", "podIPs", Some("ip")),
         "NodeSpec" => first_of_list(value, "podCIDR", "podCIDRs", None),
         "NodeStatus" => inherit_whole(value, "allocatable", "capacity"),
@@ -53,6 +57,9 @@ pub fn apply(message: &Message, value: &mut Value) {
             }
             if value["type"] == "RollingUpdate" && !value["rollingUpdate"].is_null() {
                 fill(value.entry("rollingUpdate"), "partition", 0);
+                if release.has(Gate::MaxUnavailableStatefulSet) {
+                    fill(value.entry("rollingUpdate"), "maxUnavailable", 1);
+                }
             }
         }
         "StatefulSetSpec" => {
@@ -70,7 +77,12 @@ pub fn apply(message: &Message, value: &mut Value) {
             let types = if value["egress"].is_null() { vec!["Ingress"] } else { vec!["Ingress", "Egress"] };
             fill(value, "policyTypes", types);
         }
-        "CSIDriverSpec" => drop(fill(value, "volumeLifecycleModes", vec!["Persistent"])),
+        "CSIDriverSpec" => {
+            fill(value, "volumeLifecycleModes", vec!["Persistent"]);
+            if release.has(Gate::VolumeLimitScaling) && message.field("preventPodSchedulingIfMissing").is_some() {
+                fill(value, "preventPodSchedulingIfMissing", false);
+            }
+        }
         "ExactDeviceRequest" | "DeviceSubRequest" if value["allocationMode"] == "ExactCount" => {
             fill(value, "count", 1);
         }
@@ -137,7 +149,7 @@ fn first_of_list(value: &mut Value, single: &str, list: &str, key: Option<&str>)
     }
 }
 
-fn pod(pod: &mut Value) {
+fn pod(pod: &mut Value, release: Release) {
     if let Some(annotations) = pod.at_mut(&["metadata", "annotations"]).and_then(Value::as_map_mut) {
         annotations.retain(|key, _| !key.contains("kubernetes.io/init-container") || !key.starts_with("pod."));
     }
@@ -155,7 +167,9 @@ fn pod(pod: &mut Value) {
             }
         }
     }
-    own_resources(spec);
+    if !release.has(Gate::PodLevelResourcesFixDefaulting) {
+        resources::complete_own(spec, release);
+    }
 }
 
 fn secret(secret: &mut Value) {
@@ -228,30 +242,5 @@ fn autoscaler(spec: &mut Value) {
         let down = behavior.entry("scaleDown");
         fill(down, "selectPolicy", "Max");
         fill(down, "policies", vec![policy("Percent", 100)]);
-    }
-}
-
-/// A Pod that names resources of its own gets the rest from its containers, or from its limits.
-fn own_resources(spec: &mut Value) {
-    if spec["resources"]["limits"].is_null() && spec["resources"]["requests"].is_null() {
-        return;
-    }
-    let total = |spec: &Value, side, name: &str| {
-        resources::total_of_containers(spec, side, name).map(|sum| Value::from(sum.to_string()))
-    };
-    for name in resources::huge_pages_of_containers(spec) {
-        if let Some(limit) = total(spec, "limits", &name).filter(|_| spec["resources"]["requests"].get(&name).is_none())
-        {
-            fill(spec.entry("resources").entry("limits"), &name, limit);
-        }
-    }
-    let limits = spec["resources"]["limits"].clone();
-    for name in ["cpu", "memory"].into_iter().filter(|_| !limits.is_null()) {
-        if let Some(request) = total(spec, "requests", name) {
-            fill(spec.entry("resources").entry("requests"), name, request);
-        }
-    }
-    for (name, limit) in limits.entries().filter(|(name, _)| resources::is_for_pods(name)) {
-        fill(spec.entry("resources").entry("requests"), name, limit);
     }
 }

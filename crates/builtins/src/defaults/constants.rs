@@ -113,10 +113,11 @@ pub fn of(message: &Message) -> &'static [(&'static str, Constant)] {
             ("timeoutSeconds", Number(10)),
         ],
         "RuleWithOperations" | "NamedRuleWithOperations" => &[("scope", Text("*"))],
-        "ValidatingAdmissionPolicySpec" => &[("failurePolicy", Text("Fail"))],
+        "ValidatingAdmissionPolicySpec" | "MutatingAdmissionPolicySpec" => &[("failurePolicy", Text("Fail"))],
         "MatchResources" => {
             &[("matchPolicy", Text("Equivalent")), ("namespaceSelector", Empty), ("objectSelector", Empty)]
         }
+        "PodCertificateRequestSpec" => &[("maxExpirationSeconds", Number(86400))],
         "RoleRef" => &[("apiGroup", Text("rbac.authorization.k8s.io"))],
         _ => &[],
     }

@@ -1,8 +1,8 @@
 //! IPAddress and ServiceCIDR.
 
-use crdplane_object::Value;
 use crdplane_object::ip::Network;
 use crdplane_object::names::{self, NameRule};
+use crdplane_object::{Gate, Value};
 
 use crate::address::is_one_family_twice;
 use crate::check::At;
@@ -25,7 +25,16 @@ pub const ADDRESS: Rules = Rules {
     ..Rules::PLAIN
 };
 
-pub const RANGE: Rules = Rules { creates_status: true, validate: range, ..Rules::GUARDED_STATUS };
+pub const RANGE: Rules = Rules {
+    creates_status: true,
+    prepare: |range, write| {
+        if write.old.is_none() && write.release.has(Gate::ServiceCIDRStatusFieldWiping) {
+            range.set("status", crdplane_object::Map::new());
+        }
+    },
+    validate: range,
+    ..Rules::GUARDED_STATUS
+};
 
 /// The only change is to gain a range of the other family.
 fn range(at: &At<'_>, old: Option<&Value>) {

@@ -1,23 +1,64 @@
 //! The kinds that configure admission. This file has the webhook configurations.
 
 mod matching;
+mod mutating;
 mod policy;
 
 use std::collections::HashSet;
 
-use crdplane_object::{Value, names};
+use crdplane_object::release::Change;
+use crdplane_object::{Gate, Value, names};
 use crdplane_resource::definition::webhook::{check_service, check_url};
+pub use mutating::{MUTATING_BINDING, MUTATING_POLICY};
 pub use policy::{BINDING, POLICY};
 
 use crate::check::At;
 use crate::expressions::Scope;
-use crate::rules::Rules;
+use crate::pod::warnings::indexed;
+use crate::rules::{Rules, Warnings};
 
 const REVIEW_VERSIONS: [&str; 2] = ["v1", "v1beta1"];
 
-pub const WEBHOOKS: Rules = Rules { generation: &[&["webhooks"]], validate, ..Rules::PLAIN };
+pub const WEBHOOKS: Rules = Rules { generation: &[&["webhooks"]], validate, warn, ..Rules::PLAIN };
 
-fn validate(at: &At<'_>, _: Option<&Value>) {
+const STATIC_SUFFIX: &str = ".static.k8s.io";
+const RESERVED: &str = "names ending with \".static.k8s.io\" are reserved for static manifest-based configurations and \
+    cannot be managed via the API";
+
+fn check_name(at: &At<'_>, old: Option<&Value>) {
+    if old.is_none() && at.name().ends_with(STATIC_SUFFIX) && at.has(Gate::ManifestBasedAdmissionControlConfig) {
+        at.field("metadata.name").invalid(RESERVED);
+    }
+}
+
+fn warn_of_name(object: &Value, _: Option<&Value>, warnings: &mut Warnings) {
+    if object.name().ends_with(STATIC_SUFFIX) && warnings.release.has(Change::StaticSuffixReserved) {
+        warnings.push(format!("metadata.name: {RESERVED}"));
+    }
+}
+
+fn warn(configuration: &Value, old: Option<&Value>, warnings: &mut Warnings) {
+    warn_of_name(configuration, old, warnings);
+    let release = warnings.release;
+    let reviews = crate::resources(release).iter().filter(|it| crate::is_review(it));
+    let reviews = reviews.filter(|_| release.has(Gate::ExcludeAdmissionWebhookVirtualResources));
+    for (index, webhook) in indexed(&configuration["webhooks"]) {
+        for (position, rule) in indexed(&webhook["rules"]) {
+            let names = |key: &str, name: &str| {
+                rule[key].strings().any(|it| it == name) && rule[key].strings().all(|it| it != "*")
+            };
+            for review in reviews.clone().filter(|it| names("apiGroups", &it.group) && names("resources", &it.plural)) {
+                warnings.push(format!(
+                    "webhooks[{index}].rules[{position}]: {} is excluded from admission webhooks; this rule will have no effect",
+                    review.qualified()
+                ));
+            }
+        }
+    }
+}
+
+fn validate(at: &At<'_>, old: Option<&Value>) {
+    check_name(at, old);
     let webhooks = at.field("webhooks");
     webhooks.each().for_each(|webhook| check_webhook(&webhook));
     distinct_by(&webhooks, "name");
@@ -44,7 +85,7 @@ fn check_webhook(webhook: &At<'_>) {
         (None, Some(service)) => client.extend(check_service(&service, &service.path)),
         _ => client.required("exactly one of url or service is required"),
     }
-    matching::conditions(webhook, &Scope::without_params());
+    matching::conditions(webhook, &Scope::without_params(webhook.release()));
     check_review_versions(&webhook.field("admissionReviewVersions"));
 }
 

@@ -1,14 +1,15 @@
 //! Deployment, ReplicaSet, ReplicationController, StatefulSet, DaemonSet and ControllerRevision.
 
 use crdplane_object::names::{self, NameRule};
+use crdplane_object::release::Change;
 use crdplane_object::selector::LabelSelector;
-use crdplane_object::{Value, go, value};
+use crdplane_object::{Release, Value, go, value};
 use crdplane_resource::Part;
 
 use super::{share, storage};
 use crate::check::{At, int};
 use crate::pod::{self, warnings};
-use crate::rules::{Rules, Write};
+use crate::rules::{Rules, Warnings, Write};
 use crate::spelling;
 
 const WORKLOAD: Rules = Rules {
@@ -45,7 +46,7 @@ pub const REPLICA_SET: Rules = Rules {
 };
 
 pub const REPLICATION_CONTROLLER: Rules =
-    Rules { validate: replication_controller, selectable: &["status.replicas"], ..NAMESAKE };
+    Rules { name: NameRule::Any, validate: replication_controller, selectable: &["status.replicas"], ..NAMESAKE };
 
 pub const STATEFUL_SET: Rules =
     Rules { name: NameRule::Label, validate: stateful_set, warn: warn_of_stateful_set, ..WORKLOAD };
@@ -144,7 +145,14 @@ fn deployment(at: &At<'_>, old: Option<&Value>) {
     old.into_iter().for_each(|old| spec.immutable("selector", &old["spec"]));
 }
 
-fn replication_controller(at: &At<'_>, _: Option<&Value>) {
+fn replication_controller(at: &At<'_>, old: Option<&Value>) {
+    if !at.has(Change::LongNameOfControllers) {
+        at.filled("metadata.generateName")
+            .inspect(|it| it.check(|prefix: &str| NameRule::Subdomain.check_prefix(prefix)));
+        at.filled("metadata.name").inspect(|name| name.check(names::dns_subdomain));
+    } else if old.is_none() {
+        at.filled("metadata.name").inspect(|name| name.check(names::long_name));
+    }
     let spec = at.field("spec");
     counts(&spec, &["minReadySeconds"]);
     spec.require("selector");
@@ -165,7 +173,15 @@ fn stateful_set(at: &At<'_>, old: Option<&Value>) {
     match strategy["type"].text() {
         "OnDelete" if rolling.is_null() => {}
         "OnDelete" => rolling.invalid("only allowed for updateStrategy 'RollingUpdate'"),
-        "RollingUpdate" => counts(&rolling, &["partition"]),
+        "RollingUpdate" => {
+            counts(&rolling, &["partition"]);
+            if let Some(unavailable) = rolling.optional("maxUnavailable") {
+                if share::check(&unavailable) == 0 {
+                    unavailable.invalid("cannot be 0");
+                }
+                share::at_most_all(&unavailable);
+            }
+        }
         _ => strategy.invalid("must be 'RollingUpdate' or 'OnDelete'"),
     }
     for key in ["whenDeleted", "whenScaled"] {
@@ -179,7 +195,9 @@ fn stateful_set(at: &At<'_>, old: Option<&Value>) {
     selector(&spec, "statefulset");
     template(&spec.holding(&with_claimed_volumes(&spec)), "StatefulSet");
     const FIXED: [&str; 4] = ["podManagementPolicy", "selector", "serviceName", "volumeClaimTemplates"];
-    if old.is_some_and(|old| FIXED.iter().any(|key| spec[*key] != old["spec"][*key])) {
+    if at.has(Change::ImmutableFieldsNamed) {
+        old.inspect(|old| FIXED.iter().for_each(|key| spec.immutable(key, &old["spec"])));
+    } else if old.is_some_and(|old| FIXED.iter().any(|key| spec[*key] != old["spec"][*key])) {
         spec.forbidden(
             "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', \
              'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden",
@@ -187,7 +205,7 @@ fn stateful_set(at: &At<'_>, old: Option<&Value>) {
     }
 }
 
-fn warn_of_stateful_set(set: &Value, old: Option<&Value>, found: &mut Vec<String>) {
+fn warn_of_stateful_set(set: &Value, old: Option<&Value>, found: &mut Warnings) {
     warnings::of_template(set, old, "spec.template", found);
     for (index, claim) in set["spec"]["volumeClaimTemplates"].items().iter().enumerate() {
         found.extend(
@@ -219,9 +237,9 @@ fn with_claimed_volumes(spec: &Value) -> Value {
 /// An annotation counts the changes of a DaemonSet's template.
 pub const TEMPLATE_COUNT: &str = "deprecated.daemonset.template.generation";
 
-fn has_new_template(set: &Value, old: &Value) -> bool {
+fn has_new_template(set: &Value, old: &Value, release: Release) -> bool {
     let (template, old) = (&set["spec"]["template"], &old["spec"]["template"]);
-    crdplane_facts::message("v1", "PodTemplateSpec")
+    crdplane_facts::message(release, "v1", "PodTemplateSpec")
         .is_none_or(|message| *spelling::as_in(message, old, template) != *template)
 }
 
@@ -229,7 +247,9 @@ fn count_templates(set: &mut Value, write: Write<'_>) {
     let count = |set: &Value| set.annotations()[TEMPLATE_COUNT].text().parse::<i64>().unwrap_or(0);
     let count = match write.old {
         None => count(set).max(1),
-        Some(old) if write.part == Part::Main && has_new_template(set, old) => count(old).saturating_add(1),
+        Some(old) if write.part == Part::Main && has_new_template(set, old, write.release) => {
+            count(old).saturating_add(1)
+        }
         Some(old) => count(old),
     };
     set.metadata_mut().entry("annotations").set(TEMPLATE_COUNT, count.to_string());

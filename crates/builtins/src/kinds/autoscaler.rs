@@ -2,7 +2,8 @@
 
 mod v1;
 
-use crdplane_object::{Value, names, split_api_version};
+use crdplane_object::release::Change;
+use crdplane_object::{Gate, Value, names, split_api_version};
 
 use crate::check::{self, At, int, quantity};
 use crate::pod::resources;
@@ -12,6 +13,14 @@ pub use self::v1::cpu_metric;
 
 pub const V2: Rules = Rules {
     kept_empty: &[&["spec", "behavior", "scaleUp", "policies"], &["spec", "behavior", "scaleDown", "policies"]],
+    prepare: |scaler, write| match write.old {
+        _ if !write.release.has(Gate::HPAGeneration) => {}
+        None => scaler.metadata_mut().set("generation", 1),
+        Some(old) if old["spec"] != scaler["spec"] => {
+            scaler.metadata_mut().set("generation", old.generation().saturating_add(1))
+        }
+        Some(_) => {}
+    },
     validate: |at, old| spec(&at.field("spec"), old),
     validate_part: |at, _, _| {
         ["status.currentReplicas", "status.desiredReplicas"].iter().for_each(|key| at.field(key).non_negative())
@@ -23,7 +32,7 @@ pub const V1: Rules = Rules {
     validate: |at, old| {
         let mut stored = at.value.clone();
         v1::to_v2(&mut stored);
-        at.extend(check::run(&stored, |at| spec(&at.field("spec"), old)));
+        at.extend(check::run(&stored, old, at.release(), |at| spec(&at.field("spec"), old)));
     },
     to_storage: v1::to_v2,
     from_storage: v1::from_v2,
@@ -40,8 +49,15 @@ const SOURCES: [(&str, &str); 5] = [
 ];
 
 fn spec(at: &At<'_>, old: Option<&Value>) {
-    at.field("minReplicas").at_least(1, "must be greater than or equal to 1");
-    at.field("maxReplicas").at_least(1, "must be greater than 0");
+    let may_be_zero =
+        at.has(Gate::HPAScaleToZero) || old.is_some_and(|old| old["spec"]["minReplicas"].as_i64() == Some(0));
+    let least = i64::from(!may_be_zero);
+    at.field("minReplicas").at_least(least, &format!("must be greater than or equal to {least}"));
+    match at.field("maxReplicas") {
+        most if !at.has(Change::RequiredBeforeChoice) => most.at_least(1, "must be greater than 0"),
+        most if most.int() == 0 => most.required("must be set and greater than 0"),
+        most => most.at_least(1, "must be greater than or equal to 1"),
+    }
     let has_outer_metric = at["metrics"].items().iter().any(|it| matches!(it["type"].text(), "Object" | "External"));
     if at["minReplicas"].as_i64() == Some(0) && !has_outer_metric {
         at.field("metrics")
@@ -145,6 +161,7 @@ fn at_most(at: &At<'_>, limit: i64) {
 fn scaling(at: &At<'_>) {
     at.field("stabilizationWindowSeconds").at_least(0, "must be greater than or equal to zero");
     at_most(&at.field("stabilizationWindowSeconds"), 3600);
+    at.field("tolerance").non_negative_quantity();
     at.field("selectPolicy").one_of(&["Disabled", "Max", "Min"]);
     at.require_because("policies", "must specify at least one Policy");
     for policy in at.field("policies").each() {

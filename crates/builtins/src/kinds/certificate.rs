@@ -1,5 +1,8 @@
 //! CertificateSigningRequest.
 
+pub mod bundle;
+pub mod pod;
+
 use std::collections::HashSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -107,7 +110,7 @@ fn check_certificates(at: &At<'_>) -> Result<(), String> {
     })
 }
 
-fn signer_name(at: &At<'_>) {
+pub fn signer_name(at: &At<'_>) {
     let Some((domain, path)) = at.text().split_once('/').filter(|(_, path)| !path.contains('/')) else {
         return at.invalid("must be a fully qualified domain and path of the form 'example.com/signer-name'");
     };

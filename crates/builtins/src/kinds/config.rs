@@ -7,7 +7,7 @@ use crdplane_object::{FieldError, Value, json, names};
 use super::decoded_len;
 use crate::check::At;
 use crate::defaults::items_mut;
-use crate::rules::Rules;
+use crate::rules::{Rules, Warnings};
 
 const MAX_BYTES: usize = 1 << 20;
 
@@ -110,7 +110,7 @@ fn registry_logins(at: &At<'_>) {
 }
 
 /// Only whether there is PEM at all: the pair is not parsed.
-fn warn_of_key_pair(secret: &Value, _: Option<&Value>, warnings: &mut Vec<String>) {
+fn warn_of_key_pair(secret: &Value, _: Option<&Value>, warnings: &mut Warnings) {
     let lacks_pem = |key: &str| {
         let bytes = STANDARD.decode(secret["data"][key].text()).unwrap_or_default();
         !String::from_utf8_lossy(&bytes).contains("-----BEGIN ")

@@ -2,10 +2,13 @@
 
 pub mod claim;
 pub mod slice;
+pub mod taint;
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use crdplane_cel::{CompileError, Environment, Type};
+use crdplane_object::release::Change;
 use crdplane_object::{FieldError, names};
 
 use crate::check::At;
@@ -19,22 +22,49 @@ pub const CLASS: Rules = Rules {
     validate: |at, _| {
         selectors(&at.field("spec.selectors"));
         each_of(&at.field("spec.config"), MAX_ITEMS, configuration);
+        at.optional("spec.extendedResourceName").inspect(extended_resource);
     },
     ..Rules::COUNTED
 };
 
-fn each_of(list: &At<'_>, most: usize, check: impl Fn(&At<'_>)) {
-    list.each().for_each(|item| check(&item));
-    list.max_items(most);
+fn extended_resource(name: &At<'_>) {
+    let text = name.text();
+    if !text.contains('/')
+        || text.contains("kubernetes.io/")
+        || text.starts_with("requests.")
+        || !names::is_qualified(&format!("requests.{text}"))
+    {
+        name.invalid("must be a valid extended resource name");
+    }
+}
+
+/// Whether its items were looked at.
+fn each_of(list: &At<'_>, most: usize, check: impl Fn(&At<'_>)) -> bool {
+    let is_examined = list.max_items(most) || !list.has(Change::DeviceListsCheckedWhole);
+    list.each().filter(|_| is_examined).for_each(|item| check(&item));
+    is_examined
+}
+
+/// Reports the items whose `key` repeats an earlier one's.
+fn distinct(list: &At<'_>, key: &str) {
+    if !list.has(Change::DeviceListsCheckedWhole) {
+        return list.distinct(key, |name| name.duplicate());
+    }
+    let mut seen = HashSet::new();
+    for item in list.each().filter(|item| !seen.insert(item.value[key].text())) {
+        item.holding(&item.value[key]).duplicate();
+    }
 }
 
 /// As [`each_of`], for items whose names differ.
 fn each_named(list: &At<'_>, most: usize, check: impl Fn(&At<'_>)) {
-    each_of(list, most, |item| {
+    let is_examined = each_of(list, most, |item| {
         item.field("name").check(names::dns_label);
         check(item);
     });
-    list.distinct("name", |name| name.duplicate());
+    if is_examined {
+        distinct(list, "name");
+    }
 }
 
 fn selectors(list: &At<'_>) {
@@ -48,6 +78,7 @@ fn expression(at: &At<'_>) {
         let by_domain = |value| Type::map(Type::String, Type::map(Type::String, value));
         let fields = [
             ("driver", Type::String),
+            ("allowMultipleAllocations", Type::Bool),
             ("attributes", by_domain(Type::Dyn)),
             ("capacity", by_domain(Type::Opaque("kubernetes.Quantity"))),
         ];
@@ -60,7 +91,8 @@ fn expression(at: &At<'_>) {
     if at.text().contains("cel.bind") && crdplane_cel::check_syntax(at.text()).is_ok() {
         return;
     }
-    match DEVICE.check(at.text()) {
+    let environment = DEVICE.clone().of_release(at.release());
+    match environment.check(at.text()) {
         Ok(checked) if matches!(checked.result_type(), Type::Bool | Type::Dyn) => {}
         Ok(checked) => at.invalid(format!("must evaluate to bool or the unknown type, not {}", checked.result_type())),
         Err(issues) => at.invalid(CompileError::from(issues).to_string()),
@@ -94,8 +126,8 @@ fn pool_name(at: &At<'_>) {
     at.text().split('/').for_each(|part| at.check_text(part, names::dns_subdomain));
 }
 
-/// `NAME` or `DOMAIN/NAME`. Kubernetes lets a name with more slashes pass.
-fn attribute_name(at: &At<'_>) {
+/// `NAME` or `DOMAIN/NAME`. Kubernetes lets a name with more slashes pass. `lead` starts a domain's faults.
+fn attribute_name(at: &At<'_>, lead: &str) {
     let identifier = |text: &str| {
         at.holding(&text.into()).max_bytes(32);
         at.check_text(text, names::c_identifier);
@@ -107,7 +139,9 @@ fn attribute_name(at: &At<'_>) {
             if domain.is_empty() {
                 at.required("the domain must not be empty")
             } else {
-                driver_name(&at.holding(&domain.into()))
+                at.holding(&domain.into()).max_bytes(63);
+                let faults = names::dns_subdomain(&domain.to_lowercase());
+                faults.iter().for_each(|fault| at.invalid_as(domain, format!("{lead}{fault}")));
             }
             if name.is_empty() { at.required("the name must not be empty") } else { identifier(name) }
         }

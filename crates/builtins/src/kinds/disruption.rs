@@ -12,7 +12,7 @@ pub const RULES: Rules = Rules {
     validate: |at, _| spec(&at.field("spec")),
     validate_part: |at, _, _| {
         let status = at.field("status");
-        at.extend(metadata::conditions(&status["conditions"], &status.path.field("conditions")));
+        at.extend(metadata::conditions(&status["conditions"], &status.path.field("conditions"), at.release()));
         for key in ["disruptionsAllowed", "currentHealthy", "desiredHealthy", "expectedPods"] {
             status.field(key).non_negative();
         }

@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use crdplane_object::{Value, names};
+use crdplane_object::{Release, Value, names};
 
 use crate::address;
 use crate::check::At;
 use crate::defaults::items_mut;
 use crate::pod::warnings::indexed;
-use crate::rules::{Rules, Write};
+use crate::rules::{Rules, Warnings, Write};
 
 pub const ENDPOINTS: Rules = Rules {
     validate: |at, _| at.field("subsets").each().for_each(|at| subset(&at)),
@@ -115,7 +115,7 @@ fn slice_address(at: &At<'_>, list: &At<'_>, kind: &str) {
 }
 
 fn hints(at: &At<'_>) {
-    let check = |key: &str, rule: fn(&str) -> Vec<String>| {
+    let check = |key: &str, rule: fn(&str, Release) -> Vec<String>| {
         let list = at.field(key);
         let is_short = list.max_items(8);
         if is_short {
@@ -125,11 +125,11 @@ fn hints(at: &At<'_>) {
         is_short
     };
     if check("forZones", names::label_value) {
-        check("forNodes", names::dns_subdomain);
+        check("forNodes", |name, _| names::dns_subdomain(name));
     }
 }
 
-fn warn_of_subsets(endpoints: &Value, _: Option<&Value>, warnings: &mut Vec<String>) {
+fn warn_of_subsets(endpoints: &Value, _: Option<&Value>, warnings: &mut Warnings) {
     if endpoints.labels()["endpoints.kubernetes.io/managed-by"] == "endpoint-controller" {
         return;
     }

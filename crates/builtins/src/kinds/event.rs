@@ -1,7 +1,7 @@
 //! Events. `events.k8s.io` shows the core group's objects under other field names, and is stricter about new ones.
 
 use crdplane_object::names::{self, NameRule};
-use crdplane_object::{Value, split_api_version};
+use crdplane_object::{Release, Value, split_api_version};
 
 use crate::check::{self, At, follow};
 use crate::rules::Rules;
@@ -36,7 +36,7 @@ pub const EVENTS: Rules = Rules {
             event
         };
         let old = old.map(as_core);
-        at.extend(check::run(&as_core(at), |at| {
+        at.extend(check::run(&as_core(at), None, at.release(), |at| {
             validate_core(at, "reportingController");
             old.map_or_else(|| validate_new(at), |old| validate_change(at, &old));
         }));
@@ -83,7 +83,7 @@ fn convert(event: &mut Value, api_version: &str, renamed: [(&str, &str); 7]) {
     event.set("apiVersion", api_version);
     // The two differ in which zero values they write. The types are the same, so this cannot fail.
     let (group, version) = split_api_version(api_version);
-    if let Some(message) = crdplane_facts::find(group, version, "Event") {
+    if let Some(message) = crdplane_facts::find(Release::NEWEST, group, version, "Event") {
         drop(crdplane_facts::normalise(message, event, &mut Vec::new()));
     }
 }
@@ -129,7 +129,7 @@ fn validate_series(at: &At<'_>) {
 fn validate_new(at: &At<'_>) {
     at.filled("metadata.name").inspect(|name| name.check(names::dns_subdomain));
     at.filled("metadata.generateName")
-        .inspect(|prefix| prefix.check(|prefix| NameRule::Subdomain.check_prefix(prefix)));
+        .inspect(|prefix| prefix.check(|prefix: &str| NameRule::Subdomain.check_prefix(prefix)));
     validate_series(at);
     at.require("eventTime");
     if !matches!(at["type"].text(), "Normal" | "Warning") {

@@ -1,5 +1,6 @@
 //! FlowSchema and PriorityLevelConfiguration.
 
+use crdplane_object::release::Change;
 use crdplane_object::{Value, names};
 
 use crdplane_resource::Part;
@@ -159,6 +160,7 @@ fn level(at: &At<'_>, old: Option<&Value>) {
             spec.forbid(&["exempt"], "must be nil if the type is Limited");
             spec.require_because("limited", "must not be empty when type is Limited").inspect(limited);
         }
+        "" if at.has(Change::RequiredBeforeChoice) => kind.required(""),
         _ => kind.unsupported(&["Exempt", "Limited"]),
     }
     keep_mandatory(at, old);
@@ -182,6 +184,7 @@ fn limited(at: &At<'_>) {
                 .require_because("queuing", "must not be empty if limited.limitResponse.type is Limited")
                 .inspect(queuing)
         }
+        "" if response.has(Change::RequiredBeforeChoice) => response.field("type").required(""),
         _ => response.field("type").unsupported(&["Queue", "Reject"]),
     }
 }

@@ -4,12 +4,13 @@ mod policies;
 mod schedule;
 mod status;
 
+use crdplane_object::release::Change;
 use crdplane_object::selector::LabelSelector;
-use crdplane_object::{Value, names, value};
+use crdplane_object::{Gate, Value, names, value};
 
 use super::apps::selects_template;
 use crate::check::{At, int};
-use crate::defaults::fill;
+use crate::defaults::{fill, items_mut};
 use crate::pod::{self, warnings};
 use crate::rules::{Rules, Write};
 
@@ -65,7 +66,10 @@ fn generate_selector(job: &mut Value, write: Write<'_>) {
 
 fn job(at: &At<'_>, old: Option<&Value>) {
     let spec = at.field("spec");
-    if !spec["manualSelector"].is_true() && !spec["selector"].is_null() {
+    if !spec["manualSelector"].is_true()
+        && !spec["selector"].is_null()
+        && !(old.is_some() && at.has(Change::PodSpecRevised))
+    {
         generated_selector(at, old);
     }
     job_spec(&spec);
@@ -183,7 +187,14 @@ fn changes(spec: &At<'_>, old_job: &Value) {
     spec.immutable("selector", old);
     let mut template = old["template"].clone();
     // Until it first runs, a suspended Job may be told where to.
-    if old["suspend"].is_true() && old_job["status"]["startTime"].is_null() {
+    let (status, is_suspended) = (&old_job["status"], old["suspend"].is_true());
+    let has_stopped = old_job.condition("Suspended").is_some_and(|it| it["status"] == "True");
+    let is_idle = is_suspended && (status["startTime"].is_null() || has_stopped) && int(&status["active"]) == 0;
+    let may_move = match spec.has(Gate::MutableSchedulingDirectivesForSuspendedJobs) {
+        true => is_idle,
+        false => is_suspended && status["startTime"].is_null(),
+    };
+    if may_move {
         let paths = [
             ["metadata", "labels"],
             ["metadata", "annotations"],
@@ -198,7 +209,15 @@ fn changes(spec: &At<'_>, old_job: &Value) {
         let paths = &paths[..paths.len() - usize::from(!keeps_pod_affinity)];
         paths.iter().for_each(|path| crate::builtin::restore(&mut template, &spec["template"], path));
     }
-    spec.immutable("template", &value!({"template": template}));
+    if is_idle && spec.has(Gate::MutablePodResourcesForSuspendedJobs) {
+        for list in ["containers", "initContainers"] {
+            let pairs = items_mut(template.entry("spec"), list).iter_mut().zip(spec["template"]["spec"][list].items());
+            pairs.for_each(|(container, now)| container.set_or_remove("resources", now.get("resources")));
+        }
+        spec.immutable("template.spec", &value!({"template": template}));
+    } else {
+        spec.immutable("template", &value!({"template": template}));
+    }
     for key in ["completionMode", "podFailurePolicy", "backoffLimitPerIndex", "managedBy", "successPolicy"] {
         spec.immutable(key, old);
     }

@@ -1,10 +1,11 @@
 //! Ingress, IngressClass and NetworkPolicy.
 
-use crdplane_object::{Value, names};
+use crdplane_object::release::Change;
+use crdplane_object::{Gate, Value, names};
 
 use crate::address;
 use crate::check::At;
-use crate::rules::Rules;
+use crate::rules::{Rules, Warnings};
 
 const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 
@@ -52,7 +53,7 @@ pub fn balancer_ingress(at: &At<'_>) {
     }
 }
 
-pub fn warn_of_balancer(object: &Value, warnings: &mut Vec<String>) {
+pub fn warn_of_balancer(object: &Value, warnings: &mut Warnings) {
     let entries = object["status"]["loadBalancer"]["ingress"].items().iter().enumerate();
     warnings.extend(entries.filter_map(|(index, it)| {
         address::warn_of_ip(format_args!("status.loadBalancer.ingress[{index}]"), it["ip"].text())
@@ -75,7 +76,7 @@ fn parameters(at: &At<'_>) {
     }
 }
 
-fn warn_of_ranges(policy: &Value, _: Option<&Value>, warnings: &mut Vec<String>) {
+fn warn_of_ranges(policy: &Value, _: Option<&Value>, warnings: &mut Warnings) {
     for (direction, peers) in [("ingress", "from"), ("egress", "to")] {
         for (index, rule) in policy["spec"][direction].items().iter().enumerate() {
             for (position, peer) in rule[peers].items().iter().enumerate() {
@@ -150,7 +151,13 @@ fn backend(at: &At<'_>) {
         (None, None) => at.invalid_as("", "resource or service backend is required"),
         (None, Some(resource)) => reference(&resource),
         (Some(service), None) => {
-            service.require("name").iter().for_each(|name| name.check(names::dns_1035_label));
+            service.require("name").iter().for_each(|name| {
+                name.check(if name.has(Gate::RelaxedServiceNameValidation) {
+                    names::dns_label
+                } else {
+                    names::dns_1035_label
+                });
+            });
             match (service.optional("port.name"), service.optional("port.number")) {
                 (Some(_), Some(_)) => at.invalid_as("", "cannot set both port name & port number"),
                 (None, None) => at.required("port name or number is required"),
@@ -185,7 +192,8 @@ fn policy_port(at: &At<'_>) {
         Some(None) => end.invalid("may not be specified when `port` is non-numeric"),
         Some(Some(start)) => {
             if end.int() < start {
-                end.invalid_as(start, "must be greater than or equal to `port`");
+                let shown = if end.has(Change::SmallCorrections) { end.int() } else { start };
+                end.invalid_as(shown, "must be greater than or equal to `port`");
             }
             end.port();
         }

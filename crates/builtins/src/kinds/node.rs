@@ -1,7 +1,9 @@
 //! Node, and the classes that pods name.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 
+use crdplane_object::release::Change;
 use crdplane_object::{ApiError, FieldError, Qualified, Value, names};
 
 use crate::address::{is_one_family_twice, warn_of_cidr};
@@ -60,11 +62,15 @@ pub const PRIORITY_CLASS: Rules = Rules {
 
 pub const RUNTIME_CLASS: Rules = Rules {
     validate: |at, old| {
-        at.field("handler").check(names::dns_label);
+        match at.field("handler") {
+            handler if handler.is_empty() && at.has(Change::RequiredBeforeChoice) => handler.required(""),
+            handler => handler.check(names::dns_label),
+        }
         resources::overhead(&at.field("overhead").holding(&at["overhead"]["podFixed"]));
         at.field("scheduling.nodeSelector").labels();
         let (list, mut seen) = (at.field("scheduling.tolerations"), HashSet::new());
-        scheduling::tolerations(&list.field("tolerations").holding(list.value));
+        let doubled = list.field("tolerations").holding(list.value);
+        scheduling::tolerations(if at.has(Change::RuntimeClassTolerationPath) { &list } else { &doubled });
         let identity =
             |toleration: &Value| ["key", "operator", "value", "effect"].map(|key| toleration[key].to_string());
         list.each().filter(|it| !seen.insert(identity(it))).for_each(|it| it.duplicate());
@@ -91,6 +97,7 @@ fn node(at: &At<'_>, old: Option<&Value>) {
         let list = at.field(key);
         list.entries().for_each(|(name, amount)| resources::amount(&list.field(name).holding(amount), name));
     }
+    declared_features(&at.field("status.declaredFeatures"));
     let spec = at.field("spec");
     let ranges = spec.field("podCIDRs");
     let families: Vec<_> =
@@ -115,8 +122,34 @@ fn node(at: &At<'_>, old: Option<&Value>) {
         spec.field("externalID").forbidden("may not be updated");
     }
     for (key, name) in [("podCIDRs", "podCIDR"), ("providerID", "providerID")] {
-        if !old[key].is_null() && old[key] != spec[key] {
+        if key == "providerID" && at.has(Change::ImmutableFieldsNamed) && !old[key].is_null() && old[key] != spec[key] {
+            let how = if spec[key].is_null() { "cleared" } else { "modified" };
+            spec.field(key).invalid_as(Value::Null, format!("field cannot be {how} once set"));
+        } else if !old[key].is_null() && old[key] != spec[key] {
             spec.field(key).forbidden(format!(r#"node updates may not change {name} except from "" to valid"#));
+        }
+    }
+}
+
+fn declared_features(list: &At<'_>) {
+    let is_word = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_alphabetic()) && word.bytes().all(|it| it.is_ascii_alphanumeric())
+    };
+    for (index, feature) in list.each().enumerate() {
+        let (name, quoted) = (feature.text(), crdplane_object::go::quote(feature.text()));
+        if name.len() > 253 {
+            feature.invalid(format!("invalid feature name {quoted}: must be no more than 253 characters"));
+        } else if !name.starts_with(|c: char| c.is_ascii_uppercase()) || !name.split('/').all(is_word) {
+            feature.invalid(format!(
+                "invalid feature name {quoted}: must start with an UpperCamelCase segment, with subsequent segments \
+                 separated by '/' (e.g., MyFeature or MyFeature/mySubFeature), and contain only alphanumeric characters \
+                 and slashes"
+            ));
+        }
+        match index.checked_sub(1).map(|before| list[before].text().cmp(name)) {
+            Some(Ordering::Equal) => feature.duplicate(),
+            Some(Ordering::Greater) => feature.invalid("list must be sorted alphabetically"),
+            _ => {}
         }
     }
 }

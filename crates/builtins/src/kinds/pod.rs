@@ -3,12 +3,12 @@
 mod changes;
 mod status;
 
-use crdplane_object::{FieldError, Value, time, value};
+use crdplane_object::{FieldError, Gate, Value, time, value};
 use crdplane_resource::Part;
 
 use crate::builtin::restore;
 use crate::check::{At, int};
-use crate::defaults::items_mut;
+use crate::defaults::{fill, items_mut};
 use crate::pod::{self, annotations, resources, warnings};
 use crate::rules::{Rules, Write};
 
@@ -68,9 +68,17 @@ fn grace_period(pod: &Value, requested: Option<i64>) -> Option<i64> {
 }
 
 fn prepare(pod: &mut Value, write: Write<'_>) {
+    let completes_resources = write.release.has(Gate::PodLevelResourcesFixDefaulting);
+    if let Some(own) = write.old.and_then(|old| old["spec"].get("resources")).filter(|_| completes_resources) {
+        fill(pod.entry("spec"), "resources", own);
+    }
     match (write.old, write.part) {
         (None, _) => {
-            let mut status = value!({"phase": "Pending", "qosClass": resources::class_of_service(&pod["spec"])});
+            if completes_resources {
+                resources::complete_own(pod.entry("spec"), write.release);
+            }
+            let mut status =
+                value!({"phase": "Pending", "qosClass": resources::class_of_service(&pod["spec"], write.release)});
             if !pod["spec"]["schedulingGates"].is_null() {
                 let gated = value!({
                     "type": "PodScheduled",
@@ -86,13 +94,19 @@ fn prepare(pod: &mut Value, write: Write<'_>) {
             annotations::copy_app_armor(pod);
             select_by_own_labels(pod);
         }
-        (Some(old), Part::Status) => status::keep_unstated(pod.entry("status"), &old["status"]),
+        (Some(old), Part::Status) => status::keep_unstated(pod.entry("status"), &old["status"], write.release),
         // Validation refuses a resize that names other containers.
         (Some(old), Part::Other("resize")) if !changes::has_same_containers(&pod["spec"], &old["spec"]) => {}
         (Some(old), Part::Other(part)) => {
             let mut spec = old["spec"].clone();
             if part == "resize" {
                 changes::copy_from_containers(&mut spec, &pod["spec"], &["resources", "resizePolicy"]);
+                if write.release.has(Gate::InPlacePodLevelResourcesVerticalScaling) {
+                    spec.set_or_remove("resources", pod["spec"].get("resources"));
+                }
+                if completes_resources {
+                    resources::complete_own(&mut spec, write.release);
+                }
             } else {
                 spec.set_or_remove("ephemeralContainers", pod["spec"].get("ephemeralContainers"));
             }

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use crdplane_object::release::Change;
 use crdplane_object::{Value, names};
 
 use crate::check::{At, quantity};
 use crate::pod::resources;
-use crate::rules::Rules;
+use crate::rules::{Rules, Warnings};
 
 pub const LIMIT_RANGE: Rules = Rules {
     // It alone needs no name.
@@ -22,6 +23,7 @@ pub const LIMIT_RANGE: Rules = Rules {
 
 pub const QUOTA: Rules = Rules {
     validate: quota,
+    warn: warn_of_requests,
     validate_part: |at, _, _| ["status.hard", "status.used"].iter().for_each(|key| items(&at.field(key))),
 
     ..Rules::PLAIN
@@ -189,6 +191,26 @@ fn check_scopes(at: &At<'_>, unknown: impl Fn(&str), scopes: &[&str], hard: &Val
     for pair in [["BestEffort", "NotBestEffort"], ["Terminating", "NotTerminating"]] {
         if pair.iter().all(|scope| scopes.contains(scope)) {
             at.invalid("conflicting scopes");
+        }
+    }
+}
+
+fn warn_of_requests(quota: &Value, old: Option<&Value>, warnings: &mut Warnings) {
+    if old.is_some() || !warnings.release.has(Change::QuotaAboveLimitWarning) {
+        return;
+    }
+    let hard = &quota["spec"]["hard"];
+    for name in ["cpu", "memory", "storage", "ephemeral-storage"] {
+        let (prefixed, limit) = (format!("requests.{name}"), format!("limits.{name}"));
+        let request = if hard.get(&prefixed).is_none() && matches!(name, "cpu" | "memory") { name } else { &prefixed };
+        if let Some((asked, most)) =
+            hard.get(request).zip(hard.get(&limit)).filter(|(asked, most)| quantity(asked) > quantity(most))
+        {
+            warnings.push(format!(
+                "ResourceQuota {request} ({}) should be less than {limit} ({})",
+                asked.text(),
+                most.text()
+            ));
         }
     }
 }

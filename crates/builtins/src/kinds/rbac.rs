@@ -1,6 +1,7 @@
 //! Roles and their bindings. Who may write them is the server's to judge.
 
 use crdplane_object::names::{self, NameRule};
+use crdplane_object::release::Change;
 use crdplane_object::selector::LabelSelector;
 use crdplane_object::{Value, go};
 
@@ -62,6 +63,8 @@ fn binding(binding: &At<'_>, old: Option<&Value>) {
     }
     if old.is_some_and(|old| old["roleRef"] != *role.value) {
         let [group, kind, name] = ["apiGroup", "kind", "name"].map(|key| go::marshal(&role[key].text().into()));
-        role.invalid_printed(format!(r#"{{"APIGroup":{group},"Kind":{kind},"Name":{name}}}"#), "cannot change roleRef");
+        let detail =
+            if role.has(Change::ImmutableFieldsNamed) { "field is immutable" } else { "cannot change roleRef" };
+        role.invalid_printed(format!(r#"{{"APIGroup":{group},"Kind":{kind},"Name":{name}}}"#), detail);
     }
 }

@@ -7,12 +7,13 @@ use std::collections::HashSet;
 
 use crdplane_object::Value;
 use crdplane_object::names::NameRule;
+use crdplane_object::release::Change;
 use crdplane_resource::Part;
 
 use crate::address;
 
 use crate::defaults::items_mut;
-use crate::rules::{Rules, Write};
+use crate::rules::{Rules, Warnings, Write};
 
 pub const RULES: Rules = Rules {
     name: NameRule::Label1035,
@@ -86,7 +87,7 @@ fn drop_leftovers(spec: &mut Value, old: &Value) {
     }
 }
 
-fn warn(service: &Value, _: Option<&Value>, warnings: &mut Vec<String>) {
+fn warn(service: &Value, _: Option<&Value>, warnings: &mut Warnings) {
     if service.annotations().get(HINTS).is_some() {
         warnings
             .push(format!("annotation {HINTS} is deprecated, please use service.kubernetes.io/topology-mode instead"));
@@ -104,6 +105,17 @@ fn warn(service: &Value, _: Option<&Value>, warnings: &mut Vec<String>) {
         (
             !has_cluster_ip(spec) && has("externalIPs"),
             r#"spec.externalIPs is ignored when spec.type is "ExternalName""#,
+        ),
+        (
+            has("externalIPs")
+                && has_cluster_ip(spec)
+                && !is_headless(spec)
+                && warnings.release.has(Change::ExternalIpsDeprecated),
+            "spec.externalIPs is deprecated and may no longer be implemented in some clusters",
+        ),
+        (
+            spec["trafficDistribution"] == "PreferClose" && warnings.release.has(Change::PreferCloseDeprecated),
+            r#"spec.trafficDistribution: "PreferClose" is deprecated; use "PreferSameZone""#,
         ),
         (
             has_cluster_ip(spec) && has("externalName"),

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crdplane_object::release::Change;
 use crdplane_object::{FieldError, Value, names};
 
-use super::{environment, probes, resources, security, volumes};
+use super::{environment, probes, resources, restarts, security, volumes};
 use crate::check::At;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,7 +42,11 @@ pub fn list(list: &At<'_>, role: Role, context: &mut Context<'_>) {
             }
             _ => probes::all(&container, context.grace_seconds),
         }
+        if role != Role::Ephemeral {
+            restarts::check(&container, role == Role::Init);
+        }
         if role == Role::Init {
+            restarts_on_resize(&container);
             // Each is checked alone, and so is reported as the first.
             host_ports(&list.item(0).holding(container.value), &mut HashSet::new());
         }
@@ -49,6 +54,21 @@ pub fn list(list: &At<'_>, role: Role, context: &mut Context<'_>) {
     if role == Role::Main {
         let mut taken = HashSet::new();
         list.each().for_each(|container| host_ports(&container, &mut taken));
+    }
+}
+
+fn restarts_on_resize(init: &At<'_>) {
+    let restarts = |policy: &Value| policy["restartPolicy"] == "RestartContainer";
+    let is_at_fault = |it: &Value| it["restartPolicy"] != "Always" && it["resizePolicy"].items().iter().any(restarts);
+    if is_at_fault(init)
+        && init.has(Change::SidecarsOnlyRestartOnResize)
+        && !init.was_stored(|spec| spec["initContainers"].items().iter().any(is_at_fault))
+    {
+        for policy in init.field("resizePolicy").each().filter(|policy| restarts(policy)) {
+            policy
+                .field("restartPolicy")
+                .invalid("must not be set to 'RestartContainer' for non-sidecar initContainers");
+        }
     }
 }
 
@@ -61,7 +81,7 @@ fn ephemeral(container: &At<'_>, targets: &HashSet<String>) {
     if container["resources"].entries().next().is_some() {
         container.field("resources").forbidden(DETAIL);
     }
-    container.forbid(&["resizePolicy"], DETAIL);
+    container.forbid(&["resizePolicy", "restartPolicy", "restartPolicyRules"], DETAIL);
     container.forbid(&probes::FIELDS, DETAIL);
     container.field("volumeMounts").each().for_each(|mount| mount.forbid(&["subPath", "subPathExpr"], DETAIL));
 }
@@ -91,7 +111,11 @@ fn common(at: &At<'_>, context: &Context<'_>) {
             if choice.is_empty() { choice.required("") } else { choice.one_of(&choices) }
         }
         if context.never_restarts && policy["restartPolicy"] != "NotRequired" {
-            policies.invalid_as(&policy["restartPolicy"], "must be 'NotRequired' when `restartPolicy` is 'Never'");
+            let whose = if at.has(Change::PodErrorsRevised) { "pod " } else { "" };
+            policies.invalid_as(
+                &policy["restartPolicy"],
+                format!("must be 'NotRequired' when {whose}`restartPolicy` is 'Never'"),
+            );
         }
     }
     security::of_container(&at.field("securityContext"));

@@ -1,6 +1,6 @@
 //! Environment variables, and the references to a pod's own fields that volumes share.
 
-use crdplane_object::names;
+use crdplane_object::{Gate, names};
 
 use crate::check::At;
 
@@ -24,6 +24,22 @@ fn variable_name(at: &At<'_>) {
     }
 }
 
+/// A file of variables lies in an `emptyDir` of the pod.
+pub fn files(spec: &At<'_>) {
+    super::each_container(spec, |container| {
+        for variable in container.field("env").each().filter(|it| !it["valueFrom"]["fileKeyRef"].is_null()) {
+            let name = variable.field("valueFrom.fileKeyRef.volumeName");
+            match spec["volumes"].items().iter().rfind(|volume| volume["name"].text() == name.text()) {
+                None => name.not_found(),
+                Some(volume) if volume["emptyDir"].is_null() => {
+                    name.invalid("referenced volume must be of type emptyDir")
+                }
+                Some(_) => {}
+            }
+        }
+    });
+}
+
 pub fn variables(list: &At<'_>) {
     for variable in list.each() {
         variable.require("name").iter().for_each(variable_name);
@@ -34,7 +50,16 @@ pub fn variables(list: &At<'_>) {
             reference.field("name").check(names::dns_subdomain);
             reference.require("key").iter().for_each(|key| key.check(names::config_key));
         }
+        if let Some(file) = source.optional("fileKeyRef") {
+            file.require("key").inspect(variable_name);
+            file.required_name("volumeName", names::dns_label);
+            file.require("path").inspect(super::volumes::no_backsteps);
+        }
         match source.entries().count() {
+            0 if source.has(Gate::EnvFiles) => source.invalid_as(
+                "",
+                "must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef`, `secretKeyRef` or `fileKeyRef`",
+            ),
             0 => source.invalid_as(
                 "",
                 "must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef` or `secretKeyRef`",
@@ -56,7 +81,7 @@ pub fn sources(list: &At<'_>) {
             reference
                 .require("name")
                 .iter()
-                .for_each(|name| name.check(|name| names::NameRule::Subdomain.check_prefix(name)));
+                .for_each(|name| name.check(|name: &str| names::NameRule::Subdomain.check_prefix(name)));
         }
         match references.iter().flatten().count() {
             0 => list.invalid_as("", "must specify one of: `configMapRef` or `secretRef`"),

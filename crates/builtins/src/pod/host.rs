@@ -67,6 +67,15 @@ pub fn user_namespace(spec: &At<'_>) {
     });
 }
 
+pub fn name_override(spec: &At<'_>) {
+    let Some(name) = spec.optional("hostnameOverride") else { return };
+    for key in ["setHostnameAsFQDN", "hostNetwork"].into_iter().filter(|key| spec[*key].is_true()) {
+        name.forbidden(format!("may not be specified when {key} is true"));
+    }
+    name.max_bytes(64);
+    name.check(crdplane_object::names::dns_subdomain);
+}
+
 pub fn sysctls(spec: &At<'_>) {
     const PATTERN: &str = r"^([a-z0-9]([-_a-z0-9]*[a-z0-9])?[\./])*[a-z0-9]([-_a-z0-9]*[a-z0-9])?$";
     const SHARED: [(&str, &[&str]); 2] =

@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crdplane_object::quantity::Quantity;
-use crdplane_object::{FieldError, Value, names, value};
+use crdplane_object::{FieldError, Gate, Release, Value, names, value};
 
 use crate::check::{At, quantity};
+use crate::defaults::fill;
 
 /// A resource that is not Kubernetes' own, such as `nvidia.com/gpu`.
 fn is_extended(name: &str) -> bool {
@@ -28,7 +29,7 @@ pub fn huge_pages_of_containers(spec: &Value) -> BTreeSet<String> {
 
 /// A name that a quota can also count, as `requests.NAME`.
 fn is_countable(name: &str) -> bool {
-    !name.starts_with("requests.") && names::qualified_name(&format!("requests.{name}")).is_empty()
+    !name.starts_with("requests.") && names::is_qualified(&format!("requests.{name}"))
 }
 
 fn is_huge_pages(name: &str) -> bool {
@@ -218,9 +219,11 @@ pub fn total_of_pod(spec: &Value, side: &str, name: &str) -> Option<Quantity> {
     spec["resources"][side].get(name).map(quantity).or_else(|| total_of_containers(spec, side, name))
 }
 
-pub fn class_of_service(spec: &Value) -> &'static str {
+pub fn class_of_service(spec: &Value, release: Release) -> &'static str {
     let containers = spec["containers"].items().iter().chain(spec["initContainers"].items());
-    let holders: Vec<_> = if !spec["resources"].is_null() { vec![spec] } else { containers.collect() };
+    let is_blank = ["requests", "limits"].iter().all(|side| spec["resources"][*side].is_null());
+    let has_own = !(spec["resources"].is_null() || is_blank && release.has(Gate::PodLevelResourcesFixKubeletQOSClass));
+    let holders: Vec<_> = if has_own { vec![spec] } else { containers.collect() };
     let pairs = holders.iter().flat_map(|holder| {
         ["cpu", "memory"].map(|name| ["requests", "limits"].map(|side| quantity(&holder["resources"][side][name])))
     });
@@ -230,5 +233,38 @@ pub fn class_of_service(spec: &Value) -> &'static str {
         "Guaranteed"
     } else {
         "Burstable"
+    }
+}
+
+/// A Pod that names resources of its own gets the rest from its containers, or from its limits.
+pub fn complete_own(spec: &mut Value, release: Release) {
+    if spec["resources"]["limits"].is_null() && spec["resources"]["requests"].is_null() {
+        return;
+    }
+    let total =
+        |spec: &Value, side, name: &str| total_of_containers(spec, side, name).map(|sum| Value::from(sum.to_string()));
+    for name in huge_pages_of_containers(spec) {
+        if let Some(limit) = total(spec, "limits", &name).filter(|_| spec["resources"]["requests"].get(&name).is_none())
+        {
+            fill(spec.entry("resources").entry("limits"), &name, limit);
+        }
+    }
+    let is_thorough = release.has(Gate::PodLevelResourcesFixDefaulting);
+    let limits = spec["resources"]["limits"].clone();
+    for name in ["cpu", "memory"].into_iter().filter(|_| is_thorough || !limits.is_null()) {
+        if let Some(request) = total(spec, "requests", name) {
+            fill(spec.entry("resources").entry("requests"), name, request);
+        }
+    }
+    for (name, limit) in limits.entries().filter(|(name, _)| is_for_pods(name)) {
+        fill(spec.entry("resources").entry("requests"), name, limit);
+    }
+    // A limit follows only if every container has one.
+    let requests = spec["resources"]["requests"].clone();
+    for (name, request) in requests.entries().filter(|(name, _)| is_thorough && is_for_pods(name)) {
+        let are_all_limited = super::containers(spec).all(|it| it["resources"]["limits"].get(name).is_some());
+        if let Some(total) = total_of_containers(spec, "limits", name).filter(|_| are_all_limited) {
+            fill(spec.entry("resources").entry("limits"), name, total.max(quantity(request)).to_string());
+        }
     }
 }

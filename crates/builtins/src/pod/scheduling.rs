@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crdplane_object::release::Change;
 use crdplane_object::{FieldError, names};
 
 use crate::check::At;
@@ -119,6 +120,9 @@ pub fn tolerations(list: &At<'_>) {
             "Equal" | "" => operator.check_text(value, names::label_value),
             "Exists" if value.is_empty() => {}
             "Exists" => operator.invalid_as(value, "value must be empty when `operator` is 'Exists'"),
+            "Lt" | "Gt" if list.has(Change::ComparingTolerations) => {
+                operator.unsupported(&["Equal", "Exists", "Lt", "Gt"])
+            }
             _ => operator.unsupported(&["Equal", "Exists"]),
         }
         if !effect.is_null() {

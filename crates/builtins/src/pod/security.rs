@@ -1,6 +1,7 @@
 //! Security contexts.
 
-use crdplane_object::Value;
+use crdplane_object::release::Change;
+use crdplane_object::{Gate, Value};
 
 use super::{volumes, windows};
 use crate::check::At;
@@ -14,10 +15,14 @@ pub fn of_pod(spec: &At<'_>) {
     identities(&at, &["fsGroup", "runAsUser", "runAsGroup"]);
     at.field("supplementalGroups").each().for_each(|id| id.within(0..=i32::MAX.into()));
     if spec["shareProcessNamespace"].is_true() && spec["hostPID"].is_true() {
-        at.field("shareProcessNamespace").invalid_as(true, "ShareProcessNamespace and HostPID cannot both be enabled");
+        let holder = if spec.has(Change::PodSpecRevised) { spec } else { &at };
+        holder
+            .field("shareProcessNamespace")
+            .invalid_as(true, "ShareProcessNamespace and HostPID cannot both be enabled");
     }
     at.optional("fsGroupChangePolicy").iter().for_each(|policy| policy.one_of(&["Always", "OnRootMismatch"]));
-    at.optional("seLinuxChangePolicy").iter().for_each(|policy| policy.one_of(&["Recursive"]));
+    let policies: &[_] = if at.has(Gate::SELinuxMount) { &["MountOption", "Recursive"] } else { &["Recursive"] };
+    at.optional("seLinuxChangePolicy").iter().for_each(|policy| policy.one_of(policies));
     profiles(&at);
     windows::options(&at.field("windowsOptions"));
     at.optional("supplementalGroupsPolicy").iter().for_each(|policy| policy.one_of(&["Merge", "Strict"]));

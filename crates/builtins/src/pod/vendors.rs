@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use crdplane_object::release::Change;
 use crdplane_object::{Value, names};
 use crdplane_re2::Regex;
 
@@ -52,9 +53,12 @@ pub fn check(key: &str, at: &At<'_>, is_persistent: bool) {
 pub fn driver_name(at: &At<'_>) {
     if at.is_empty() {
         at.required("");
+        if at.has(Change::EmptyDriverNameOnlyRequired) {
+            return;
+        }
     }
     at.max_bytes(63);
-    at.check(|name| names::dns_subdomain(&name.to_lowercase()));
+    at.check(|name: &str| names::dns_subdomain(&name.to_lowercase()));
 }
 
 fn csi(at: &At<'_>, is_persistent: bool) {

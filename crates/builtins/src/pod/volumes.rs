@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use crdplane_object::{Value, go, names};
 
-use super::{environment, vendors};
+use super::{environment, projections, vendors};
 use crate::check::{At, quantity};
 use crate::kinds::storage::claim;
 
 /// Of several sources, the first in this order is checked and the others are refused.
 const POD_SOURCES: &str = "emptyDir hostPath gitRepo gcePersistentDisk awsElasticBlockStore secret nfs iscsi glusterfs \
     flocker persistentVolumeClaim rbd cinder cephfs quobyte downwardAPI fc flexVolume configMap azureFile \
-    vsphereVolume photonPersistentDisk portworxVolume azureDisk storageos projected scaleIO csi ephemeral";
+    vsphereVolume photonPersistentDisk portworxVolume azureDisk storageos projected scaleIO csi ephemeral image";
 pub const PERSISTENT_SOURCES: &str = "hostPath gcePersistentDisk awsElasticBlockStore glusterfs flocker nfs rbd quobyte \
     cephfs iscsi cinder fc flexVolume azureFile vsphereVolume photonPersistentDisk portworxVolume azureDisk scaleIO \
     local storageos csi";
@@ -93,6 +93,7 @@ fn details(key: &str, at: &At<'_>, is_persistent: bool) {
         "emptyDir" if quantity(&at["sizeLimit"]).sign() < 0 => {
             at.field("sizeLimit").forbidden("SizeLimit field must be a valid resource quantity");
         }
+        "image" => _ = at.require("pullPolicy").inspect(|policy| policy.one_of(&["Always", "IfNotPresent", "Never"])),
         "gitRepo" => descending_path(&at.field("directory")),
         "hostPath" | "local" if !at["path"].text().is_empty() => {
             no_backsteps(&at.field("path"));
@@ -132,6 +133,8 @@ fn projection(source: &At<'_>) {
     if let Some(token) = source.optional("serviceAccountToken") {
         token.field("expirationSeconds").token_lifetime();
     }
+    source.optional("clusterTrustBundle").inspect(projections::trust_bundle);
+    source.optional("podCertificate").inspect(projections::pod_certificate);
     if source.entries().count() > 1 {
         source.forbidden("may not specify more than 1 volume type per source");
     }
@@ -148,6 +151,8 @@ fn projected_paths(at: &At<'_>) {
                 "conflicting duplicate paths",
             );
         }
+        let own = projections::paths(key).iter().filter_map(|key| source[*key].as_str());
+        own.filter(|path| !seen.insert(path)).for_each(|path| at.invalid_as(path, "conflicting duplicate paths"));
         if key == "serviceAccountToken" {
             local_path(&at.holding(source));
         }
@@ -180,12 +185,14 @@ fn file(at: &At<'_>) {
     mode(&at.field("mode"));
 }
 
-fn local_path(at: &At<'_>) {
-    if let Some(path) = at.require("path") {
-        descending_path(&path);
-        if path.text().starts_with("..") && !path.text().starts_with("../") {
-            path.invalid("must not start with '..'");
-        }
+pub fn local_path(at: &At<'_>) {
+    at.require("path").inspect(unreserved_path);
+}
+
+pub fn unreserved_path(path: &At<'_>) {
+    descending_path(path);
+    if path.text().starts_with("..") && !path.text().starts_with("../") {
+        path.invalid("must not start with '..'");
     }
 }
 
@@ -202,7 +209,7 @@ pub fn descending_path(at: &At<'_>) {
     no_backsteps(at);
 }
 
-fn no_backsteps(at: &At<'_>) {
+pub fn no_backsteps(at: &At<'_>) {
     if steps_back(at.text()) {
         at.invalid("must not contain '..'");
     }

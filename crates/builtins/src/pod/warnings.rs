@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crdplane_object::{Value, go, names};
+use crdplane_object::{Release, Value, go, names};
 
 use super::annotations::{APP_ARMOR, app_armor_profile};
 use super::containers;
@@ -89,7 +89,7 @@ fn placement(spec: &Value, found: &mut Vec<String>) {
             found.extend(retired(format!("{path}.key"), &expression["key"]));
             for (index, text) in expression["values"].strings().enumerate() {
                 found.extend(
-                    names::label_value(text)
+                    names::label_value(text, Release::NEWEST)
                         .iter()
                         .map(|fault| format!("{path}.values[{index}]: {text} is invalid, {fault}")),
                 );

@@ -10,6 +10,20 @@ pub fn of(kind: &str) -> Option<Table> {
     networking(kind).or_else(|| access(kind)).or_else(|| storage(kind)).or_else(|| machinery(kind))
 }
 
+pub const MARKED_INGRESS_CLASS: Table = table!("Name|Controller|Parameters|Age", |o| [
+    format!("{}{}", o.name(), default_mark(o, &["ingressclass.kubernetes.io"])),
+    text(o, "spec.controller"),
+    class_parameters(o),
+    age(o),
+]);
+
+fn class_parameters(o: &Value) -> String {
+    o["spec"].get("parameters").map_or_else(
+        || NONE.to_owned(),
+        |target| format!("{}/{}", Qualified::new(text(target, "apiGroup"), target.kind()), text(target, "name")),
+    )
+}
+
 fn networking(kind: &str) -> Option<Table> {
     Some(match kind {
         "EndpointSlice" => table!("Name|AddressType|Ports|Endpoints|Age", |o| [
@@ -28,17 +42,10 @@ fn networking(kind: &str) -> Option<Table> {
             age(o),
         ]),
         "IngressClass" => table!("Name|Controller|Parameters|Age", |o| [
-            format!("{}{}", o.name(), default_mark(o, &["ingressclass.kubernetes.io"])),
+            o.name(),
             text(o, "spec.controller"),
-            o["spec"].get("parameters").map_or_else(
-                || NONE.to_owned(),
-                |target| format!(
-                    "{}/{}",
-                    Qualified::new(text(target, "apiGroup"), target.kind()),
-                    text(target, "name")
-                )
-            ),
-            age(o),
+            class_parameters(o),
+            age(o)
         ]),
         "IPAddress" => table!("Name|ParentRef", |o| [o.name(), parent(&o["spec"]["parentRef"])]),
         "NetworkPolicy" => table!("Name|Pod-Selector|Age", |o| [o.name(), selector(&o["spec"]["podSelector"]), age(o)]),
@@ -74,12 +81,54 @@ fn access(kind: &str) -> Option<Table> {
             o["spec"].get("paramKind").map_or_else(|| UNSET.to_owned(), |of| join([of.api_version(), of.kind()], "/")),
             age(o),
         ]),
-        "ValidatingAdmissionPolicyBinding" => table!("Name|PolicyName|ParamRef|Age", |o| [
+        "MutatingAdmissionPolicy" => table!("Name|Mutations:integer|ParamKind|Age", |o| [
             o.name(),
-            text(o, "spec.policyName"),
-            parameters(&o["spec"]["paramRef"]),
+            count(o, "spec.mutations"),
+            o["spec"].get("paramKind").map_or_else(|| UNSET.to_owned(), |of| join([of.api_version(), of.kind()], "/")),
             age(o),
         ]),
+        "ClusterTrustBundle" => table!("Name|SignerName", |o| [o.name(), or(text(o, "spec.signerName"), NONE)]),
+        "PodCertificateRequest" => {
+            table!("Name|PodName|ServiceAccountName|NodeName|SignerName|State|UnverifiedUserAnnotations", |o| [
+                o.name(),
+                text(o, "spec.podName"),
+                text(o, "spec.serviceAccountName"),
+                text(o, "spec.nodeName"),
+                text(o, "spec.signerName"),
+                last_true(o).unwrap_or("Pending"),
+                or(
+                    &join(
+                        o["spec"]["unverifiedUserAnnotations"]
+                            .entries()
+                            .map(|(key, it)| format!("{key}={}", it.text())),
+                        ","
+                    ),
+                    NONE
+                ),
+            ])
+        }
+        "StorageVersionMigration" => table!("Name|Resource|Status", |o| [
+            o.name(),
+            crdplane_object::Qualified::new(text(o, "spec.resource.group"), text(o, "spec.resource.resource"))
+                .to_string(),
+            last_true(o).unwrap_or("Unknown"),
+        ]),
+        "DeviceTaintRule" => table!("Name|Key|Value|Effect|TimeAdded|Age", |o| [
+            o.name(),
+            text(o, "spec.taint.key"),
+            text(o, "spec.taint.value"),
+            text(o, "spec.taint.effect"),
+            age(&crdplane_object::value!({"metadata": {"creationTimestamp": &o["spec"]["taint"]["timeAdded"]}})),
+            age(o),
+        ]),
+        "ValidatingAdmissionPolicyBinding" | "MutatingAdmissionPolicyBinding" => {
+            table!("Name|PolicyName|ParamRef|Age", |o| [
+                o.name(),
+                text(o, "spec.policyName"),
+                parameters(&o["spec"]["paramRef"]),
+                age(o),
+            ])
+        }
         _ => return None,
     })
 }
@@ -195,6 +244,10 @@ fn subjects(binding: &Value, kind: &str) -> String {
         _ => text(subject, "name").to_owned(),
     };
     join(binding["subjects"].items().iter().filter(|subject| subject.kind() == kind).map(name), ", ")
+}
+
+fn last_true(object: &Value) -> Option<&str> {
+    object["status"]["conditions"].items().iter().rfind(|it| it["status"] == "True").map(|it| it["type"].text())
 }
 
 fn approval(request: &Value) -> String {

@@ -65,7 +65,7 @@ pub(super) fn estimate(cost: Cost, args: &[Operand<'_>]) -> (u64, Option<Size>) 
         Cost::Equals => opaque_equality(args).unwrap_or_else(|| scan(first.max.min(second.max))),
         Cost::Compare => scan(first.max.min(second.max)),
         Cost::InList => scale(second.max, 1.0),
-        Cost::Affix => scan(second.max),
+        Cost::Affix | Cost::AffixAlone => scan(second.max),
         Cost::Contains => scan(first.max).saturating_mul(scan(second.max)),
         Cost::Matches => search(first.max, second.max),
         Cost::Format => scan(first.max),

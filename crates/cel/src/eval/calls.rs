@@ -2,7 +2,7 @@
 
 use super::Machine;
 use crate::error::fail;
-use crate::library::{Body, regex};
+use crate::library::{Body, regex, time};
 use crate::plan::Call;
 use crate::{EvalError, Outcome, Val};
 
@@ -64,6 +64,10 @@ impl<'a> Machine<'_, 'a> {
             match (&overload.body, &call.pattern) {
                 (Body::Open(run), _) => return run(args),
                 (Body::Guarded(run), _) if fits() => return run(args),
+                (Body::ByRelease(run), _) if fits() => return run(args, call.release),
+                (Body::Zoned(run), _) if fits() => {
+                    return time::check_zone(args[1].text(), call.release).and_then(|()| run(args));
+                }
                 (Body::Host, _) if fits() => return self.host.call(overload.name, args),
                 (Body::Pattern(run), Some(pattern)) => {
                     return if fits() { run(pattern, args) } else { Err(EvalError::no_overload()) };

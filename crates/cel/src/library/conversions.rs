@@ -1,9 +1,10 @@
 //! `int(x)`, `string(x)` and the other functions that are named after a type.
 
 use crdplane_object::formats::parse_go_duration;
+use crdplane_object::release::Change;
 
 use super::operators::{signed, unsigned};
-use super::{Body, Library, Run};
+use super::{Body, Library, Offered, Run};
 use crate::cost::Cost;
 use crate::error::fail;
 use crate::{EvalError, Outcome, Timestamp, Val};
@@ -25,7 +26,9 @@ pub(super) fn declare(library: &mut Library) {
     ];
     for (name, sources, run) in conversions {
         for source in sources.split(' ') {
-            library.function(name, &format!("{source} -> {name}"), run).costs(match (source, name) {
+            let is_retired = (source, name) == ("int", "duration");
+            let offered = if is_retired { Offered::Until(Change::CelRevised) } else { Offered::Always };
+            library.function(name, &format!("{source} -> {name}"), run).offered(offered).costs(match (source, name) {
                 ("string", "bytes") => Cost::ToBytes,
                 ("bytes", "string") => Cost::FromBytes,
                 _ => Cost::Unit,

@@ -1,4 +1,4 @@
-//! CEL's list extension, which Kubernetes 1.34 runs but does not yet accept in a new expression.
+//! CEL's list extension.
 
 use std::cmp::Ordering;
 
@@ -8,6 +8,8 @@ use crate::error::{fail, failure};
 use crate::eval::MAX_VALUE_BYTES;
 use crate::value::{order, same};
 use crate::{COST_LIMIT, EvalError, Outcome, Val};
+use crdplane_object::Release;
+use crdplane_object::release::Change;
 
 pub(super) fn declare(library: &mut Library) {
     library.method("slice", "list(A), int, int -> list(A)", slice).costs(Cost::Slice);
@@ -17,7 +19,7 @@ pub(super) fn declare(library: &mut Library) {
         .method("reverse", "list(A) -> list(A)", |args| Ok(Val::list(items(&args[0])?.to_vec()?.into_iter().rev())))
         .costs(Cost::Reverse);
     library.method("distinct", "list(A) -> list(A)", distinct).costs(Cost::Distinct);
-    library.function("lists.range", "int -> list(int)", range).costs(Cost::Range);
+    library.add("lists.range", false, "int -> list(int)", Body::ByRelease(range)).costs(Cost::Range);
     for key in ORDERED {
         let sort = Body::Open(|args| sorted_by(&args[0], &args[0]));
         library.add("sort", true, &format!("list({key}) -> list({key})"), sort).costs(Cost::Sort);
@@ -64,7 +66,12 @@ fn distinct<'a>(args: &[Val<'a>]) -> Outcome<'a> {
     Ok(Val::list(kept))
 }
 
-fn range<'a>(args: &[Val<'a>]) -> Outcome<'a> {
+fn range<'a>(args: &[Val<'a>], release: Release) -> Outcome<'a> {
+    match integer(args, 0).filter(|_| release.has(Change::CelRevised)) {
+        Some(size @ ..0) => return fail!("lists.range: size must be non-negative, got {size}"),
+        Some(size @ 1_000_001..) => return fail!("lists.range: size {size} exceeds maximum allowed (1000000)"),
+        _ => {}
+    }
     let end = integer(args, 0).filter(|end| *end <= COST_LIMIT.cast_signed()).ok_or(EvalError::CostLimit)?;
     Ok(Val::list((0..end).map(Val::Int)))
 }

@@ -1,17 +1,19 @@
 //! Regular expressions, in Go's syntax.
 
+use crdplane_object::release::Change;
 use crdplane_re2::Regex;
 
 use super::operators::unsupported;
 use super::strings::{limit, strings};
-use super::{Body, Library};
+use super::{Body, Library, Offered};
 use crate::cost::Cost;
 use crate::{EvalError, Val};
 
 pub(super) fn declare(library: &mut Library) {
     let matches = Body::Pattern(|pattern, args| Ok(pattern.is_match(args[0].text()).into()));
-    // Kubernetes charges by size only for the method.
-    library.add("matches", false, "string, string -> bool", matches);
+    library.add("matches", false, "string, string -> bool", matches).offered(Offered::Until(Change::CelRevised));
+    let by_size = library.add("matches", false, "string, string -> bool", matches);
+    by_size.offered(Offered::Since(Change::CelRevised)).costs(Cost::Matches);
     library.add("matches", true, "string, string -> bool", matches).costs(Cost::Matches);
     let find = Body::Pattern(|pattern, args| Ok(args[0].part(pattern.find(args[0].text()).unwrap_or_default())));
     library.add("find", true, "string, string -> string", find).costs(Cost::Find);

@@ -1,10 +1,12 @@
 //! Functions of strings. Indexes count characters, not bytes.
 
-use super::{Body, Library, Run, format, integer, items};
+use super::{Body, Library, Offered, Run, format, integer, items};
 use crate::cost::Cost;
 use crate::error::fail;
 use crate::eval::MAX_VALUE_BYTES;
 use crate::{EvalError, Outcome, Val};
+use crdplane_object::Release;
+use crdplane_object::release::Change;
 
 pub(super) fn declare(library: &mut Library) {
     let tests: [(_, _, Run); 3] = [
@@ -13,16 +15,27 @@ pub(super) fn declare(library: &mut Library) {
         ("endsWith", Cost::Affix, |args| test(args, |text, part| text.ends_with(part))),
     ];
     for (name, cost, run) in tests {
-        library.add(name, true, "string, string -> bool", Body::Open(run)).costs(cost);
+        let mut add = |offered, cost| {
+            library.add(name, true, "string, string -> bool", Body::Open(run)).offered(offered).costs(cost)
+        };
+        add(Offered::Until(Change::CelRevised), cost);
+        add(Offered::Since(Change::CelRevised), if matches!(cost, Cost::Affix) { Cost::AffixAlone } else { cost });
     }
-    let methods: [(_, &[_], _, Run); 11] = [
+    for signature in ["string, string -> int", "string, string, int -> int"] {
+        let (first, last) = (
+            Body::ByRelease(|args, it| position(args, false, it)),
+            Body::ByRelease(|args, it| position(args, true, it)),
+        );
+        library.add("indexOf", true, signature, first).costs(Cost::Traverse);
+        library.add("lastIndexOf", true, signature, last).costs(Cost::Traverse);
+    }
+    let escape: Run = |args| Ok(args[0].text().replace('~', "~0").replace('/', "~1").into());
+    library
+        .function("jsonpatch.escapeKey", "string -> string", escape)
+        .offered(Offered::WithPatchTypes)
+        .costs(Cost::Replace);
+    let methods: [(_, &[_], _, Run); 9] = [
         ("charAt", &["string, int -> string"], Cost::Unit, char_at),
-        ("indexOf", &["string, string -> int", "string, string, int -> int"], Cost::Traverse, |args| {
-            position(args, false)
-        }),
-        ("lastIndexOf", &["string, string -> int", "string, string, int -> int"], Cost::Traverse, |args| {
-            position(args, true)
-        }),
         ("lowerAscii", &["string -> string"], Cost::Shorten, |args| Ok(args[0].text().to_ascii_lowercase().into())),
         ("upperAscii", &["string -> string"], Cost::Shorten, |args| Ok(args[0].text().to_ascii_uppercase().into())),
         ("trim", &["string -> string"], Cost::Shorten, |args| Ok(args[0].part(args[0].text().trim()))),
@@ -72,9 +85,12 @@ fn char_at<'a>(args: &[Val<'a>]) -> Outcome<'a> {
     Ok(args[0].part(&text[start..text.ceil_char_boundary(start + 1)]))
 }
 
-fn position<'a>(args: &[Val<'a>], last: bool) -> Outcome<'a> {
+fn position<'a>(args: &[Val<'a>], last: bool, release: Release) -> Outcome<'a> {
     let (text, part, from) = (args[0].text(), args[1].text(), integer(args, 2));
     let index = |offset: usize| text[..offset].chars().count() as i64;
+    if let Some(from) = from.filter(|_| part.is_empty() && release.has(Change::CelRevised)) {
+        return offset(text, from.min(index(text.len()))).map(|start| index(start).into());
+    }
     if part.is_empty() {
         return Ok(from.unwrap_or_else(|| if last { index(text.len()) } else { 0 }).into());
     }

@@ -1,10 +1,12 @@
 //! The parts of timestamps and durations.
 
+use crdplane_object::Release;
 use crdplane_object::go::quote;
+use crdplane_object::release::Change;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
-use super::{Library, Run};
+use super::{Body, Library, Run};
 use crate::error::{fail, failure};
 use crate::{EvalError, Outcome, Timestamp, Val};
 
@@ -23,7 +25,7 @@ pub(super) fn declare(library: &mut Library) {
     ];
     for (name, run) in of_timestamps {
         library.method(name, "timestamp -> int", run);
-        library.method(name, "timestamp, string -> int", run);
+        library.add(name, true, "timestamp, string -> int", Body::Zoned(run));
     }
     library.method("getHours", "duration -> int", |args| whole(&args[0], 3_600_000));
     library.method("getMinutes", "duration -> int", |args| whole(&args[0], 60_000));
@@ -47,6 +49,17 @@ fn local(args: &[Val<'_>]) -> Result<(i64, DateTime), EvalError> {
     let Val::Timestamp(time) = args[0] else { return Err(EvalError::no_overload()) };
     let (year, civil) = time.civil(offset(args.get(1).map_or("", Val::text), time)?);
     Ok((year, civil.saturating_add(jiff::SignedDuration::from_nanos(time.nanos.into()))))
+}
+
+/// Later releases refuse an offset such as `+01:60`.
+pub(crate) fn check_zone(zone: &str, release: Release) -> Result<(), EvalError> {
+    let minutes = zone.split_once(':').filter(|(hours, _)| hours.parse::<i32>().is_ok());
+    match minutes.and_then(|(_, minutes)| minutes.parse::<i32>().ok()) {
+        Some(..0 | 60..) if release.has(Change::CelRevised) => {
+            fail!("timezone offset minutes out of range [0, 59]: {zone}")
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Seconds east of UTC, in a zone such as `Europe/Paris` or `-08:00`.

@@ -308,13 +308,14 @@ impl Parser<'_> {
     fn message(&mut self, name_tokens: usize) -> Parsed {
         let name = (0..name_tokens).map(|_| self.tokens.take().text).collect();
         let at = self.tokens.ahead(0).at;
-        self.sequence(Set::FIELD, Tok::CloseBrace, |parser, closers| {
-            parser.tokens.take_if(Tok::Question);
+        let fields = self.sequence(Set::FIELD, Tok::CloseBrace, |parser, closers| {
+            let optional = parser.tokens.take_if(Tok::Question).is_some();
             parser.tokens.align(Set::FIELD)?;
-            parser.tokens.take();
+            let field = parser.tokens.take().text.to_owned();
+            let field = Expr::new(parser.tokens.ahead(0).at, Form::Literal(field.into()));
             parser.tokens.expect(Tok::Colon, Set::EXPRESSION)?;
-            Ok(parser.expression(closers))
+            Ok((field, Element { optional, value: parser.expression(closers) }))
         })?;
-        Ok(Expr::new(at, Form::Message(name)))
+        Ok(Expr::new(at, Form::Message(name, fields)))
     }
 }

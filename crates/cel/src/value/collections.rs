@@ -78,9 +78,15 @@ impl Key {
 pub struct Table<'a> {
     entries: BTreeMap<Key, (Val<'a>, Val<'a>)>,
     bulk: Bulk,
+    /// Of one that was written `Name{…}`.
+    pub(crate) type_name: Option<Str>,
 }
 
 impl<'a> Table<'a> {
+    pub(crate) fn of_type(type_name: Option<Str>) -> Self {
+        Self { type_name, ..Self::default() }
+    }
+
     pub(crate) fn insert(&mut self, key: Val<'a>, value: Val<'a>) {
         self.bulk = self.bulk.holding(&key).holding(&value);
         self.entries.insert(Key::of(&key).unwrap_or(Key::Unique(self.bulk.bytes)), (key, value));

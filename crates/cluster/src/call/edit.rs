@@ -1,5 +1,6 @@
 //! How each kind of write makes its candidate.
 
+use crdplane_object::release::Change;
 use crdplane_object::{ApiError, FieldError, Qualified, Value, go, json, split_api_version, yaml};
 use crdplane_patch::{Applied, Patched, describe, json_patch, merge_patch, strategic_patch};
 use crdplane_resource::{FieldValidation, Resource, Shape, Undecodable, forget_system_fields};
@@ -78,7 +79,14 @@ impl Call<'_> {
         let (resource, strict) = (self.body_resource(), self.field_validation != FieldValidation::Ignore);
         let patch = || match patch_type {
             PatchType::Json => json_patch(live.clone(), body, strict),
-            PatchType::Merge => merge_patch(live.clone(), body, strict),
+            PatchType::Merge => merge_patch(live.clone(), body, strict).map_err(|error| {
+                let is_reworded = body.is_empty()
+                    || error.message == "Invalid JSON Patch" && crdplane_object::json::parse(body).is_err();
+                if is_reworded && self.cluster.release().has(Change::PatchDecodingWording) {
+                    return ApiError::bad_request("invalid JSON patch");
+                }
+                error
+            }),
             PatchType::Strategic => strategic_patch(live.clone(), body, strict, resource.rules.shape()),
         };
         let Patched { mut object, strict_errors } = patch()?;
@@ -103,7 +111,8 @@ impl Call<'_> {
     }
 
     async fn applied(&self, body: &[u8], force: bool, live: Option<&Value>) -> Result<Value, ApiError> {
-        let (applied, duplicates) = parse_applied(body)?;
+        let what = if self.cluster.release().has(Change::PatchDecodingWording) { "patch" } else { "YAML" };
+        let (applied, duplicates) = parse_applied(body, what)?;
         // Kubernetes cannot convert a custom resource's Scale once it has merged one.
         let is_custom_scale = self.scale().is_some() && self.resource().custom;
         if is_custom_scale && live.is_some_and(|scale| scale.metadata()["managedFields"].is_null()) {
@@ -123,7 +132,7 @@ impl Call<'_> {
         }
         match (self.field_validation, yaml::strict_error(&duplicates)) {
             (FieldValidation::Strict, Some(error)) => {
-                return Err(ApiError::bad_request(format!("error strict decoding YAML: {NOT_YAML}: {error}")));
+                return Err(ApiError::bad_request(format!("error strict decoding {what}: {NOT_YAML}: {error}")));
             }
             (FieldValidation::Warn, _) => self.notes.warn_all(duplicates.iter().map(ToString::to_string).collect()),
             _ => {}
@@ -155,7 +164,7 @@ const SCALE_IS_NO_VERSION: &str = "request to convert CR to an invalid group/ver
 
 const NOT_YAML: &str = "error converting YAML to JSON";
 
-fn parse_applied(body: &[u8]) -> Result<(Value, Vec<yaml::Duplicate>), ApiError> {
+fn parse_applied(body: &[u8], what: &str) -> Result<(Value, Vec<yaml::Duplicate>), ApiError> {
     // Most clients send JSON, which reads several times faster as such. Only floats and duplicates would differ.
     if let Ok((value @ Value::Map(_), duplicates)) = json::parse_noting_duplicates(body)
         && duplicates.is_empty()
@@ -163,7 +172,7 @@ fn parse_applied(body: &[u8]) -> Result<(Value, Vec<yaml::Duplicate>), ApiError>
     {
         return Ok((value, Vec::new()));
     }
-    let undecodable = |why: String| ApiError::bad_request(format!("error decoding YAML: {why}"));
+    let undecodable = |why: String| ApiError::bad_request(format!("error decoding {what}: {why}"));
     match yaml::parse_noting_duplicates(body).map_err(|error| undecodable(format!("{NOT_YAML}: {error}")))? {
         parsed @ (Value::Map(_) | Value::Null, _) => Ok(parsed),
         (other, _) => Err(undecodable(format!(

@@ -1,5 +1,6 @@
 //! Connects field ownership to a call: its manager, its type, and the type's other versions.
 
+use crdplane_object::release::Change;
 use crdplane_object::{ApiError, Value, split_api_version};
 use crdplane_patch::{Converted, Converter, Ignored, Writer};
 use crdplane_resource::Shape;
@@ -47,8 +48,10 @@ impl<'a> Call<'a> {
 
     /// Gives the call's manager the fields in which `object` differs from `live`.
     pub(crate) async fn record_owners(&self, live: Option<&Value>, object: &mut Value) {
-        if self.records_owners {
-            self.writer().update(live, object).await;
+        let has_failed = self.records_owners && !self.writer().update(live, object).await;
+        if has_failed && self.cluster.release().has(Change::ManagersRestored) {
+            let stored = live.and_then(|live| live.metadata().get("managedFields"));
+            object.metadata_mut().set_or_remove("managedFields", stored);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crdplane_object::{ApiError, Path, Str, Value, go, metadata, value};
+use crdplane_object::{ApiError, Path, Release, Str, Value, go, metadata, value};
 
 use crate::cluster::Cluster;
 
@@ -46,7 +46,8 @@ pub async fn convert(
         check_type(object, &converted, api_version)
             .map_err(|why| invalid("object at index 0", "converted object", why))?;
         check_identity(object, &converted).map_err(|why| invalid("object", "converted object", why))?;
-        restore_metadata(object, &mut converted).map_err(|why| invalid("metadata", "metadata in object", why))?;
+        restore_metadata(object, &mut converted, cluster.release())
+            .map_err(|why| invalid("metadata", "metadata in object", why))?;
         *object = converted;
     }
     Ok(())
@@ -95,7 +96,7 @@ fn check_identity(original: &Value, converted: &Value) -> Result<(), String> {
 }
 
 /// Of the metadata, a webhook may change only labels and annotations.
-fn restore_metadata(original: &Value, converted: &mut Value) -> Result<(), String> {
+fn restore_metadata(original: &Value, converted: &mut Value, release: Release) -> Result<(), String> {
     let mut answered = std::mem::replace(converted.metadata_mut(), original.metadata().clone());
     for key in ["labels", "annotations"] {
         let entries = answered.remove(key).filter(|entries| !entries.is_null());
@@ -110,8 +111,8 @@ fn restore_metadata(original: &Value, converted: &mut Value) -> Result<(), Strin
                 ));
             }
             let errors = match key {
-                "labels" => metadata::labels(entries, &Path::new("metadata.labels")),
-                _ => metadata::annotations(entries, &Path::new("metadata.annotation")),
+                "labels" => metadata::labels(entries, &Path::new("metadata.labels"), release),
+                _ => metadata::annotations(entries, &Path::new("metadata.annotation"), release),
             };
             if !errors.is_empty() {
                 return Err(go::aggregate(errors));

@@ -66,7 +66,7 @@ impl Allocation<'_> {
     /// Fills in what a Service lacks, and refuses what it cannot have.
     fn allocate(&self, service: &mut Value, old: Option<&Value>) -> Result<(), ApiError> {
         let families: Vec<_> = self.ranges.addresses.blocks().map(Block::family).collect();
-        settle_ip_families(service, old, &families)
+        settle_ip_families(service, old, &families, self.call.cluster.release())
             .map_err(|errors| ApiError::invalid(self.call.resource().qualified_kind(), self.call.name, errors))?;
         let (spec, old) = (service.entry("spec"), old.map(|old| &old["spec"]));
         // Validation refuses any change to the addresses that it has.

@@ -54,7 +54,7 @@ impl Pipeline {
     pub(super) async fn swap(
         &self,
         call: &Call<'_>,
-        write: Write,
+        mut write: Write,
         current: Option<&Arc<Object>>,
         operation: Operation,
     ) -> Result<Option<Arc<Object>>, ApiError> {
@@ -74,6 +74,7 @@ impl Pipeline {
                 (Op::Delete(_), current) => current.cloned(),
             });
         }
+        write.guards.extend(self.cluster.same_release.clone());
         let remains = matches!(write.op, Op::Put(_));
         let exposure = Exposure::of(call, &write, operation);
         if let Some(exposure) = &exposure {
@@ -94,6 +95,9 @@ impl Pipeline {
     pub(super) fn judge_commit(&self, call: &Call<'_>, outcome: Committed) -> Result<Option<Arc<Object>>, ApiError> {
         match outcome {
             Ok(object) => Ok(Some(object)),
+            Err(CommitError::Guard { guard, .. }) if self.cluster.same_release.as_ref() == Some(&guard) => {
+                Err(ApiError::unavailable("another replica has moved the store to another release of Kubernetes"))
+            }
             Err(CommitError::Guard { guard: Guard::Live(key), found }) => {
                 Err(self.admission.refusal(call, &key, found.is_some()))
             }

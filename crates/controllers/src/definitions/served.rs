@@ -102,7 +102,8 @@ impl Served {
     }
 
     pub fn register(&mut self, stored: &Object, outline: &Value) {
-        let (name, definition) = (&stored.key().name, Definition::from_crd(outline, stored.json()));
+        let (name, definition) =
+            (&stored.key().name, Definition::from_crd(outline, stored.json(), self.cluster.release()));
         let seen = Seen {
             revision: if self.is_started { stored.revision() } else { 0 },
             uid: definition.uid.clone(),

@@ -42,7 +42,7 @@ fn ready_status(world: &World, name: &str, known: &Value) -> Value {
         "allocatable": &room,
         "addresses": [{"type": "InternalIP", "address": ADDRESS}, {"type": "Hostname", "address": name}],
         "daemonEndpoints": {"kubeletEndpoint": {"Port": 0}},
-        "nodeInfo": {"architecture": architecture(), "operatingSystem": "linux", "kubeletVersion": world.settings.version},
+        "nodeInfo": {"architecture": architecture(), "operatingSystem": "linux", "kubeletVersion": world.settings.version.as_str()},
     });
     for key in
         ["bootID", "containerRuntimeVersion", "kernelVersion", "kubeProxyVersion", "machineID", "osImage", "systemUUID"]

@@ -19,7 +19,7 @@ pub struct SimulationSettings {
     /// For a Pod that names none of its own.
     pub start_delay: Duration,
     /// What the node reports as its kubelet's.
-    pub version: &'static str,
+    pub version: String,
 }
 
 pub struct World {

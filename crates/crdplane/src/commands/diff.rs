@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use crdplane_lifecycle::diff::{self, Report, Severity, Waivers};
 use crdplane_lifecycle::{Bundle, Crd, Error};
+use crdplane_object::Release;
 
 use crate::cluster_flags::ClusterFlags;
 use crate::console::{show, warn};
@@ -30,6 +31,9 @@ pub struct Diff {
     /// A YAML file of the findings that are accepted
     #[arg(long, value_name = "FILE")]
     waivers: Option<PathBuf>,
+    /// The release by whose rules stored objects are checked [default: the cluster's]
+    #[arg(long, value_name = "RELEASE")]
+    kubernetes_version: Option<Release>,
     /// How the changes are printed
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
@@ -60,7 +64,10 @@ impl Diff {
         }
         Ok(match (old, new) {
             (Some(old), Some(new)) => diff::between(&old, &new),
-            (None, Some(new)) => diff::against(&self.cluster.connect().await?, &new, self.cluster.scope()).await?,
+            (None, Some(new)) => {
+                let cluster = self.cluster.connect().await?.taken_for(self.kubernetes_version);
+                diff::against(&cluster, &new, self.cluster.scope()).await?
+            }
             (Some(old), None) => diff::between(&old, &diff::counterparts(&self.cluster.connect().await?, &old).await?),
             (None, None) => return Err(Failure::wrong_usage("only one of OLD and NEW can be the cluster")),
         })

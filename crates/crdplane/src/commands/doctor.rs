@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use crdplane_lifecycle::doctor::{self, Level};
+use crdplane_object::Release;
 
 use crate::cluster_flags::ClusterFlags;
 use crate::console::{TextOrJson, show, warn};
@@ -11,11 +12,15 @@ use crate::failure::{Failure, Outcome, verdict};
 #[derive(Args)]
 #[command(after_help = "Examples:
   crdplane doctor
+  crdplane doctor --kubernetes-version 1.37
   crdplane doctor deploy/")]
 pub struct Doctor {
     /// Instead, explain why these manifests get "no matches for kind"
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Also say which objects this release would refuse, before the cluster is upgraded to it
+    #[arg(long, value_name = "RELEASE", conflicts_with = "paths")]
+    kubernetes_version: Option<Release>,
     /// How the findings are printed
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: TextOrJson,
@@ -28,7 +33,7 @@ impl Doctor {
         crate::runtime::block_on(async {
             let cluster = self.cluster.connect().await?;
             let diagnosis = match self.paths.is_empty() {
-                true => doctor::examine(&cluster, self.cluster.scope()).await?,
+                true => doctor::examine(&cluster, self.cluster.scope(), self.kubernetes_version).await?,
                 false => doctor::explain(&cluster, &self.paths).await?,
             };
             show(&if self.output == TextOrJson::Json { diagnosis.to_json() } else { diagnosis.to_text() })?;

@@ -7,9 +7,11 @@ use std::{env, fs, io};
 
 use clap::Args;
 use crdplane_lifecycle::text::shell_word;
+use crdplane_object::Release;
 
 use crate::failure::{Failure, Outcome};
-use crate::stand_in::{API_SERVER, ETCD};
+use crate::release_flags::from_variable;
+use crate::stand_in::{API_SERVER, ETCD, FOUND_RELEASE, NAMED_RELEASE};
 
 const KUBECTL: &str = "kubectl";
 
@@ -24,6 +26,9 @@ pub struct Envtest {
     /// Print TEST_ASSET_* exports for a shell, which win over KUBEBUILDER_ASSETS
     #[arg(long)]
     env: bool,
+    /// The release to answer as, such as 1.36 [default: $CRDPLANE_KUBERNETES_VERSION, then that of k8s.io/api in go.mod, then the newest]
+    #[arg(long, value_name = "RELEASE")]
+    kubernetes_version: Option<Release>,
 }
 
 impl Envtest {
@@ -31,6 +36,10 @@ impl Envtest {
         let (base, binary) = (base_folder()?, env::current_exe()?);
         let mut links = vec![(API_SERVER, binary.clone()), (ETCD, binary)];
         links.extend(find_kubectl(&base).map(|kubectl| (KUBECTL, kubectl)));
+        let programs = links.len();
+        let named = self.kubernetes_version.map(|release| (NAMED_RELEASE, release));
+        let release = named.or_else(|| Some((FOUND_RELEASE, from_variable().or_else(release_of_module)?)));
+        links.extend(release.map(|(name, release)| (name, release.to_string().into())));
 
         // A folder is named after its content, so it never changes under a suite that is running.
         let mut hasher = DefaultHasher::new();
@@ -43,7 +52,7 @@ impl Envtest {
 
         let mut out = io::stdout().lock();
         if self.env {
-            for (name, _) in links {
+            for (name, _) in &links[..programs] {
                 let variable = name.to_uppercase().replace('-', "_");
                 writeln!(out, "export TEST_ASSET_{variable}={}", shell_word(&format!("{text}/{name}")))?;
             }
@@ -52,6 +61,26 @@ impl Envtest {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// The release that goes with `k8s.io/api` in the `go.mod` of this folder, or of the nearest above it.
+fn release_of_module() -> Option<Release> {
+    let module =
+        env::current_dir().ok()?.ancestors().find_map(|folder| fs::read_to_string(folder.join("go.mod")).ok())?;
+    let minors = module.lines().filter_map(|line| {
+        let words: Vec<_> = line.split("//").next()?.split_whitespace().collect();
+        let [.., "k8s.io/api", version] = words[..] else { return None };
+        Some((words.contains(&"=>"), version.strip_prefix("v0.")?.split('.').next()?.parse::<u32>().ok()?))
+    });
+    // A replacement outweighs the requirement.
+    let (_, minor) = minors.max()?;
+    let release = Release::nearest(minor);
+    if u32::from(release.minor()) != minor {
+        eprintln!(
+            "warning: go.mod has k8s.io/api v0.{minor}, and the nearest that crdplane answers as is Kubernetes {release}"
+        );
+    }
+    Some(release)
 }
 
 fn base_folder() -> Result<PathBuf, Failure> {

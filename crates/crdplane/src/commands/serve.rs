@@ -8,7 +8,7 @@ use crdplane_lifecycle::text::shell_word;
 use crdplane_server::{Config, Storage};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::reported::Reported;
 use crate::server_flags::ServerFlags;
 
@@ -62,7 +62,16 @@ impl Serve {
             "export KUBECONFIG={}",
             shell_word(&std::path::absolute(kubeconfig)?.to_string_lossy())
         );
-        stopped().await;
-        reported.finish(ExitCode::SUCCESS).await
+        let is_superseded = tokio::select! {
+            () = stopped() => false,
+            () = reported.server.superseded() => true,
+        };
+        let code = reported.finish(ExitCode::SUCCESS).await?;
+        if is_superseded {
+            return Err(Failure::could_not_run(
+                "another replica has moved the store to another release of Kubernetes: start this one again to follow it",
+            ));
+        }
+        Ok(code)
     }
 }

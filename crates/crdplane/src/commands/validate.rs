@@ -6,13 +6,14 @@ use std::process::ExitCode;
 use anstream::{AutoStream, ColorChoice};
 use clap::{Args, ValueEnum};
 use crdplane_lifecycle::text::counted;
-use crdplane_object::{Value, value, yaml};
+use crdplane_object::{Release, Value, value, yaml};
 use crdplane_validate::{Format, Options, Reading, Regex, Report, Reporter, Style, Tally, Validation, Values};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::cluster_flags::ClusterFlags;
 use crate::console::Unheeded;
 use crate::failure::{Failure, Outcome};
+use crate::release_flags::from_variable;
 
 /// A CRD in a group of Kubernetes' own is invalid without it.
 const APPROVAL: &str = "api-approved.kubernetes.io";
@@ -30,6 +31,9 @@ pub struct Validate {
     /// Files, folders, or - for standard input; kustomizations and charts are built
     #[arg(required_unless_present = "save_crds", value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// The releases to check against, such as 1.36 or 1.34,1.37 [default: that of the cluster with --crds cluster, then $CRDPLANE_KUBERNETES_VERSION, then the newest]
+    #[arg(long, value_name = "RELEASES", value_delimiter = ',')]
+    kubernetes_version: Vec<Release>,
     /// More CRDs: a file, a folder, URL#sha256=HASH, or the word cluster
     #[arg(long, value_name = "PATH")]
     crds: Vec<PathBuf>,
@@ -117,6 +121,7 @@ impl Validate {
                 .map_err(|error| Failure::could_not_run(format!("cannot read {}: {error}", file.display())))?;
         }
         let mut options = Options {
+            releases: self.releases(!cluster.is_empty())?,
             crds: crds.into_iter().chain(self.save_crds.clone()).collect(),
             schema_locations: self.schema_location.clone(),
             installed_crds: if cluster.is_empty() { Vec::new() } else { self.installed_crds()? },
@@ -137,6 +142,16 @@ impl Validate {
         };
         self.paths.first().map(|first| options.add_settings_near(first)).transpose()?;
         Ok(options)
+    }
+
+    fn releases(&self, has_cluster: bool) -> Result<Vec<Release>, Failure> {
+        Ok(match &self.kubernetes_version[..] {
+            [] if has_cluster => {
+                crate::runtime::block_on(async { Ok(vec![self.cluster.connect().await?.release().await?]) })?
+            }
+            [] => from_variable().into_iter().collect(),
+            named => named.to_vec(),
+        })
     }
 
     fn installed_crds(&self) -> Result<Vec<Value>, Failure> {

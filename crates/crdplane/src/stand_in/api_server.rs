@@ -8,13 +8,14 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::str::FromStr;
 
-use crdplane_server::{Config, GIT_VERSION, KeyPairFiles, Storage};
+use crdplane_server::{Config, KeyPairFiles, ReleaseChoice, Storage, git_version};
 
 use super::flags::{self, Flag, last};
 use super::translate::translate;
-use super::{Parent, etcd};
+use super::{FOUND_RELEASE, NAMED_RELEASE, Parent, etcd};
 use crate::failure::{Failure, Outcome};
 use crate::fault_flags::FaultFlags;
+use crate::release_flags::from_variable;
 use crate::reported::Reported;
 
 /// envtest searches this for `--insecure-port`, and passes that flag if it is here.
@@ -38,10 +39,29 @@ pub fn run(mut flags: Vec<Flag>, parent: Parent) -> Outcome {
             reported = start(&flags) => reported?,
             () = &mut stop => return Ok(ExitCode::SUCCESS),
         };
-        tracing::info!("{GIT_VERSION} is listening on {}", reported.server.url());
+        let version = git_version(reported.server.pipeline().cluster().release());
+        tracing::info!("{version} is listening on {}", reported.server.url());
         stop.await;
         reported.finish(ExitCode::SUCCESS).await
     })
+}
+
+pub fn version() -> String {
+    let choice = release_of_folder();
+    format!("Kubernetes {}", git_version(choice.named.or_else(from_variable).unwrap_or(choice.preferred)))
+}
+
+/// What `crdplane envtest` left beside this program.
+fn release_of_folder() -> ReleaseChoice {
+    let read = |name| {
+        let link = Path::new(&std::env::args_os().next()?).with_file_name(name);
+        fs::read_link(link).ok()?.to_str()?.parse().ok()
+    };
+    ReleaseChoice {
+        named: read(NAMED_RELEASE),
+        preferred: read(FOUND_RELEASE).unwrap_or_default(),
+        ..Default::default()
+    }
 }
 
 async fn start(flags: &[Flag]) -> Result<Reported, Failure> {
@@ -51,10 +71,11 @@ async fn start(flags: &[Flag]) -> Result<Reported, Failure> {
     let etcd_url = last(flags, "etcd-servers").and_then(|urls| urls.items().next());
     let folder = etcd::folder_of(etcd_url.ok_or_else(|| Failure::wrong_usage("--etcd-servers is required"))?).await?;
 
-    let (server_flags, withheld_apis) = translate(flags, folder.is_none())?;
+    let server_flags = translate(flags, folder.is_none())?;
     server_flags.log.install();
     let storage = folder.map_or(Storage::Memory, |path| Storage::Folder { path, synced: false });
-    let mut config = server_flags.configure(Config { storage, listen, withheld_apis, ..Config::default() });
+    let mut config =
+        server_flags.configure(Config { storage, listen, release: release_of_folder(), ..Config::default() });
     config.collect_garbage &= collects;
     config.delete_namespaces &= collects;
     if let (None, Some(folder)) = (&config.serving_certificate, last(flags, "cert-dir")) {

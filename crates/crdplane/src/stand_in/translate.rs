@@ -1,9 +1,9 @@
 //! From kube-apiserver's flags to those of `crdplane serve`, which keeps the names of the ones that it has.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use clap::{Args, Command, FromArgMatches};
-use crdplane_server::{AdmissionPlugins, PluginError, builtin_types};
+use crdplane_server::{AdmissionPlugins, PluginError};
 
 use super::flags::{Flag, last};
 use super::{API_SERVER, warn_ignored};
@@ -13,11 +13,10 @@ use crate::server_flags::ServerFlags;
 /// The least `-v` at which kube-apiserver logs every request.
 const REQUEST_VERBOSITY: u8 = 3;
 
-/// The server's flags, and the APIs that `--runtime-config` turns off.
 /// Warns once of each flag that has no effect, or not all of it.
-pub fn translate(flags: &[Flag], has_real_etcd: bool) -> Result<(ServerFlags, Vec<String>), Failure> {
+pub fn translate(flags: &[Flag], has_real_etcd: bool) -> Result<ServerFlags, Failure> {
     let command = ServerFlags::augment_args(Command::new(API_SERVER)).no_binary_name(true).args_override_self(true);
-    let (mut arguments, mut withheld) = (differing_defaults(flags), Vec::new());
+    let mut arguments = differing_defaults(flags);
     for name in flags.iter().map(|flag| &*flag.name).collect::<BTreeSet<_>>() {
         let given = || flags.iter().filter(|flag| flag.name == name && !flag.value.is_empty() && !is_honoured(flag));
         let Some(latest) = given().next_back() else { continue };
@@ -40,8 +39,6 @@ pub fn translate(flags: &[Flag], has_real_etcd: bool) -> Result<(ServerFlags, Ve
                 latest.items().take(1).for_each(pass);
                 lacking.extend(latest.items().skip(1));
             }
-            ("feature-gates", _) => lacking.extend(items()),
-            ("runtime-config", _) => (withheld, lacking) = runtime_config(items()),
             ("v", _) => {
                 let logs_requests = latest.value.parse().is_ok_and(|level: u8| level >= REQUEST_VERBOSITY);
                 arguments.extend(logs_requests.then(|| "--log-level=debug".into()));
@@ -56,7 +53,7 @@ pub fn translate(flags: &[Flag], has_real_etcd: bool) -> Result<(ServerFlags, Ve
         }
     }
     match command.try_get_matches_from(arguments).and_then(|matches| ServerFlags::from_arg_matches(&matches)) {
-        Ok(server_flags) => Ok((server_flags, withheld)),
+        Ok(server_flags) => Ok(server_flags),
         Err(error) => {
             let text = error.to_string();
             Err(Failure::wrong_usage(text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ")))
@@ -89,20 +86,4 @@ fn differing_defaults(flags: &[Flag]) -> Vec<String> {
 
 fn is_absent(plugin: &str) -> bool {
     matches!(AdmissionPlugins::new(&[plugin], &[""]), Err(PluginError::Absent(_)))
-}
-
-/// The APIs to withhold, and the settings that cannot be followed. Only stable APIs are served.
-fn runtime_config<'a>(items: impl Iterator<Item = &'a str>) -> (Vec<String>, Vec<&'a str>) {
-    let (mut withheld, mut lacking) = (Vec::new(), Vec::new());
-    let latest: BTreeMap<_, _> = items.map(|item| (item.split('=').next().unwrap_or(item), item)).collect();
-    for (key, item) in latest {
-        let (api, is_on) = (key.trim_start_matches("api/").trim_start_matches('/'), !item.ends_with("=false"));
-        match (api, builtin_types(api).next().is_some(), is_on) {
-            (_, true, false) => withheld.push(api.into()),
-            (_, true, true) | ("ga", _, true) => {}
-            ("all" | "ga", ..) | (_, false, true) => lacking.push(item),
-            (_, false, false) => {}
-        }
-    }
-    (withheld, lacking)
 }

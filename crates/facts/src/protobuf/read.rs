@@ -2,7 +2,7 @@
 
 use crdplane_object::json::{self, MAX_DEPTH};
 use crdplane_object::time::Timestamp;
-use crdplane_object::{Map, Str, Value, api_version, split_api_version};
+use crdplane_object::{Map, Release, Str, Value, api_version, split_api_version};
 
 use crate::{Field, Message, Type, TypeError, find, normalise, scalar};
 
@@ -35,13 +35,13 @@ pub enum ProtobufError {
 type Result<T> = std::result::Result<T, ProtobufError>;
 
 /// Reads a body of type `application/vnd.kubernetes.protobuf`. The result is normalised.
-pub fn decode_protobuf(body: &[u8]) -> Result<Value> {
+pub fn decode_protobuf(body: &[u8], release: Release) -> Result<Value> {
     let missing = if body.is_empty() { ProtobufError::Empty } else { ProtobufError::NoPrefix };
     let envelope = Record::read(body.strip_prefix(super::PREFIX).ok_or(missing)?)?;
     let type_meta = Record::read(envelope.bytes(1)?)?;
     let (named_version, kind) = (text(type_meta.bytes(1)?), text(type_meta.bytes(2)?));
     let (group, version) = split_api_version(&named_version);
-    let Some(message) = find(group, version, &kind) else {
+    let Some(message) = find(release, group, version, &kind) else {
         return Err(ProtobufError::UnknownKind { api_version: named_version, kind });
     };
     let mut object = read_message(message, envelope.bytes(2)?, 0)?;

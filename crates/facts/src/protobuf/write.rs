@@ -1,6 +1,6 @@
 //! From an object to protobuf. Fields that it lacks are left out, which a reader takes for zero.
 
-use crdplane_object::{Value, json, split_api_version, time};
+use crdplane_object::{Release, Value, json, split_api_version, time};
 
 use super::wire::{announce, bytes, double, integer, nested};
 use crate::{Field, Message, Type, find, scalar};
@@ -39,7 +39,8 @@ pub fn encode_protobuf_list(list: &Value, item_bytes: usize) -> Option<(Vec<u8>,
 
 fn message_of(object: &Value) -> Option<&'static Message> {
     let (group, version) = split_api_version(object.api_version());
-    find(group, version, object.kind())
+    // A field keeps its number, and an object has only the fields of its own release.
+    Release::all().rev().find_map(|release| find(release, group, version, object.kind()))
 }
 
 fn write_message(message: &Message, object: &Value, out: &mut Vec<u8>) {

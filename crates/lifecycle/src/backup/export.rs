@@ -128,7 +128,7 @@ impl Run<'_, '_> {
     }
 
     async fn objects(&mut self, crd: &Crd, count: &mut usize) -> Result<()> {
-        let engine = crd.engine();
+        let engine = crd.engine(self.cluster.release().await?);
         let Some(version) = fullest_version(crd, &mut self.exported)?.and_then(|name| engine.version(name)) else {
             return Ok(());
         };

@@ -124,7 +124,9 @@ impl Run<'_> {
                 self.mode.dry_run && result.as_ref().is_ok_and(|it| it.outcome == Outcome::Created || was_replaced);
             placed.extend(self.record(entry, result)?);
             let live = if is_imagined { Some(crd) } else { self.cluster.find_crd(crd.name()).await? };
-            let defined = live.map(|crd| (crd.name().to_owned(), Defined { engine: crd.engine(), crd, is_imagined }));
+            let release = self.cluster.release().await?;
+            let defined =
+                live.map(|crd| (crd.name().to_owned(), Defined { engine: crd.engine(release), crd, is_imagined }));
             self.definitions.extend(defined);
         }
         for Defined { crd, .. } in self.definitions.values().filter(|defined| !defined.is_imagined) {

@@ -33,7 +33,8 @@ pub(crate) async fn objects_at_risk(cluster: &Cluster, old: &Crd, new: &Crd, nam
         return Ok(Vec::new());
     }
     let Some(readable) = old.readable_version()? else { return Ok(Vec::new()) };
-    let (before, after) = (old.engine(), new.engine());
+    let release = cluster.release().await?;
+    let (before, after) = (old.engine(release), new.engine(release));
     // An object may show more in a version in which it is stored, and may be invalid in one version alone.
     let is_affected =
         |name: &str| worrying.iter().any(|change| !change.path.is_empty() && change.versions.iter().any(|v| v == name));

@@ -18,7 +18,7 @@ pub(super) const STRANDED: &str = "stranded-managers";
 const OBJECTS_NAMED: usize = 20;
 
 pub(super) async fn examine(cluster: &Cluster, crd: &Crd, namespace: &str) -> Result<Vec<Finding>> {
-    let engine = crd.engine();
+    let engine = crd.engine(cluster.release().await?);
     let Some(version) = crd.readable_version().ok().flatten().and_then(|name| engine.version(name)) else {
         return Ok(Vec::new());
     };

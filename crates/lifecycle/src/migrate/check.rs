@@ -19,7 +19,7 @@ pub(super) async fn by_reading(
     target: &str,
     on_progress: OnProgress<'_>,
 ) -> Result<Faults> {
-    let (engine, mut faults) = (crd.engine(), Faults::default());
+    let (engine, mut faults) = (crd.engine(cluster.release().await?), Faults::default());
     let progress = ("checking", on_progress);
     if crd.has_webhook() && sources(crd, target).next().is_some() {
         each_page(cluster, (crd, target), progress, async |_| Ok(true)).await?;

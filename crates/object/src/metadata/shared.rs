@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use crate::names::{self, report};
-use crate::{FieldError, FieldErrors, Path, Value, go};
+use crate::release::Change;
+use crate::{FieldError, FieldErrors, Path, Release, Value, go};
 
 const MANAGER_LIMIT: usize = 128;
 const REASON_LIMIT: usize = 1 << 10;
@@ -24,16 +25,16 @@ pub fn field_manager(manager: &str, path: &Path<'_>) -> FieldErrors {
 }
 
 /// Checks `matchLabels` and `matchExpressions`. An absent selector is fine.
-pub fn label_selector(selector: &Value, path: &Path<'_>) -> FieldErrors {
-    let mut errors = super::labels(&selector["matchLabels"], &path.field("matchLabels"));
+pub fn label_selector(selector: &Value, path: &Path<'_>, release: Release) -> FieldErrors {
+    let mut errors = super::labels(&selector["matchLabels"], &path.field("matchLabels"), release);
     for (index, requirement) in selector["matchExpressions"].items().iter().enumerate() {
-        errors.extend(selector_requirement(requirement, &path.field("matchExpressions").index(index)));
+        errors.extend(selector_requirement(requirement, &path.field("matchExpressions").index(index), release));
     }
     errors
 }
 
 /// Checks one entry of `matchExpressions`.
-pub fn selector_requirement(requirement: &Value, path: &Path<'_>) -> FieldErrors {
+pub fn selector_requirement(requirement: &Value, path: &Path<'_>, release: Release) -> FieldErrors {
     let (values, values_path) = (requirement["values"].items(), path.field("values"));
     let mut errors = FieldErrors::from_iter(match (requirement["operator"].text(), values.is_empty()) {
         ("In" | "NotIn", false) | ("Exists" | "DoesNotExist", true) => None,
@@ -46,26 +47,32 @@ pub fn selector_requirement(requirement: &Value, path: &Path<'_>) -> FieldErrors
         }
         (other, _) => Some(FieldError::invalid(path.field("operator"), other, "not a valid selector operator")),
     });
-    report(&mut errors, &path.field("key"), requirement["key"].text(), names::qualified_name);
+    report(&mut errors, &path.field("key"), requirement["key"].text(), |text| names::qualified_name(text, release));
     for (index, value) in values.iter().enumerate() {
-        report(&mut errors, &values_path.index(index), value.text(), names::label_value);
+        report(&mut errors, &values_path.index(index), value.text(), |text| names::label_value(text, release));
     }
     errors
 }
 
 /// Checks a list of standard conditions.
-pub fn conditions(conditions: &Value, path: &Path<'_>) -> FieldErrors {
+pub fn conditions(conditions: &Value, path: &Path<'_>, release: Release) -> FieldErrors {
     const STATUSES: [&str; 3] = ["False", "True", "Unknown"];
     let mut errors = FieldErrors::new();
-    let mut seen = HashSet::new();
+    let (mut seen, requires) = (HashSet::new(), release.has(Change::MetadataRequired));
     for (index, condition) in conditions.items().iter().enumerate() {
         let path = path.index(index);
         let [name, status, reason] = ["type", "status", "reason"].map(|field| condition[field].text());
         if !seen.insert(name) {
-            errors.push(FieldError::duplicate(path.field("type"), name));
+            errors.push(FieldError::duplicate(if requires { path } else { path.field("type") }, name));
         }
-        report(&mut errors, &path.field("type"), name, names::qualified_name);
-        if !STATUSES.contains(&status) {
+        if requires && name.is_empty() {
+            errors.push(FieldError::required(path.field("type"), "is required"));
+        } else {
+            report(&mut errors, &path.field("type"), name, |text| names::qualified_name(text, release));
+        }
+        if requires && status.is_empty() {
+            errors.push(FieldError::required(path.field("status"), ""));
+        } else if !STATUSES.contains(&status) {
             errors.push(FieldError::not_supported(path.field("status"), status, &STATUSES));
         }
         if let Some(negative @ ..0) = condition["observedGeneration"].as_i64() {

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use super::{Error, syntax};
-use crate::{FieldError, FieldErrors, Path, Str, Value, go, names};
+use crate::{FieldError, FieldErrors, Path, Release, Str, Value, go, names};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Operator {
@@ -46,8 +46,9 @@ pub(super) fn misshapen(path: &Path<'_>, name: &str, faults: &[String]) -> Optio
 }
 
 impl Requirement {
-    pub fn new(key: &str, operator: Operator, mut values: Vec<Str>) -> Result<Self, Error> {
-        let mut errors = FieldErrors::from_iter(misshapen(&Path::new("key"), key, &names::qualified_name(key)));
+    pub fn new(key: &str, operator: Operator, mut values: Vec<Str>, release: Release) -> Result<Self, Error> {
+        let mut errors =
+            FieldErrors::from_iter(misshapen(&Path::new("key"), key, &names::qualified_name(key, release)));
         let path = Path::new("values");
         match operator {
             Operator::In | Operator::NotIn if values.is_empty() => {
@@ -66,7 +67,7 @@ impl Requirement {
             _ => {}
         }
         for (index, value) in values.iter().enumerate() {
-            errors.extend(misshapen(&path.index(index).key(key), value, &names::label_value(value)));
+            errors.extend(misshapen(&path.index(index).key(key), value, &names::label_value(value, release)));
         }
         values.sort_unstable();
         if errors.is_empty() {
@@ -124,15 +125,17 @@ impl LabelSelector {
     }
 
     /// Reads `app=web,tier in (a,b),!legacy`.
-    pub fn parse(text: &str) -> Result<Self, Error> {
-        syntax::requirements(text).map(Self::of)
+    pub fn parse(text: &str, release: Release) -> Result<Self, Error> {
+        syntax::requirements(text, release).map(Self::of)
     }
 
     /// Reads `matchLabels` and `matchExpressions`. Null selects nothing; `{}` selects everything.
     pub fn from_value(selector: &Value) -> Result<Self, Error> {
+        // Releases differ only in words, and validation has refused such a selector in its own.
+        let release = Release::NEWEST;
         let labels = selector["matchLabels"]
             .entries()
-            .map(|(key, value)| Requirement::new(key, Operator::Equals, vec![value.text().into()]));
+            .map(|(key, value)| Requirement::new(key, Operator::Equals, vec![value.text().into()], release));
         let expressions = selector["matchExpressions"].items().iter().map(|expression| {
             let operator = match expression["operator"].text() {
                 "In" => Operator::In,
@@ -145,6 +148,7 @@ impl LabelSelector {
                 expression["key"].text(),
                 operator,
                 expression["values"].strings().map(Str::from).collect(),
+                release,
             )
         });
         let requirements = labels.chain(expressions).collect::<Result<_, _>>()?;

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::labels::misshapen;
 use super::{Error, Operator, Requirement};
-use crate::{Path, Str, names};
+use crate::release::Change;
+use crate::{Path, Release, Str, names};
 
 const SYMBOLS: [char; 7] = ['=', '!', '(', ')', ',', '>', '<'];
 const SPACES: [char; 4] = [' ', '\t', '\r', '\n'];
@@ -57,7 +58,7 @@ fn expected(what: &str, found: &str) -> Error {
     Error(format!("found '{found}', expected: {what}"))
 }
 
-pub(super) fn requirements(text: &str) -> Result<Vec<Requirement>, Error> {
+pub(super) fn requirements(text: &str, release: Release) -> Result<Vec<Requirement>, Error> {
     let mut tokens = Tokens(text);
     let mut all = Vec::new();
     if tokens.peek().is_empty() {
@@ -69,7 +70,9 @@ pub(super) fn requirements(text: &str) -> Result<Vec<Requirement>, Error> {
             let what = if all.is_empty() { "!, identifier, or 'end of string'" } else { "identifier after ','" };
             return Err(expected(what, first));
         }
-        all.push(requirement(&mut tokens).map_err(|why| Error(format!("unable to parse requirement: {why}")))?);
+        all.push(
+            requirement(&mut tokens, release).map_err(|why| Error(format!("unable to parse requirement: {why}")))?,
+        );
         match tokens.take() {
             "" => return Ok(all),
             "," => {}
@@ -78,28 +81,33 @@ pub(super) fn requirements(text: &str) -> Result<Vec<Requirement>, Error> {
     }
 }
 
-fn requirement(tokens: &mut Tokens<'_>) -> Result<Requirement, Error> {
+fn requirement(tokens: &mut Tokens<'_>, release: Release) -> Result<Requirement, Error> {
     let negated = tokens.skip("!");
     let key = tokens.word()?;
-    if let Some(error) = misshapen(&Path::Root, key, &names::qualified_name(key)) {
+    if let Some(error) = misshapen(&Path::Root, key, &names::qualified_name(key, release)) {
         return Err(Error(error.to_string()));
     }
     if negated || matches!(tokens.peek(), "" | ",") {
-        return Requirement::new(key, if negated { Operator::DoesNotExist } else { Operator::Exists }, Vec::new());
+        return Requirement::new(
+            key,
+            if negated { Operator::DoesNotExist } else { Operator::Exists },
+            Vec::new(),
+            release,
+        );
     }
     let symbol = tokens.take();
     let operator = BINARY_OPERATORS.into_iter().find(|operator| operator.symbol() == symbol);
     let operator = operator.ok_or_else(|| expected("in, notin, =, ==, !=, gt, lt", symbol))?;
     let values = match operator {
-        Operator::In | Operator::NotIn => set(tokens)?.into_iter().map(Str::from).collect(),
+        Operator::In | Operator::NotIn => set(tokens, release)?.into_iter().map(Str::from).collect(),
         _ if matches!(tokens.peek(), "" | ",") => vec![Str::default()],
         _ => vec![tokens.word()?.into()],
     };
-    Requirement::new(key, operator, values)
+    Requirement::new(key, operator, values, release)
 }
 
 /// `(a,b)`. A gap beside a comma stands for the empty value.
-fn set<'a>(tokens: &mut Tokens<'a>) -> Result<BTreeSet<&'a str>, Error> {
+fn set<'a>(tokens: &mut Tokens<'a>, release: Release) -> Result<BTreeSet<&'a str>, Error> {
     if !tokens.skip("(") {
         return Err(Error(format!("found '{}' expected: '('", tokens.peek())));
     }
@@ -112,6 +120,7 @@ fn set<'a>(tokens: &mut Tokens<'a>) -> Result<BTreeSet<&'a str>, Error> {
     while !tokens.skip(")") {
         match (tokens.take(), tokens.peek()) {
             (",", ")") => drop(values.insert("")),
+            (",", ",") if release.has(Change::RepeatedCommasInSelectors) => drop(values.insert("")),
             (",", ",") => {
                 values.insert("");
                 tokens.take();

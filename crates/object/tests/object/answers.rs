@@ -5,7 +5,7 @@ use std::fmt::Display;
 use crdplane_object::names::{self, NameRule};
 use crdplane_object::quantity::Quantity;
 use crdplane_object::selector::{FieldSelector, LabelSelector};
-use crdplane_object::{FieldError, Path, Value, go, json, metadata, time, value, yaml};
+use crdplane_object::{FieldError, Path, Release, Value, go, json, metadata, time, value, yaml};
 
 fn answer(result: Result<Value, impl Display>) -> Value {
     result.unwrap_or_else(|error| value!({"error": error.to_string()}))
@@ -24,8 +24,8 @@ fn name_faults(text: &str) -> Value {
         names::dns_subdomain_with_underscore,
         names::dns_1035_label,
         names::wildcard_dns_subdomain,
-        names::qualified_name,
-        names::label_value,
+        |text: &str| names::qualified_name(text, Release::OLDEST),
+        |text: &str| names::label_value(text, Release::OLDEST),
         names::c_identifier,
         names::port_name,
         names::percent,
@@ -44,18 +44,22 @@ fn ask(question: &str, text: &str) -> Option<Value> {
     let labels = value!({"a": "b", "n": "5"});
     Some(match question {
         "name" => name_faults(text),
-        "metadata" => messages(metadata::validate(&decoded, true, NameRule::Subdomain, &Path::new("metadata"))).into(),
-        "metadata update" => {
-            messages(metadata::validate_update(&decoded[0], &decoded[1], &Path::new("metadata"))).into()
+        "metadata" => {
+            messages(metadata::validate(&decoded, true, NameRule::Subdomain, &Path::new("metadata"), Release::OLDEST))
+                .into()
         }
-        "conditions" => messages(metadata::conditions(&decoded, &Path::new("conditions"))).into(),
+        "metadata update" => {
+            messages(metadata::validate_update(&decoded[0], &decoded[1], &Path::new("metadata"), Release::OLDEST))
+                .into()
+        }
+        "conditions" => messages(metadata::conditions(&decoded, &Path::new("conditions"), Release::OLDEST)).into(),
         "selector object" => value!([
             answer(LabelSelector::from_value(&decoded).map(|selector| selector.to_string().into())),
-            messages(metadata::label_selector(&decoded, &Path::new("selector")))
+            messages(metadata::label_selector(&decoded, &Path::new("selector"), Release::OLDEST))
         ]),
-        "label selector" => {
-            answer(LabelSelector::parse(text).map(|it| value!([it.to_string(), it.matches_labels(&labels)])))
-        }
+        "label selector" => answer(
+            LabelSelector::parse(text, Release::OLDEST).map(|it| value!([it.to_string(), it.matches_labels(&labels)])),
+        ),
         "field selector" => answer(
             FieldSelector::parse(text).map(|it| value!([it.to_string(), it.matches(|field| labels[field].text())])),
         ),

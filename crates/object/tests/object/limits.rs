@@ -2,7 +2,7 @@
 
 use crdplane_object::json::{self, MAX_DEPTH};
 use crdplane_object::quantity::Quantity;
-use crdplane_object::{Path, metadata, value, yaml};
+use crdplane_object::{Path, Release, metadata, value, yaml};
 
 #[test]
 fn nesting_is_bounded() {
@@ -33,7 +33,8 @@ fn a_huge_exponent_is_never_written_out() {
 
 #[test]
 fn annotations_are_limited_in_total() {
-    let check = |size| metadata::annotations(&value!({"a": "x".repeat(size)}), &Path::new("annotations"));
+    let check =
+        |size| metadata::annotations(&value!({"a": "x".repeat(size)}), &Path::new("annotations"), Release::NEWEST);
     assert_eq!(check(metadata::ANNOTATIONS_LIMIT - 1), []);
     let message = check(metadata::ANNOTATIONS_LIMIT)[0].to_string();
     assert_eq!(message, "annotations: Too long: may not be more than 262144 bytes");

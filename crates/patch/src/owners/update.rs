@@ -9,18 +9,21 @@ use crate::fields::{Duplicates, check};
 impl<C: Converter> Writer<'_, C> {
     /// Rewrites the `managedFields` of `object`, which is to replace `live` or to be created.
     ///
-    /// Ownership never fails a write. Where it cannot be worked out, the object is left without managers.
-    pub async fn update(&self, live: Option<&Value>, object: &mut Value) {
+    /// Ownership never fails a write. Where it cannot be worked out, the object is left without managers, and
+    /// this returns false.
+    pub async fn update(&self, live: Option<&Value>, object: &mut Value) -> bool {
         let live = &*self.or_blank(live);
         let mut managers = self.starting_managers(live, take_managed_fields(object));
         // An object that has lost its managers goes without until the next apply.
         if managers.0.is_empty() && !live.uid().is_empty() {
-            return;
+            return true;
         }
         let fits = |object| check(object, self.shape, Duplicates::Allowed).is_ok();
         if fits(object) && fits(live) && self.record(self.manager, live, object, &mut managers).await.is_ok() {
             managers.write_to(object);
+            return true;
         }
+        false
     }
 
     /// The client's list if it sent one that makes sense, and otherwise the stored one.

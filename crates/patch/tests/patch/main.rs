@@ -10,14 +10,15 @@ use std::sync::LazyLock;
 use std::task::{Context, Poll, Waker};
 
 use crdplane_object::time::Timestamp;
-use crdplane_object::{ApiError, Value, json, value};
+use crdplane_object::{ApiError, Release, Value, json, value};
 use crdplane_patch::{Converted, Converter, Writer};
 use crdplane_resource::Shape;
 use crdplane_schema::Schema;
 
 const V1: &str = "example.com/v1";
 
-static SCHEMA: LazyLock<Schema> = LazyLock::new(|| Schema::new(&parse(include_str!("../data/schema.json"))));
+static SCHEMA: LazyLock<Schema> =
+    LazyLock::new(|| Schema::new(&parse(include_str!("../data/schema.json")), Release::NEWEST));
 
 fn parse(text: &str) -> Value {
     json::parse(text.as_bytes()).expect("test data is JSON")
@@ -75,5 +76,5 @@ fn managers_mut(object: &mut Value) -> &mut [Value] {
 }
 
 fn pod_shape() -> Shape<'static> {
-    Shape::builtin(crdplane_facts::message("v1", "Pod").expect("Pod is built in"))
+    Shape::builtin(crdplane_facts::message(Release::NEWEST, "v1", "Pod").expect("Pod is built in"))
 }

@@ -1,6 +1,6 @@
 //! What the recorded cases do not reach: edited managers, changed schemas, failing conversion and Scale.
 
-use crdplane_object::{ApiError, Value, value};
+use crdplane_object::{ApiError, Release, Value, value};
 use crdplane_patch::{
     Converted, Converter, ScaleOwners, SingleVersion, Writer, keep_times_if_unchanged, restore_corrupt_managers,
 };
@@ -55,6 +55,7 @@ fn the_owner_of_a_part_owns_the_whole_once_it_is_atomic() {
     let tags = value!({"type": "array", "items": {"type": "string"}});
     let atomic = Schema::new(
         &value!({"type": "object", "properties": {"spec": {"type": "object", "properties": {"tags": tags}}}}),
+        Release::NEWEST,
     );
     let Writer { manager, subresource, api_version, kind, ignored, now, .. } = writer("two");
     let (shape, converter) = (Shape::custom(&atomic), &SingleVersion::new());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock, Weak};
 
 use bytes::Bytes;
-use crdplane_object::json;
+use crdplane_object::{Release, json};
 use crdplane_schema::Schema;
 use crdplane_schema::rules::Rules;
 use parking_lot::Mutex;
@@ -12,8 +12,10 @@ use ring::digest::{Context, SHA256};
 
 use crate::definition::prune_defaults;
 
-/// The schemas in use, by the SHA-256 of their source.
-static IN_USE: Mutex<BTreeMap<Vec<u8>, Weak<Compiled>>> = Mutex::new(BTreeMap::new());
+type Identity = (Release, Vec<u8>);
+
+/// The schemas in use, by the release and the SHA-256 of their source.
+static IN_USE: Mutex<BTreeMap<Identity, Weak<Compiled>>> = Mutex::new(BTreeMap::new());
 
 pub(super) struct Compiled {
     pub schema: Schema,
@@ -33,12 +35,13 @@ impl Compiled {
 pub(super) struct LazySchema {
     crd: Bytes,
     version_index: usize,
+    pub release: Release,
     compiled: OnceLock<Arc<Compiled>>,
 }
 
 impl LazySchema {
-    pub const fn new(crd: Bytes, version_index: usize) -> Self {
-        Self { crd, version_index, compiled: OnceLock::new() }
+    pub const fn new(crd: Bytes, version_index: usize, release: Release) -> Self {
+        Self { crd, version_index, release, compiled: OnceLock::new() }
     }
 
     pub fn get(&self) -> &Compiled {
@@ -60,15 +63,15 @@ impl LazySchema {
         let mut digest = Context::new(&SHA256);
         digest.update(&[u8::from(prunes)]);
         digest.update(source);
-        let key = digest.finish().as_ref().to_vec();
+        let key = (self.release, digest.finish().as_ref().to_vec());
         if let Some(shared) = IN_USE.lock().get(&key).and_then(Weak::upgrade) {
             return shared;
         }
 
         // The definition was read from these bytes, so they parse.
-        let mut schema = Schema::new(&json::parse(source).unwrap_or_default());
+        let mut schema = Schema::new(&json::parse(source).unwrap_or_default(), self.release);
         prune_defaults(&mut schema);
-        let hash = key.first_chunk().map_or(0, |bytes| u64::from_be_bytes(*bytes));
+        let hash = key.1.first_chunk().map_or(0, |bytes| u64::from_be_bytes(*bytes));
         let compiled = Arc::new(Compiled { schema, rules: OnceLock::new(), prunes, hash });
         let mut in_use = IN_USE.lock();
         in_use.retain(|_, schema| schema.strong_count() > 0);

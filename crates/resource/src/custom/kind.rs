@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crdplane_object::names::{NameRule, qualified_name};
+use crdplane_object::names::{NameRule, is_qualified, qualified_name};
+use crdplane_object::release::Change;
 use crdplane_object::time::Timestamp;
 use crdplane_object::{ApiError, FieldError, FieldErrors, Path, Str, Value, api_version, go, metadata};
 use crdplane_schema::Schema;
@@ -97,8 +98,14 @@ impl CustomKind {
 
     fn check_content(&self, object: &Value, old: Option<&Value>, part: Part) -> FieldErrors {
         let mut errors = match old {
-            Some(old) => metadata::validate_update(object.metadata(), old.metadata(), &METADATA),
-            None => metadata::validate(object.metadata(), self.namespaced, NameRule::Subdomain, &METADATA),
+            Some(old) => metadata::validate_update(object.metadata(), old.metadata(), &METADATA, self.schema.release),
+            None => metadata::validate(
+                object.metadata(),
+                self.namespaced,
+                NameRule::Subdomain,
+                &METADATA,
+                self.schema.release,
+            ),
         };
         let schema = self.schema();
         match (old, part) {
@@ -188,7 +195,7 @@ impl Kind for CustomKind {
         let is_unqualified =
             |name: &&str| !name.contains('/') && !matches!(*name, "orphan" | "foregroundDeletion" | "kubernetes");
         let mut added: BTreeSet<_> =
-            object.finalizers().filter(|name| is_unqualified(name) || !qualified_name(name).is_empty()).collect();
+            object.finalizers().filter(|name| is_unqualified(name) || !is_qualified(name)).collect();
         for name in old.into_iter().flat_map(Value::finalizers) {
             added.remove(name);
         }
@@ -199,7 +206,9 @@ impl Kind for CustomKind {
             )
         };
         let warn = |name| {
-            let faults = qualified_name(name).into_iter().chain(is_unqualified(&name).then(|| advice(name)));
+            let faults = qualified_name(name, self.schema.release)
+                .into_iter()
+                .chain(is_unqualified(&name).then(|| advice(name)));
             faults.map(move |fault| format!("metadata.finalizers: {}: {fault}", go::quote(name)))
         };
         added.into_iter().flat_map(warn).collect()
@@ -207,6 +216,7 @@ impl Kind for CustomKind {
 
     fn reset_fields(&self, part: Part) -> &'static [&'static [&'static str]] {
         match part {
+            Part::Status if self.schema.release.has(Change::StatusWritersOwnNoMetadata) => &[&["metadata"], &["spec"]],
             Part::Status => &[&["spec"]],
             _ if self.has_status => &[&["status"]],
             _ => &[],

@@ -1,4 +1,4 @@
-use crdplane_object::{json, value};
+use crdplane_object::{Release, json, value};
 
 use super::*;
 use crate::definition::settle_status;
@@ -9,7 +9,7 @@ fn define(versions: Value) -> Definition {
         "spec": {"group": "example.com", "names": {"plural": "gadgets", "kind": "Gadget"}, "versions": versions},
     });
     settle_status(&mut crd, []);
-    Definition::from_crd(&crd, json::to_vec(&crd).into())
+    Definition::from_crd(&crd, json::to_vec(&crd).into(), Release::NEWEST)
 }
 
 fn version(name: &str, spec_schema: &Value) -> Value {

@@ -1,6 +1,6 @@
 //! A default must be a value that the field could have been given.
 
-use crdplane_object::{FieldError, FieldErrors, Map, Path, Value, go, value};
+use crdplane_object::{FieldError, FieldErrors, Map, Path, Release, Value, go, value};
 use crdplane_schema::rules::{OBJECT_BUDGET, Rules};
 use crdplane_schema::{Additional, Schema};
 
@@ -46,7 +46,12 @@ fn check_node(
             }
             check_resources(schema, &mut default, is_resource, &path)
         } else {
-            let faults = check_resources(&Schema::default(), &mut surround(&default, meta), true, &Path::Root);
+            let faults = check_resources(
+                &Schema::new(&Value::Null, schema.release),
+                &mut surround(&default, meta),
+                true,
+                &Path::Root,
+            );
             let detail = format!("must result in valid metadata: {}", go::aggregate(&faults));
             faults.first().map(|_| FieldError::invalid(path, &default, detail)).into_iter().collect()
         };
@@ -93,7 +98,8 @@ fn surround(value: &Value, meta: &[Option<&str>]) -> Value {
 }
 
 pub(super) fn any_unpruned(source: &Value) -> bool {
-    prune_defaults(&mut Schema::new(source))
+    // Every release prunes alike.
+    prune_defaults(&mut Schema::new(source, Release::NEWEST))
 }
 
 /// Drops from each default what an object could not keep, and says whether there was any.

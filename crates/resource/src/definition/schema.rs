@@ -30,7 +30,7 @@ pub(super) fn check(review: Review<'_>, version: &Value, has_status: bool, owner
     }
     let must_be_structural = must_be_structural(review);
     let obstacle = if must_be_structural { structural::obstacle(root) } else { None };
-    let schema = Schema::new(root.source);
+    let schema = Schema::new(root.source, review.release);
     let mut is_sound = false;
     if must_be_structural && obstacle.is_none() {
         let mut faults = structural::violations(root, &path);

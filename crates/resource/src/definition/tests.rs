@@ -1,7 +1,7 @@
 //! What no request to a server can show, since it needs a definition that could not be created today.
 //! The rest is in the conformance scenarios.
 
-use crdplane_object::{Value, value};
+use crdplane_object::{Release, Value, value};
 
 use super::*;
 
@@ -16,12 +16,12 @@ fn crd(spec_schema: Value) -> Value {
             }}],
         },
     });
-    DefinitionKind.decode(&mut crd).unwrap();
+    DefinitionKind(Release::NEWEST).decode(&mut crd).unwrap();
     crd
 }
 
 fn faults(crd: &Value, old: Option<&Value>) -> Vec<String> {
-    let errors = DefinitionKind.validate(crd, old, Part::Main).into_iter();
+    let errors = DefinitionKind(Release::NEWEST).validate(crd, old, Part::Main).into_iter();
     errors.map(|error| error.field.replace("spec.validation.openAPIV3Schema.properties[spec].", "")).collect()
 }
 

@@ -1,7 +1,7 @@
 //! The checks on a whole definition, in the order in which Kubernetes reports them.
 
 use crdplane_object::names::{NameRule, dns_subdomain};
-use crdplane_object::{FieldError, FieldErrors, Path, Value, metadata};
+use crdplane_object::{FieldError, FieldErrors, Path, Release, Value, metadata};
 
 use super::leniency::Leniency;
 use super::props::Keyword;
@@ -15,10 +15,11 @@ pub(super) struct Review<'a> {
     pub crd: &'a Value,
     pub old: Option<&'a Value>,
     pub leniency: Leniency,
+    pub release: Release,
 }
 
-pub(super) fn check(crd: &Value, old: Option<&Value>, part: Part) -> FieldErrors {
-    let strict = Review { crd, old, leniency: Leniency::default() };
+pub(super) fn check(crd: &Value, old: Option<&Value>, part: Part, release: Release) -> FieldErrors {
+    let strict = Review { crd, old, release, leniency: Leniency::default() };
     let errors = strict.check(part);
     // Finding what the old definition got away with costs as much as a check, so only a refusal pays for it.
     match old.filter(|_| !errors.is_empty()).map(Leniency::earned_by) {
@@ -50,11 +51,11 @@ impl Review<'_> {
     fn check_metadata(self) -> FieldErrors {
         let (own, path) = (self.crd.metadata(), Path::new("metadata"));
         if let Some(old) = self.old {
-            return metadata::validate_update(own, old.metadata(), &path);
+            return metadata::validate_update(own, old.metadata(), &path, self.release);
         }
         let spec = &self.crd["spec"];
         let expected = format!("{}.{}", spec["names"]["plural"].text(), spec["group"].text());
-        let mut errors = metadata::validate(own, false, NameRule::Subdomain, &path);
+        let mut errors = metadata::validate(own, false, NameRule::Subdomain, &path, self.release);
         for key in ["name", "generateName"] {
             let name = own[key].text();
             if !name.is_empty() && name != expected {

@@ -43,3 +43,13 @@ pub(super) fn is_mac(text: &str) -> bool {
             && text.split(separator).all(|group| group.len() == width && is_hex(group))
     })
 }
+
+/// A bracket only opens the host of a URI, and a web address has no colon but those of its port and in brackets.
+pub(super) fn has_tidy_host(uri: &str) -> bool {
+    let Some((scheme, rest)) = uri.split_once("://").filter(|(scheme, _)| !scheme.contains(['/', '?'])) else {
+        return true;
+    };
+    let host = rest.split(['/', '?']).next().and_then(|authority| authority.rsplit('@').next()).unwrap_or_default();
+    let is_web = ["http", "https"].iter().any(|it| scheme.eq_ignore_ascii_case(it));
+    host.rfind('[').map_or(!is_web || host.matches(':').count() < 2, |at| at == 0)
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use crdplane_cel::{MAX_REQUEST_BYTES, Shape};
-use crdplane_object::{FieldError, FieldErrorKind, FieldErrors, Path, Str, Value, go};
+use crdplane_object::{FieldError, FieldErrorKind, FieldErrors, Path, Release, Str, Value, go};
 use foldhash::{HashMap, HashSet};
 
 use super::budget::Budget;
@@ -41,6 +41,7 @@ fn survey(
     other_faults: &[FieldError],
 ) -> (Budget, FieldErrors) {
     let mut checker = Checker {
+        release: root.release,
         exemptions,
         faulty: other_faults.iter().map(|fault| fault.field.as_str()).collect(),
         compiled: HashMap::default(),
@@ -64,6 +65,7 @@ struct Scope<'a> {
 }
 
 struct Checker<'a> {
+    release: Release,
     exemptions: &'a Exemptions,
     faulty: BTreeSet<&'a str>,
     compiled: HashMap<Source, Rc<Compilation>>,
@@ -111,7 +113,7 @@ impl Checker<'_> {
             Role::Rule => self.exemptions.stored_rules.contains(rule.rule.as_str()),
             Role::Message => self.exemptions.stored_message_expressions.contains(rule.message_expression.as_str()),
         };
-        let entry = self.compiled.entry(Source::new(rule, role, shape));
+        let entry = self.compiled.entry(Source::new(rule, role, shape, self.release));
         Rc::clone(entry.or_insert_with_key(|source| Rc::new(source.compile(stored))))
     }
 

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock, Weak};
 
 use crdplane_cel::{CompileError, Environment, Program, Shape, Type};
-use crdplane_object::Str;
+use crdplane_object::{Release, Str};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
@@ -24,6 +24,7 @@ pub(super) struct Source {
     role: Role,
     shape: Shape,
     optional_old_self: bool,
+    release: Release,
 }
 
 pub(super) struct Expression {
@@ -52,9 +53,15 @@ pub(super) type Compilation = Result<Expression, Refusal>;
 static IN_USE: LazyLock<Mutex<HashMap<Source, Weak<Compilation>>>> = LazyLock::new(Mutex::default);
 
 impl Source {
-    pub fn new(rule: &Rule, role: Role, shape: &Shape) -> Self {
+    pub fn new(rule: &Rule, role: Role, shape: &Shape, release: Release) -> Self {
         let text = if role == Role::Rule { &rule.rule } else { &rule.message_expression };
-        Self { text: text.clone(), role, shape: shape.clone(), optional_old_self: rule.optional_old_self == Some(true) }
+        Self {
+            text: text.clone(),
+            role,
+            shape: shape.clone(),
+            optional_old_self: rule.optional_old_self == Some(true),
+            release,
+        }
     }
 
     /// `stored`: whether to allow the libraries that only an expression which is already stored may use.
@@ -62,7 +69,8 @@ impl Source {
         // Kubernetes appends a random number to the name.
         let own = self.shape.declared("selfType").ok_or("failed to convert to declType for CEL validation rules")?;
         let old = if self.optional_old_self { Type::optional(own.clone()) } else { own.clone() };
-        let environment = Environment::new().for_stored_expressions(stored).sizes_from(&self.shape);
+        let environment =
+            Environment::new().of_release(self.release).for_stored_expressions(stored).sizes_from(&self.shape);
         let environment = environment.variable("self", own).variable("oldSelf", old);
         let refusal = |error| match (self.role, error) {
             (Role::Rule, error) => format!("{error}"),
@@ -107,8 +115,9 @@ pub(super) struct Compiled {
 impl Compiled {
     pub fn new(rule: &Rule, schema: &Schema, shape: &Shape) -> Self {
         Self {
-            rule: Source::new(rule, Role::Rule, shape).shared(),
-            message: (!rule.message_expression.is_empty()).then(|| Source::new(rule, Role::Message, shape).shared()),
+            rule: Source::new(rule, Role::Rule, shape, schema.release).shared(),
+            message: (!rule.message_expression.is_empty())
+                .then(|| Source::new(rule, Role::Message, shape, schema.release).shared()),
             field: field_path::resolve(&rule.field_path, schema).filter(|field| !field.is_empty()),
         }
     }

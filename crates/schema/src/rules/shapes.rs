@@ -2,6 +2,7 @@
 
 use crdplane_cel::{Kind, ListSemantics, Shape, escape};
 use crdplane_object::Str;
+use crdplane_object::release::Change;
 
 use crate::{ListType, Schema, Type};
 
@@ -69,7 +70,12 @@ fn object(schema: &Schema, is_resource: bool) -> Shape {
     let declares_all = has_strings(schema, ["apiVersion", "kind"])
         && schema.property("metadata").is_some_and(|metadata| has_strings(metadata, ["name", "generateName"]));
     let implied: Vec<(Str, _)> = if is_resource && !declares_all {
-        let metadata = Shape::object([("name", Shape::string()), ("generateName", Shape::string())]);
+        let name = |key, longest: i64| {
+            let own = schema.property("metadata").and_then(|metadata| metadata.property(key)?.constraints().max_length);
+            let length = own.unwrap_or(longest).clamp(0, longest).cast_unsigned();
+            (key, Shape::string().at_most(schema.release.has(Change::BoundedNamesInRules).then_some(length * 4)))
+        };
+        let metadata = Shape::object([name("name", 253), name("generateName", 252)]);
         vec![("apiVersion".into(), Shape::string()), ("kind".into(), Shape::string()), ("metadata".into(), metadata)]
     } else {
         Vec::new()

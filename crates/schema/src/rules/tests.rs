@@ -1,7 +1,7 @@
 //! Expressions against what Kubernetes' own libraries made of them (`tools/cel-cases`).
 
 use crdplane_cel::{Shape, Val};
-use crdplane_object::{Path, Value, json, value};
+use crdplane_object::{Path, Release, Value, json, value};
 
 use super::programs::{Role, Source};
 use super::shapes;
@@ -14,7 +14,7 @@ fn judge(case: &Value, shape: &Shape, values: &Value) -> Value {
         Rule { message_expression: case["text"].text().into(), optional_old_self: Some(optional), ..Rule::default() };
     let mut found =
         Value::Map(case.entries().filter(|(key, _)| ["text", "stored", "optional"].contains(key)).collect());
-    match Source::new(&rule, Role::Message, shape).compile(case["stored"].is_true()) {
+    match Source::new(&rule, Role::Message, shape, Release::OLDEST).compile(case["stored"].is_true()) {
         Err(refusal) => found.set("refusal", refusal.why),
         Ok(expression) => {
             let old =
@@ -39,7 +39,7 @@ fn generated_expressions_have_the_recorded_verdicts_results_and_costs() {
     let mut lines = text.lines().map(|line| json::parse(line.as_bytes()).unwrap());
     let mut subject = lines.next().unwrap();
     subject.entry("schema").set("x-kubernetes-validations", value!([{"rule": "true"}]));
-    let shape = shapes::in_scope(&Schema::new(&subject["schema"]), false, None).unwrap();
+    let shape = shapes::in_scope(&Schema::new(&subject["schema"], Release::OLDEST), false, None).unwrap();
     let mut differences = 0;
     for case in lines {
         let found = judge(&case, &shape, &subject["values"]);
@@ -54,7 +54,7 @@ fn generated_expressions_have_the_recorded_verdicts_results_and_costs() {
 #[test]
 fn a_rule_with_a_bad_constant_still_counts_as_using_old_self() {
     let rule = value!({"rule": "oldSelf.orValue(0) < int('')", "optionalOldSelf": true});
-    let schema = Schema::new(&value!({"type": "integer", "x-kubernetes-validations": [rule]}));
+    let schema = Schema::new(&value!({"type": "integer", "x-kubernetes-validations": [rule]}), Release::OLDEST);
     let errors = super::check(&schema, &Path::Root, &super::Exemptions::default(), &[]);
     assert_eq!(
         errors.iter().map(|error| error.field.as_str()).collect::<Vec<_>>(),

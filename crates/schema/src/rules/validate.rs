@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use crdplane_cel::{EvalError, Evaluation, Outcome, Val};
+use crdplane_object::release::Change;
 use crdplane_object::{FieldError, FieldErrorKind, Path, Value, go};
 
 use super::programs::{Compiled, Expression};
@@ -46,6 +47,15 @@ impl<'a> Place<'a> {
         match self.old {
             Some(old) => !is_type_meta && *self.unchanged.get_or_init(|| self.schema.unchanged(self.value, old)),
             None => self.above.is_some_and(Self::is_unchanged),
+        }
+    }
+
+    /// The error of a rule that does not hold.
+    fn failure(&self, field: impl std::fmt::Display, detail: String) -> FieldError {
+        match self.schema.ty {
+            _ if !self.schema.release.has(Change::ValuesInRuleErrors) => self.error(field, detail),
+            crate::Type::Object | crate::Type::Array => FieldError::new(FieldErrorKind::Invalid, field, detail),
+            _ => FieldError::invalid(field, self.value, detail),
         }
     }
 
@@ -194,9 +204,9 @@ impl Run {
                     Some("FieldValueForbidden") => FieldError::forbidden(field, message),
                     Some("FieldValueRequired") => FieldError::required(field, message),
                     Some("FieldValueDuplicate") => {
-                        FieldError { kind: FieldErrorKind::Duplicate, ..place.error(field, String::new()) }
+                        FieldError { kind: FieldErrorKind::Duplicate, ..place.failure(field, String::new()) }
                     }
-                    _ => place.error(field, message),
+                    _ => place.failure(field, message),
                 };
                 (error, Continue(()))
             }

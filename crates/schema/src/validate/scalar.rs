@@ -11,7 +11,11 @@ impl Walk<'_> {
         let int_or_string = schema.int_or_string && !self.of_default;
         let is = |ty| if int_or_string { matches!(ty, Type::Integer | Type::String) } else { schema.ty == ty };
         let typed = !is(Type::Any);
-        let formatted = if self.of_default { !schema.format.is_empty() } else { schema.checked_format.is_some() };
+        let formatted = if self.of_default {
+            !schema.format.is_empty()
+        } else {
+            schema.checked_format.is_some() || schema.number_format().is_some()
+        };
         let fits = match value {
             Value::Null => !typed || schema.nullable,
             _ if !typed && !formatted => return,
@@ -22,7 +26,9 @@ impl Walk<'_> {
             Value::Map(_) => is(Type::Object),
             Value::Bool(_) => is(Type::Boolean),
             Value::Int(_) => is(Type::Integer) || is(Type::Number),
-            Value::Float(number) => is(Type::Number) || (is(Type::Integer) && counts_as_integer(*number)),
+            Value::Float(number) => {
+                is(Type::Number) || (is(Type::Integer) && counts_as_integer(*number, schema.release))
+            }
         };
         self.score += usize::from(fits) + usize::from(!value.is_null());
         match value {

@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bytes::Bytes;
-use crdplane_object::{Str, Value, json, value};
+use crdplane_object::{Release, Str, Value, json, value};
 use http::header::ETAG;
 use http::{Method, StatusCode};
 
@@ -60,7 +60,7 @@ impl Documents {
 /// One faulty entry would keep clients from reading the whole of discovery.
 fn well_formed(resources: Value) -> Option<Value> {
     let mut version = value!({"resources": resources});
-    let message = crdplane_facts::message("apidiscovery.k8s.io/v2", "APIVersionDiscovery")?;
+    let message = crdplane_facts::message(Release::NEWEST, "apidiscovery.k8s.io/v2", "APIVersionDiscovery")?;
     crdplane_facts::normalise(message, &mut version, &mut Vec::new()).ok()?;
     let mut resources = version.remove("resources").unwrap_or_default();
     let complete = |entry: &mut Value| {

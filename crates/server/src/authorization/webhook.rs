@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use crdplane_cel::{Environment, Program, Type, Val};
 use crdplane_cluster::access::{Action, Arbiter, Decision, User};
 use crdplane_object::selector::{FieldSelector, FieldTerm, LabelSelector, Operator, Requirement};
-use crdplane_object::{Value, json, value};
+use crdplane_object::{Release, Value, json, value};
 
 use crate::config::{AuthorizationWebhook, ReviewVersion};
 use crate::error::Error;
@@ -136,7 +136,7 @@ fn spec(user: &User, action: &Action<'_>, particulars: &Value) -> Value {
     let raw = |field: &str| particulars[field]["rawSelector"].text();
     // What cannot be passed on is left out, which only widens the question.
     let fields = FieldSelector::parse(raw("fieldSelector")).unwrap_or_default();
-    let labels = LabelSelector::parse(raw("labelSelector")).unwrap_or_default();
+    let labels = LabelSelector::parse(raw("labelSelector"), Release::NEWEST).unwrap_or_default();
     let parsed: [(_, Vec<_>); 2] = [
         ("fieldSelector", fields.terms.iter().map(field_requirement).collect()),
         ("labelSelector", labels.requirements().iter().filter_map(label_requirement).collect()),

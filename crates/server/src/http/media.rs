@@ -1,6 +1,6 @@
 //! Content negotiation.
 
-use crdplane_object::{ApiError, Value, json, yaml};
+use crdplane_object::{ApiError, Release, Value, json, yaml};
 use crdplane_resource::FieldValidation;
 
 pub const AGGREGATED_DISCOVERY: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
@@ -31,7 +31,12 @@ impl Encoding {
     }
 
     /// The value, and a message for each duplicate field.
-    pub fn parse(self, body: &[u8], validation: FieldValidation) -> Result<(Value, Vec<String>), String> {
+    pub fn parse(
+        self,
+        body: &[u8],
+        validation: FieldValidation,
+        release: Release,
+    ) -> Result<(Value, Vec<String>), String> {
         match self {
             Self::Json => {
                 let (value, duplicates) = json::parse_noting_duplicates(body)
@@ -48,7 +53,7 @@ impl Encoding {
                 Ok((value, faults))
             }
             Self::Protobuf => {
-                Ok((crdplane_facts::decode_protobuf(body).map_err(|error| error.to_string())?, Vec::new()))
+                Ok((crdplane_facts::decode_protobuf(body, release).map_err(|error| error.to_string())?, Vec::new()))
             }
         }
     }

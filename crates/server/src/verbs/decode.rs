@@ -10,7 +10,7 @@ use crate::http::media::Encoding;
 pub fn object(call: &Call<'_>, encoding: Encoding, body: &[u8]) -> Result<Value, ApiError> {
     let resource = call.body_resource();
     let refuse = |error: Undecodable| error.to_api_error(resource, body);
-    let parsed = encoding.parse(body, call.field_validation);
+    let parsed = encoding.parse(body, call.field_validation, call.cluster.release());
     let (mut object, faults) = parsed.map_err(Undecodable::unrecognized).map_err(refuse)?;
     call.decode(&mut object, faults).map_err(refuse)?;
     resource.check_api_version(&object)?;

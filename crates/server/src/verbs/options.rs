@@ -3,8 +3,9 @@
 use crdplane_cluster::Call;
 use crdplane_cluster::Selection;
 use crdplane_cluster::options::{check_dry_run, verdict};
+use crdplane_object::release::Change;
 use crdplane_object::selector::{FieldSelector, LabelSelector};
-use crdplane_object::{ApiError, FieldError, FieldErrors, Path, Value, go, metadata, value};
+use crdplane_object::{ApiError, FieldError, FieldErrors, Path, Release, Value, go, metadata, value};
 use crdplane_resource::FieldValidation;
 use crdplane_store::Revision;
 use http::header::{CONTENT_TYPE, USER_AGENT};
@@ -55,7 +56,7 @@ pub fn configure<'a>(call: Call<'a>, request: &'a Request<'_>, options: &'a Valu
 }
 
 /// A DELETE's options are its body or, only if it has none, its query.
-pub fn for_delete(request: &Request<'_>, body: &[u8]) -> Result<Value, ApiError> {
+pub fn for_delete(request: &Request<'_>, body: &[u8], release: Release) -> Result<Value, ApiError> {
     let (query, mut options) = (&request.query, value!({}));
     if body.is_empty() {
         copy_dry_run(query, &mut options);
@@ -67,9 +68,13 @@ pub fn for_delete(request: &Request<'_>, body: &[u8]) -> Result<Value, ApiError>
         }
     } else {
         let encoding = Encoding::of_body(request.header(CONTENT_TYPE))?;
-        options = encoding.parse(body, FieldValidation::Ignore).map_err(ApiError::unclassified)?.0;
-        if let Some(message) = crdplane_facts::message("meta.k8s.io/v1", "DeleteOptions") {
-            crdplane_facts::normalise(message, &mut options, &mut Vec::new()).map_err(ApiError::unclassified)?;
+        let is_bad_request = release.has(Change::DeleteOptionsAreBadRequests);
+        let refuse =
+            |why: String| if is_bad_request { ApiError::bad_request(why) } else { ApiError::unclassified(why) };
+        options = encoding.parse(body, FieldValidation::Ignore, release).map_err(refuse)?.0;
+        if let Some(message) = crdplane_facts::message(release, "meta.k8s.io/v1", "DeleteOptions") {
+            crdplane_facts::normalise(message, &mut options, &mut Vec::new())
+                .map_err(|error| refuse(error.to_string()))?;
         }
         options.make_map().retain(|key, _| !matches!(key, "apiVersion" | "kind"));
     }
@@ -110,7 +115,8 @@ impl<'a> ListOptions<'a> {
             limit: query.integer("limit")?.and_then(|limit| limit.try_into().ok()).filter(|&limit| limit > 0),
             timeout_seconds: query.integer("timeoutSeconds")?,
             selection: Selection {
-                labels: LabelSelector::parse(query.text("labelSelector")).map_err(ApiError::bad_request)?,
+                labels: LabelSelector::parse(query.text("labelSelector"), call.cluster.release())
+                    .map_err(ApiError::bad_request)?,
                 fields: FieldSelector::parse(query.text("fieldSelector")).map_err(ApiError::bad_request)?,
             },
             resource_version: query.text("resourceVersion"),

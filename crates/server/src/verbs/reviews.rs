@@ -2,7 +2,8 @@
 
 use crdplane_cluster::Call;
 use crdplane_cluster::access::{Action, Authorization, User};
-use crdplane_object::{ApiError, FieldError, FieldErrorKind, Qualified, Str, Value, go, value};
+use crdplane_object::release::Change;
+use crdplane_object::{ApiError, FieldError, FieldErrorKind, Qualified, Release, Str, Value, go, value};
 
 use crate::tokens::Tokens;
 
@@ -33,7 +34,7 @@ pub fn own_identity(call: &Call<'_>, review: &mut Value) {
 /// A SubjectAccessReview, or its local or self variant.
 pub async fn access(call: &Call<'_>, review: &mut Value) -> Result<(), ApiError> {
     let is_self = call.resource().kind.starts_with("Self");
-    let errors = faults(review, is_self, call.namespace);
+    let errors = faults(review, is_self, call.namespace, call.cluster.release());
     if !errors.is_empty() {
         return Err(ApiError::invalid(Qualified::new(&call.resource().group, ""), "", errors));
     }
@@ -63,7 +64,7 @@ pub async fn access(call: &Call<'_>, review: &mut Value) -> Result<(), ApiError>
     Ok(())
 }
 
-fn faults(review: &Value, is_self: bool, namespace: &str) -> Vec<FieldError> {
+fn faults(review: &Value, is_self: bool, namespace: &str, release: Release) -> Vec<FieldError> {
     let spec = &review["spec"];
     let (resource, other) = (&spec["resourceAttributes"], &spec["nonResourceAttributes"]);
     let about_path = |detail: &str| {
@@ -75,11 +76,15 @@ fn faults(review: &Value, is_self: bool, namespace: &str) -> Vec<FieldError> {
     let has_metadata =
         review.metadata().entries().any(|(key, _)| key != "managedFields" && !(is_local && key == "namespace"));
     [
-        (!resource.is_null() && !other.is_null())
-            .then(|| about_path("cannot be specified in combination with resourceAttributes")),
-        (resource.is_null() && other.is_null()).then(|| {
+        (resource.is_null() == other.is_null()).then(|| {
             let detail = "exactly one of nonResourceAttributes or resourceAttributes must be specified";
-            FieldError::invalid("spec.resourceAttributes", Value::Null, detail)
+            if release.has(Change::AccessReviewUnionAtSpec) {
+                FieldError::invalid("spec", Value::Null, detail)
+            } else if other.is_null() {
+                FieldError::invalid("spec.resourceAttributes", Value::Null, detail)
+            } else {
+                about_path("cannot be specified in combination with resourceAttributes")
+            }
         }),
         (!is_self && spec["user"].text().is_empty() && spec["groups"].items().is_empty())
             .then(|| FieldError::invalid("spec.user", "", "at least one of user or group must be specified")),

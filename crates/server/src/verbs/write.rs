@@ -101,7 +101,7 @@ pub async fn delete(
     body: &mut RequestBody,
 ) -> Result<Reply, ApiError> {
     let renderer = Renderer::new(request, &call)?;
-    let options = options::for_delete(request, &body.read().await?)?;
+    let options = options::for_delete(request, &body.read().await?, call.cluster.release())?;
     let (call, resource) = (configure(call, request, &options), call.resource());
     let deleted = pipeline.delete(&call, &read_delete(&options)?).await?;
     // Only the old way of asking for a cascade learns that it is still under way.
@@ -128,7 +128,7 @@ pub async fn delete_collection(
 ) -> Result<Reply, ApiError> {
     let renderer = Renderer::new(request, &call)?;
     let list_options = ListOptions::read(&request.query, &call, Listing::Once)?;
-    let options = options::for_delete(request, &body.read().await?)?;
+    let options = options::for_delete(request, &body.read().await?, call.cluster.release())?;
     let (call, delete_options) = (configure(call, request, &options), read_delete(&options)?);
     let page = read::page(&call, &list_options).await?;
     let (page_objects, delete_options) = (&page.objects, &delete_options);

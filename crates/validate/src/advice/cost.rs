@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crdplane_object::{Path, Value};
+use crdplane_object::{Path, Release, Value};
 use crdplane_schema::Schema;
 use crdplane_schema::rules::{Budget, EXPRESSION_LIMIT, SCHEMA_LIMIT, estimate};
 
@@ -18,17 +18,17 @@ const MAX_RULES_EXPLAINED: usize = 8;
 const MAX_FIELDS_TRIED: usize = 12;
 const TRIAL_BOUND: i64 = 16;
 
-fn estimate_of(root: &Value, root_field: &str) -> Budget {
-    estimate(&Schema::new(root), &Path::new(root_field))
+fn estimate_of(root: &Value, root_field: &str, release: Release) -> Budget {
+    estimate(&Schema::new(root, release), &Path::new(root_field))
 }
 
-pub fn warn(root: &Value, root_field: &str, findings: &mut Vec<Finding>) {
-    let mut budget = estimate_of(root, root_field);
+pub fn warn(root: &Value, root_field: &str, release: Release, findings: &mut Vec<Finding>) {
+    let mut budget = estimate_of(root, root_field, release);
     let near = |cost: u64, limit: u64| Some(cost / (limit / 100)).filter(|percent| *percent >= NEAR_PERCENT);
     budget.costs.sort_by_key(|(cost, _)| Reverse(*cost));
     for (index, (cost, field)) in budget.costs.iter().enumerate() {
         let Some(percent) = near(*cost, EXPRESSION_LIMIT) else { break };
-        let unbounded = (index < MAX_RULES_EXPLAINED).then(|| blame(root, root_field, field, *cost)).flatten();
+        let unbounded = (index < MAX_RULES_EXPLAINED).then(|| blame(root, root_field, release, field, *cost)).flatten();
         if unbounded.is_none() && percent < NEAR_PERCENT_IF_BOUNDED {
             continue;
         }
@@ -44,15 +44,15 @@ pub fn warn(root: &Value, root_field: &str, findings: &mut Vec<Finding>) {
 }
 
 /// The server says that a bound is missing, but not where.
-pub fn explain_refusals(root: &Value, root_field: &str, findings: &mut [Finding]) {
+pub fn explain_refusals(root: &Value, root_field: &str, release: Release, findings: &mut [Finding]) {
     let mut budget = None;
     let is_about_cost = |finding: &&mut Finding| finding.message.contains("estimated rule cost");
     let is_here = |finding: &&mut Finding| as_written_in_crd(&finding.field).starts_with(root_field);
     for finding in findings.iter_mut().filter(is_about_cost).filter(is_here).take(MAX_RULES_EXPLAINED) {
         let field = as_written_in_crd(&finding.field);
-        let costs = &budget.get_or_insert_with(|| estimate_of(root, root_field)).costs;
+        let costs = &budget.get_or_insert_with(|| estimate_of(root, root_field, release)).costs;
         let cost = costs.iter().find(|(_, dear)| *dear == field).map(|(cost, _)| *cost);
-        finding.hint = cost.and_then(|cost| blame(root, root_field, &field, cost));
+        finding.hint = cost.and_then(|cost| blame(root, root_field, release, &field, cost));
     }
 }
 
@@ -96,11 +96,11 @@ impl<'a> Node<'a> {
 }
 
 /// Names the unbounded fields that the expression at `field` owes its cost to, by trying a bound on each.
-fn blame(root: &Value, root_field: &str, field: &str, cost: u64) -> Option<String> {
+fn blame(root: &Value, root_field: &str, release: Release, field: &str, cost: u64) -> Option<String> {
     let helps = |(node, keyword): &(Node<'_>, &str)| {
         let mut bounded = root.clone();
         bounded.at_mut(&node.keys).into_iter().for_each(|schema| schema.set(keyword, TRIAL_BOUND));
-        let costs = estimate_of(&bounded, root_field).costs;
+        let costs = estimate_of(&bounded, root_field, release).costs;
         costs.iter().all(|(after, dear)| dear != field || *after <= cost / 4 * 3)
     };
     let suspects = suspects(root, field.strip_prefix(root_field)?)?.into_iter();

@@ -5,7 +5,7 @@
 use anyhow::{Context, Result, ensure};
 use crdplane_conformance::Client;
 use crdplane_facts::{Message, Type};
-use crdplane_object::{Value, json, value};
+use crdplane_object::{Release, Value, json, value};
 use crdplane_resource::Resource;
 use fastrand::Rng;
 
@@ -30,10 +30,11 @@ struct Subject {
 }
 
 impl Subject {
-    fn of(seed: &Value) -> Result<Self> {
-        let resource =
-            crdplane_builtins::find(seed.api_version(), seed.kind()).context("a seed is of no built-in kind")?;
-        let kind = crdplane_facts::message(seed.api_version(), seed.kind()).context("a seed's kind has no facts")?;
+    fn of(seed: &Value, release: Release) -> Result<Self> {
+        let resource = crdplane_builtins::find(release, seed.api_version(), seed.kind())
+            .context("a seed is of no built-in kind")?;
+        let kind =
+            crdplane_facts::message(release, seed.api_version(), seed.kind()).context("a seed's kind has no facts")?;
         let root = if resource.group.is_empty() { "api" } else { "apis" };
         let namespace = seed.metadata()["namespace"].as_str().unwrap_or("default");
         let scope = if resource.namespaced { format!("/namespaces/{namespace}") } else { String::new() };
@@ -59,6 +60,7 @@ struct Base {
 
 pub struct Generator {
     reference: Client,
+    release: Release,
     random: Rng,
     reach: Reach,
     bases: Vec<Base>,
@@ -66,13 +68,20 @@ pub struct Generator {
 }
 
 impl Generator {
-    pub fn new(reference: Client, seed: u64) -> Self {
-        Self { reference, random: Rng::with_seed(seed), reach: Reach::new(), bases: Vec::new(), exchanges: Vec::new() }
+    pub fn new(reference: Client, release: Release, seed: u64) -> Self {
+        Self {
+            reference,
+            release,
+            random: Rng::with_seed(seed),
+            reach: Reach::new(release),
+            bases: Vec::new(),
+            exchanges: Vec::new(),
+        }
     }
 
     /// Makes `count` requests beyond those that find valid objects.
     pub fn run(mut self, seeds: &[Value], count: u64) -> Result<(Vec<Value>, Reach)> {
-        let subjects: Vec<_> = seeds.iter().map(Subject::of).collect::<Result<_>>()?;
+        let subjects: Vec<_> = seeds.iter().map(|seed| Subject::of(seed, self.release)).collect::<Result<_>>()?;
         for (subject, seed) in subjects.iter().zip(seeds) {
             let roots = Place::roots(subject.kind).filter(|root| root.field.name != "status");
             roots.for_each(|root| self.start(subject, Route::Create, seed, root));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use crdplane_facts::{Field, Message};
-use crdplane_object::Value;
+use crdplane_object::{Release, Value};
 use crdplane_resource::Verb;
 
 use super::place::Place;
@@ -23,13 +23,15 @@ pub struct Reach {
 }
 
 impl Reach {
-    pub fn new() -> Self {
+    pub fn new(release: Release) -> Self {
         let mut reach = Self { all: BTreeSet::new(), reached: BTreeMap::new() };
         // Definitions have generators of their own.
-        let stored = crdplane_builtins::resources()
+        let stored = crdplane_builtins::resources(release)
             .iter()
             .filter(|resource| resource.verbs.contains(&Verb::Update) && resource.kind != "CustomResourceDefinition");
-        for kind in stored.filter_map(|resource| crdplane_facts::message(&resource.api_version, &resource.kind)) {
+        for kind in
+            stored.filter_map(|resource| crdplane_facts::message(release, &resource.api_version, &resource.kind))
+        {
             Place::roots(kind).for_each(|place| reach.add(kind, place.field));
         }
         reach

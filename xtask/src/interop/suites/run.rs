@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use crdplane_object::Release;
 use tempfile::TempDir;
 
 use super::build::Suite;
@@ -96,6 +97,8 @@ fn run(side: Side, suite: &Suite, logs: &Path) -> Result<()> {
         ("KUBEBUILDER_CONTROLPLANE_START_TIMEOUT", "5m"),
         ("KUBEBUILDER_CONTROLPLANE_STOP_TIMEOUT", "2m"),
     ]);
+    // Both sides are of the release that conda-forge packages.
+    command.env(Release::VARIABLE, Release::OLDEST.to_string());
     match side {
         Side::Reference => {
             // Installed here, where there is a network.

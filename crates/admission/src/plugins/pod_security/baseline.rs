@@ -14,7 +14,7 @@ pub const RULES: [(Rule, Option<u32>); 12] = [
     (host_ports, None),
     (probed_hosts, None),
     (privileged, None),
-    (proc_mount, None),
+    (|pod| proc_mount(pod).filter(|_| !pod.has_own_users()), Some(35)),
     (se_linux, None),
     (seccomp, Some(19)),
     (sysctls, None),
@@ -38,7 +38,7 @@ const CAPABILITIES: [&str; 13] = [
 ];
 
 /// Each with the minor version that first allowed it.
-const SYSCTLS: [(&str, u32); 12] = [
+const SYSCTLS: [(&str, u32); 14] = [
     ("kernel.shm_rmid_forced", 0),
     ("net.ipv4.ip_local_port_range", 0),
     ("net.ipv4.tcp_syncookies", 0),
@@ -51,6 +51,8 @@ const SYSCTLS: [(&str, u32); 12] = [
     ("net.ipv4.tcp_keepalive_probes", 29),
     ("net.ipv4.tcp_rmem", 32),
     ("net.ipv4.tcp_wmem", 32),
+    ("net.ipv4.tcp_slow_start_after_idle", 37),
+    ("net.ipv4.tcp_notsent_lowat", 37),
 ];
 const SE_LINUX_TYPES: [(&str, u32); 4] =
     [("container_t", 0), ("container_init_t", 0), ("container_kvm_t", 0), ("container_engine_t", 31)];
@@ -120,7 +122,7 @@ fn privileged(pod: &Subject<'_>) -> Option<Violation> {
     violation("privileged", format!("{} must not set securityContext.privileged=true", found.who()))
 }
 
-fn proc_mount(pod: &Subject<'_>) -> Option<Violation> {
+pub fn proc_mount(pod: &Subject<'_>) -> Option<Violation> {
     let found = pod
         .containers_with(|it| it["securityContext"]["procMount"].as_str().filter(|mount| *mount != "Default"))
         .any()?;

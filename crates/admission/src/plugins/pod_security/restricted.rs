@@ -6,8 +6,15 @@ use super::wording::{Rule, listed, plural, quoted, violation};
 use super::{Subject, Violation, baseline};
 
 /// Each with the minor version that brought it.
-pub const RULES: [(Rule, u32); 6] =
-    [(escalation, 8), (capabilities, 22), (volumes, 0), (non_root, 0), (root_user, 23), (seccomp, 19)];
+pub const RULES: [(Rule, u32); 7] = [
+    (escalation, 8),
+    (capabilities, 22),
+    (baseline::proc_mount, 35),
+    (volumes, 0),
+    (non_root, 0),
+    (root_user, 23),
+    (seccomp, 19),
+];
 
 const VOLUME_TYPES: [&str; 9] = [
     "configMap",
@@ -67,12 +74,12 @@ fn non_root(pod: &Subject<'_>) -> Option<Violation> {
         Some(found) => format!("{} must not set securityContext.runAsNonRoot=false", found.who()),
         None => format!("{} must set securityContext.runAsNonRoot=true", lacking(pod, "runAsNonRoot")?),
     };
-    violation("runAsNonRoot != true", how)
+    violation("runAsNonRoot != true", how).filter(|_| !pod.has_own_users())
 }
 
 fn root_user(pod: &Subject<'_>) -> Option<Violation> {
     let found = pod.contexts_where(|context| context["runAsUser"].as_i64() == Some(0))?;
-    violation("runAsUser=0", format!("{} must not set runAsUser=0", found.who()))
+    violation("runAsUser=0", format!("{} must not set runAsUser=0", found.who())).filter(|_| !pod.has_own_users())
 }
 
 fn seccomp(pod: &Subject<'_>) -> Option<Violation> {

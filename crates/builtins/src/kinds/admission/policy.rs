@@ -14,10 +14,14 @@ use crate::rules::Rules;
 const MAX_ANNOTATIONS: usize = 20;
 const MAX_VALUE_EXPRESSION_BYTES: usize = 5 * 1024;
 
-pub const POLICY: Rules =
-    Rules { validate: check_policy, validate_part: |at, _, _| check_status(at), ..Rules::GUARDED };
+pub const POLICY: Rules = Rules {
+    validate: check_policy,
+    validate_part: |at, _, _| check_status(at),
+    warn: super::warn_of_name,
+    ..Rules::GUARDED
+};
 
-pub const BINDING: Rules = Rules { validate: check_binding, ..Rules::COUNTED };
+pub const BINDING: Rules = Rules { validate: check_binding, warn: super::warn_of_name, ..Rules::COUNTED };
 
 /// Reports what is wrong with the expression at `at`, whose text is `source`.
 pub fn report(at: &At<'_>, source: &str, compiled: Result<Program, Fault>) {
@@ -44,9 +48,11 @@ fn compile(expression: &At<'_>, scope: &Scope, purpose: Purpose) {
     report(expression, expression.text(), scope.compile(purpose, expression.text()));
 }
 
-fn check_policy(at: &At<'_>, _: Option<&Value>) {
+/// What both kinds of policy have. Returns the scope of their other expressions.
+pub fn check_common(at: &At<'_>, old: Option<&Value>) -> Scope {
+    super::check_name(at, old);
     let spec = at.field("spec");
-    let mut scope = Scope::of_policy(&spec);
+    let mut scope = Scope::of_policy(&spec, at.release());
     spec.field("failurePolicy").one_of(&["Fail", "Ignore"]);
     spec.optional("paramKind").inspect(check_param_kind);
     if let Some(constraints) = spec.require("matchConstraints") {
@@ -62,6 +68,11 @@ fn check_policy(at: &At<'_>, _: Option<&Value>) {
             report(&expression, expression.text(), scope.declare(variable["name"].text(), expression.text()));
         }
     }
+    scope
+}
+
+fn check_policy(at: &At<'_>, old: Option<&Value>) {
+    let (spec, scope) = (at.field("spec"), check_common(at, old));
     let (validations, annotations) = (spec.field("validations"), spec.field("auditAnnotations"));
     if validations.is_empty() && annotations.is_empty() {
         for list in [validations, annotations] {
@@ -93,18 +104,18 @@ fn check_param_kind(kind: &At<'_>) {
             }
             (group, version) => {
                 if !group.is_empty() {
-                    field.check_text(group, |group| joined(names::dns_subdomain(group), ""));
+                    field.check_text(group, |group: &str| joined(names::dns_subdomain(group), ""));
                 }
                 match version {
                     "" => field.invalid("version must be specified"),
-                    _ => field.check_text(version, |version| joined(names::dns_1035_label(version), "")),
+                    _ => field.check_text(version, |version: &str| joined(names::dns_1035_label(version), "")),
                 }
             }
         }
     }
     if let Some(name) = kind.require("kind") {
         let prefix = "may have mixed case, but should otherwise match: ";
-        name.check(|name| joined(names::dns_1035_label(&name.to_lowercase()), prefix));
+        name.check(|name: &str| joined(names::dns_1035_label(&name.to_lowercase()), prefix));
     }
 }
 
@@ -155,14 +166,21 @@ fn check_status(at: &At<'_>) {
         }
     }
     let conditions = at.field("status.conditions");
-    at.extend(metadata::conditions(&conditions, &conditions.path));
+    at.extend(metadata::conditions(&conditions, &conditions.path, at.release()));
 }
 
-fn check_binding(at: &At<'_>, _: Option<&Value>) {
+/// What both kinds of binding have.
+pub fn check_target(at: &At<'_>, old: Option<&Value>) {
+    super::check_name(at, old);
     let spec = at.field("spec");
     spec.require("policyName").inspect(|name| name.check(names::dns_subdomain));
     spec.optional("paramRef").inspect(check_param_ref);
     spec.optional("matchResources").inspect(matching::resources);
+}
+
+fn check_binding(at: &At<'_>, old: Option<&Value>) {
+    check_target(at, old);
+    let spec = at.field("spec");
     let Some(actions) = spec.require_because("validationActions", "at least one validation action is required") else {
         return;
     };

@@ -1,6 +1,6 @@
 //! autoscaling/v1 has fields for CPU only. Whatever else v2 holds travels in annotations, so that nothing is lost.
 
-use crdplane_object::{Map, Value, json, value};
+use crdplane_object::{Map, Release, Value, json, value};
 
 use crate::check::follow;
 use crate::defaults;
@@ -164,7 +164,7 @@ pub fn to_v2(object: &mut Value) {
 }
 
 fn normalise(api_version: &str, name: &str, value: &mut Value) -> Option<&'static crdplane_facts::Message> {
-    let message = crdplane_facts::message(api_version, name)?;
+    let message = crdplane_facts::message(Release::NEWEST, api_version, name)?;
     crdplane_facts::normalise(message, value, &mut Vec::new()).ok().map(|()| message)
 }
 
@@ -172,6 +172,6 @@ fn settle(object: &mut Value, version: &str) {
     let api_version = format!("autoscaling/{version}");
     object.set("apiVersion", &api_version);
     if let Some(message) = normalise(&api_version, "HorizontalPodAutoscaler", object) {
-        defaults::apply(message, object);
+        defaults::apply(message, object, message.release);
     }
 }

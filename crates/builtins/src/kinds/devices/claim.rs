@@ -2,10 +2,13 @@
 
 use std::collections::HashSet;
 
-use crdplane_object::{FieldError, Value, metadata, names};
+use crdplane_object::release::Change;
+use crdplane_object::{FieldError, Gate, Value, metadata, names};
 use crdplane_resource::Part;
 
-use super::{MAX_ITEMS, attribute_name, configuration, each_named, each_of, free_object, pool_name, selectors};
+use super::{
+    MAX_ITEMS, attribute_name, configuration, distinct, each_named, each_of, free_object, pool_name, selectors,
+};
 use crate::check::At;
 use crate::pod::scheduling;
 use crate::pod::vendors::driver_name;
@@ -64,13 +67,16 @@ impl Requests {
 
 fn devices(at: &At<'_>) {
     let requests = Requests::of(at);
-    each_named(&at.field("requests"), MAX_ITEMS, request);
+    each_request(&at.field("requests"), MAX_ITEMS, request);
     each_of(&at.field("constraints"), MAX_ITEMS, |constraint| {
         requests.check_list(constraint);
         let Some(attribute) = constraint.optional("matchAttribute").or(constraint.optional("distinctAttribute")) else {
+            if constraint.has(Gate::DRAConsumableCapacity) {
+                return constraint.required(r#"exactly one of "matchAttribute" or "distinctAttribute" is required, but multiple fields are set"#);
+            }
             return constraint.field("matchAttribute").required("");
         };
-        attribute_name(&attribute);
+        attribute_name(&attribute, if at.has(Change::DeclarativeValidation) { "prefix: " } else { "" });
         if !attribute.is_empty() && !attribute.text().contains('/') {
             attribute.invalid("must include a domain");
         }
@@ -81,10 +87,41 @@ fn devices(at: &At<'_>) {
     });
 }
 
+/// As [`each_named`]. Declared rules quote a repeated request whole.
+fn each_request(list: &At<'_>, most: usize, check: impl Fn(&At<'_>)) {
+    if !list.has(Change::DeclarativeValidation) {
+        return each_named(list, most, check);
+    }
+    let is_examined = each_of(list, most, |item| {
+        item.field("name").check(names::dns_label);
+        check(item);
+    });
+    let mut seen = HashSet::new();
+    for item in list.each().filter(|item| is_examined && !seen.insert(item.value["name"].text())) {
+        item.push(FieldError::duplicate(item.path, "").showing_text(in_go_order(item.value)));
+    }
+}
+
+fn in_go_order(value: &Value) -> String {
+    const FIRST: [&str; 5] = ["name", "deviceClassName", "selectors", "allocationMode", "count"];
+    let mut entries: Vec<_> = value.entries().collect();
+    entries.sort_by_key(|(key, _)| FIRST.iter().position(|it| it == key).unwrap_or(FIRST.len()));
+    let entries = entries.iter().map(|(key, it)| format!("{}:{}", Value::from(*key), in_go_order(it)));
+    match value {
+        Value::Map(_) => format!("{{{}}}", entries.collect::<Vec<_>>().join(",")),
+        Value::List(items) => format!("[{}]", items.iter().map(in_go_order).collect::<Vec<_>>().join(",")),
+        other => other.to_string(),
+    }
+}
+
 fn request(at: &At<'_>) {
     const ONE: &str = "exactly one of `exactly` or `firstAvailable` is required";
-    each_named(&at.field("firstAvailable"), 8, choice);
-    match (at.optional("exactly").inspect(choice), at.optional("firstAvailable")) {
+    let sorts = (at.optional("exactly"), at.optional("firstAvailable"));
+    if !matches!(sorts, (Some(_), Some(_))) || !at.has(Change::DeviceUnions) {
+        each_request(&at.field("firstAvailable"), 8, choice);
+        at.optional("exactly").inspect(choice);
+    }
+    match sorts {
         (None, None) => at.required(ONE),
         (Some(_), Some(_)) => at.invalid_as(Value::Null, format!("{ONE}, but multiple fields are set")),
         _ => {}
@@ -141,7 +178,7 @@ fn device_name(at: &At<'_>) {
 fn status(at: &At<'_>, old: &Value) {
     let users = at.field("reservedFor");
     each_of(&users, 256, |user| user.require_all(&["resource", "name", "uid"]));
-    users.distinct("uid", |uid| uid.duplicate());
+    distinct(&users, "uid");
     let (allocated, mut seen) = (allocated(at), HashSet::new());
     for device in at.field("devices").each() {
         let id = device_id(&device);
@@ -170,6 +207,7 @@ fn allocation(at: &At<'_>, requests: &Requests) {
     each_of(&at.field("devices.results"), MAX_ITEMS, |result| {
         requests.check(&result.field("request"));
         device_name(result);
+        super::slice::binding_conditions(result);
     });
     each_of(&at.field("devices.config"), 2 * MAX_ITEMS, |config| {
         config.require("source").inspect(|source| source.one_of(&["FromClaim", "FromClass"]));
@@ -183,7 +221,7 @@ fn device_status(at: &At<'_>) {
     device_name(at);
     let (conditions, addresses) = (at.field("conditions"), at.field("networkData.ips"));
     conditions.max_items(8);
-    at.extend(metadata::conditions(&conditions, &conditions.path));
+    at.extend(metadata::conditions(&conditions, &conditions.path, at.release()));
     at.optional("data").inspect(free_object);
     at.field("networkData.interfaceName").max_bytes(256);
     at.field("networkData.hardwareAddress").max_bytes(128);

@@ -1,9 +1,11 @@
 //! ResourceSlice.
 
-use crdplane_object::{Value, names};
+use crdplane_object::release::Change;
+use crdplane_object::{Value, go, names};
 
-use super::{MAX_ITEMS, attribute_name, each_named, pool_name};
-use crate::check::At;
+use super::{MAX_ITEMS, attribute_name, distinct, each_named, each_of, pool_name, taint};
+use crate::check::{At, quantity};
+use crate::defaults::items_mut;
 use crate::pod::scheduling;
 use crate::pod::vendors::driver_name;
 use crate::rules::Rules;
@@ -11,7 +13,19 @@ use crate::rules::Rules;
 pub const RULES: Rules = Rules {
     counts_dropped: true,
     validate: |at, old| spec(&at.field("spec"), old),
-    selectable: &["spec.nodeName", "spec.driver"],
+    prepare: |slice, write| {
+        let devices = items_mut(slice.entry("spec"), "devices").iter_mut();
+        devices.flat_map(|device| items_mut(device, "taints")).for_each(|it| taint::stamp(it, write.now));
+    },
+    warn: |slice, _, warnings| {
+        let driver = slice["spec"]["driver"].text();
+        if driver.contains(char::is_uppercase) && warnings.release.has(Change::UppercaseDriverWarning) {
+            let driver = go::quote(driver);
+            warnings
+                .push(format!("spec.driver: driver names should be lowercase; {driver} contains uppercase characters"));
+        }
+    },
+    selectable: &["spec.nodeName", "spec.driver", "spec.pool.name"],
     ..Rules::COUNTED
 };
 
@@ -22,7 +36,139 @@ fn spec(at: &At<'_>, old: Option<&Value>) {
     at.field("pool.generation").at_least(0, "must be greater than or equal to zero");
     old.inspect(|old| ["pool.name", "driver", "nodeName"].iter().for_each(|key| at.immutable(key, &old["spec"])));
     nodes(at);
-    each_named(&at.field("devices"), 128, device);
+    if !at["sharedCounters"].is_null() && !at["devices"].is_null() {
+        at.invalid_as("", "only one of `sharedCounters` or `devices` is allowed");
+    }
+    let is_advanced =
+        at["devices"].items().iter().any(|it| !it["taints"].is_null() || !it["consumesCounters"].is_null());
+    each_named(&at.field("devices"), if is_advanced { 64 } else { 128 }, |it| {
+        device(it);
+        own_nodes(it, at["perDeviceNodeSelection"].is_true());
+    });
+    counter_sets(&at.field("sharedCounters"), 8, "name");
+}
+
+fn counter_sets(list: &At<'_>, most: usize, key: &str) {
+    let check = |set: &At<'_>| {
+        set.required_name(key, names::dns_label);
+        let Some(counters) = set.optional("counters") else { return set.field("counters").required("") };
+        let count = counters.entries().count();
+        if count > MAX_ITEMS {
+            return counters.push(crdplane_object::FieldError::too_many(counters.path, count, MAX_ITEMS));
+        }
+        counters.entries().for_each(|(name, _)| counters.check_text(name, names::dns_label));
+    };
+    if each_of(list, most, check) {
+        distinct(list, key);
+    }
+}
+
+/// Those of the fields that choose nodes, as they are named in an error.
+fn choices(at: &At<'_>, keys: &[&str]) -> Vec<String> {
+    for flag in keys.iter().filter_map(|key| at.optional(key)).filter(|it| **it == Value::Bool(false)) {
+        flag.invalid("must be either unset or set to true");
+    }
+    keys.iter()
+        .filter(|key| at.filled(key).is_some_and(|it| *it != Value::Bool(false)))
+        .map(|key| format!("`{key}`"))
+        .collect()
+}
+
+fn own_nodes(device: &At<'_>, is_wanted: bool) {
+    const KEYS: [&str; 3] = ["nodeName", "nodeSelector", "allNodes"];
+    const WHEN: &str = "`perDeviceNodeSelection` is set to true in the ResourceSlice spec";
+    if !is_wanted {
+        if KEYS.iter().any(|key| device.optional(key).is_some()) {
+            device.invalid_as(
+                Value::Null,
+                format!("`nodeName`, `nodeSelector` and `allNodes` can only be set if {WHEN}"),
+            );
+        }
+        return;
+    }
+    match device.optional("nodeName") {
+        Some(name) if name.is_empty() => name.invalid("must not be empty"),
+        _ => device.optional_name("nodeName", names::dns_subdomain),
+    }
+    device.optional("nodeSelector").inspect(scheduling::node_selector);
+    let one = format!("exactly one of `nodeName`, `nodeSelector`, or `allNodes` is required when {WHEN}");
+    match &choices(device, &KEYS)[..] {
+        [] => device.required(one),
+        [_] => {}
+        given => device.invalid_as(format!("{{{}}}", given.join(", ")), one),
+    }
+}
+
+pub fn binding_conditions(at: &At<'_>) {
+    const KEYS: [&str; 2] = ["bindingConditions", "bindingFailureConditions"];
+    for (own, other) in KEYS.into_iter().zip(KEYS.into_iter().rev()) {
+        let list = at.field(own);
+        each_of(&list, 4, |condition| condition.check(names::qualified_name));
+        list.no_repeats();
+        if list.is_null() && !at[other].is_null() {
+            list.invalid_as(Value::Null, format!("{own} are required to use {other}"));
+        }
+    }
+    for shared in at.field(KEYS[1]).each().filter(|it| at[KEYS[0]].items().contains(it.value)) {
+        shared.invalid("bindingFailureConditions must not overlap with bindingConditions");
+    }
+}
+
+/// How much of a shared device one may ask for.
+fn request_policy(capacity: &At<'_>, is_shared: bool) {
+    let Some(policy) = capacity.optional("requestPolicy") else { return };
+    let whole = quantity(&capacity["value"]);
+    match (policy.optional("validValues"), policy.optional("validRange"), policy.get("default").map(quantity)) {
+        _ if !is_shared => policy.forbidden("allowMultipleAllocations must be true"),
+        (Some(_), Some(_), _) => policy.forbidden(
+            r#"exactly one policy can be specified, cannot specify "validValues" and "validRange" at the same time"#,
+        ),
+        (Some(_), _, None) => policy.field("default").required("required when validValues is defined"),
+        (_, Some(_), None) => policy.field("default").required("required when validRange is defined"),
+        (Some(values), _, Some(default)) => {
+            for (value, _) in
+                values.each().skip(1).zip(values.items()).filter(|(it, before)| quantity(before) > quantity(it))
+            {
+                value.invalid("values must be sorted in ascending order");
+            }
+            each_of(&values, 10, |value| {
+                if quantity(value) > whole {
+                    value.invalid(format!("option is larger than capacity value: {whole}"));
+                }
+            });
+            values.no_repeats();
+            if values.items().iter().all(|value| quantity(value) != default) {
+                values.invalid_as(default.to_string(), "default value is not valid according to the requestPolicy");
+            }
+        }
+        (_, Some(range), Some(default)) => {
+            let Some(least) = range.require_because("min", "required when validRange is defined") else { return };
+            let most = range.optional("max");
+            for (name, bound) in [("min", Some(least)), ("max", most)] {
+                bound
+                    .filter(|it| quantity(it) > whole)
+                    .inspect(|it| it.invalid(format!("{name} is larger than capacity value: {whole}")));
+            }
+            if default < quantity(&least) {
+                range
+                    .field("default")
+                    .invalid_as(default.to_string(), format!("default is less than min: {}", least.text()));
+            }
+            if let Some(most) = most.filter(|most| quantity(&least) > quantity(most)) {
+                most.invalid_as(least.value, format!("min is larger than max: {}", most.text()));
+            }
+            if let Some(most) = most.filter(|most| default > quantity(most)) {
+                range
+                    .field("default")
+                    .invalid_as(default.to_string(), format!("default is more than max: {}", most.text()));
+            }
+            range
+                .optional("step")
+                .filter(|step| quantity(step).sign() <= 0)
+                .inspect(|it| it.invalid("must be greater than zero"));
+        }
+        (None, None, _) => {}
+    }
 }
 
 fn nodes(spec: &At<'_>) {
@@ -38,15 +184,11 @@ fn nodes(spec: &At<'_>) {
             terms.invalid_as(terms.value, "must have exactly one node selector term");
         }
     }
-    if spec["allNodes"] == Value::Bool(false) {
-        spec.field("allNodes").invalid("must be either unset or set to true");
-    }
-    let is_set = |key: &&str| spec.filled(key).is_some_and(|it| *it != Value::Bool(false));
-    let given: Vec<_> = ["nodeName", "nodeSelector", "allNodes"].into_iter().filter(is_set).collect();
+    let given = choices(spec, &["nodeName", "nodeSelector", "allNodes", "perDeviceNodeSelection"]);
     match given.len() {
         0 => spec.required(ONE),
         1 => {}
-        _ => spec.invalid_as(format!("{{`{}`}}", given.join("`, `")), format!("{ONE}, but multiple fields are set")),
+        _ => spec.invalid_as(format!("{{{}}}", given.join(", ")), format!("{ONE}, but multiple fields are set")),
     }
 }
 
@@ -57,9 +199,18 @@ fn device(at: &At<'_>) {
         at.invalid_as(count, format!("the total number of attributes and capacities must not exceed {MAX_ITEMS}"));
     }
     for map in [attributes, capacity] {
-        map.entries().for_each(|(name, _)| attribute_name(&map.key(name).holding(&name.into())));
+        for (name, _) in map.entries() {
+            let place = if at.has(Change::DeviceKeysAtMap) { map } else { map.key(name) };
+            attribute_name(&place.holding(&name.into()), "");
+        }
     }
     attributes.entries().for_each(|(name, _)| attribute(&attributes.key(name)));
+    capacity
+        .entries()
+        .for_each(|(name, _)| request_policy(&capacity.key(name), at["allowMultipleAllocations"].is_true()));
+    each_of(&at.field("taints"), 16, taint::check);
+    counter_sets(&at.field("consumesCounters"), 2, "counterSet");
+    binding_conditions(at);
 }
 
 fn attribute(at: &At<'_>) {
@@ -69,6 +220,11 @@ fn attribute(at: &At<'_>) {
     }
     ["string", "version"].iter().for_each(|key| at.field(key).max_bytes(64));
     match at.entries().count() {
+        0 if at.has(Change::DeclarativeValidation) => at.invalid_as(
+            "",
+            "must specify one of: `int`, `bool`, `string`, `version`, `ints`, `bools`, `strings`, `versions`",
+        ),
+        0 if at.has(Change::DeviceUnions) => at.invalid_as("", ONE),
         0 => at.required(ONE),
         1 => {}
         _ => at.invalid(ONE),

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crdplane_object::Value;
+use crdplane_object::release::Change;
 
 use super::policies;
 use crate::check::{At, int};
@@ -95,7 +96,11 @@ pub fn validate(at: &At<'_>, old: &Value) {
     let resumes = holds(old, "Suspended") && at.condition("Suspended").is_some_and(|it| it["status"] == "False");
     if !resumes && !old["status"]["startTime"].is_null() && changed(&["startTime"]) && !at["spec"]["suspend"].is_true()
     {
-        start.required("startTime cannot be removed for unsuspended job");
+        if at.has(Change::StartTimeImmutable) {
+            start.invalid_as(start.value, "field is immutable for unsuspended job once set");
+        } else {
+            start.required("startTime cannot be removed for unsuspended job");
+        }
     }
 }
 

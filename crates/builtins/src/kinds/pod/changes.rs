@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crdplane_object::{Value, value};
+use crdplane_object::release::Change;
+use crdplane_object::{Gate, Value, value};
 
 use crate::builtin::restore;
 use crate::check::{At, follow};
@@ -96,10 +97,17 @@ fn printed_term(term: &Value) -> String {
 }
 
 /// Why the subresource is closed to this Pod.
-pub fn obstacle(pod: &Value, old: &Value, part: &str) -> Option<&'static str> {
+pub fn obstacle(pod: &At<'_>, old: &Value, part: &str) -> Option<&'static str> {
     let has_own = |pod: &Value| ["requests", "limits"].iter().any(|side| !pod["spec"]["resources"][*side].is_null());
     match part {
-        "resize" if has_own(old) || has_own(pod) => Some("pods with pod-level resources cannot be resized"),
+        "resize" if (has_own(old) || has_own(pod)) && !pod.has(Gate::InPlacePodLevelResourcesVerticalScaling) => {
+            Some(if pod.has(Change::RestartRulesOfInitContainers) {
+                "resize of pods with pod-level resources is forbidden when \
+                 InPlacePodLevelResourcesVerticalScalingEnabled feature gate is disabled"
+            } else {
+                "pods with pod-level resources cannot be resized"
+            })
+        }
         "resize" if annotations::is_mirror(old) => Some("static pods cannot be resized"),
         "resize" => (old["spec"]["os"]["name"] == "windows").then_some("windows pods cannot be resized"),
         _ => annotations::is_mirror(old).then_some("static pods do not support ephemeral containers"),
@@ -127,13 +135,14 @@ pub fn has_same_containers(spec: &Value, old: &Value) -> bool {
 
 pub fn resize(spec: &At<'_>, old_pod: &Value) {
     let (old, status) = (&old_pod["spec"], &old_pod["status"]);
-    if status["qosClass"] != resources::class_of_service(spec) {
+    if status["qosClass"] != resources::class_of_service(spec, spec.release()) {
         spec.invalid_as(&status["qosClass"], "Pod QOS Class may not change as a result of resizing");
     }
     let running = status["containerStatuses"].items().iter().find(|it| !it["state"]["running"].is_null());
     if running.is_some_and(|it| it["resources"].is_null()) {
         spec.forbidden("Pod running on node without support for resize");
     }
+    own_resources(spec, &old["resources"]);
     let is_aligned = has_same_containers(spec, old);
     for key in CONTAINERS {
         let (list, before) = (spec.field(key), old[key].items());
@@ -151,25 +160,52 @@ pub fn resize(spec: &At<'_>, old_pod: &Value) {
     }
 }
 
+fn own_resources(spec: &At<'_>, before: &Value) {
+    let now = spec.field("resources");
+    if now.is_null() && !before.is_null() {
+        return now.forbidden("pod-level resources cannot be removed");
+    }
+    for side in ["requests", "limits"] {
+        if before[side].entries().any(|(name, _)| now[side].get(name).is_none()) {
+            now.field(side).forbidden(format!("pod-level resource {side} cannot be removed"));
+        }
+    }
+    if ["requests", "limits"].iter().any(|side| !fixed(&now[*side]).eq(fixed(&before[*side]))) {
+        spec.forbidden("only cpu and memory resources are mutable at pod-level");
+    }
+}
+
+/// The amounts that no resize may change.
+fn fixed(amounts: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    amounts.entries().filter(|(name, _)| !matches!(*name, "cpu" | "memory"))
+}
+
 fn resized(spec: &At<'_>, container: &At<'_>, old: &Value, is_init: bool) {
     if is_init && old["restartPolicy"] != "Always" {
-        if container.value != old {
-            spec.forbidden("resources for non-sidecar init containers are immutable");
+        if container.value == old {
+            return;
         }
-        return;
+        if !spec.has(Gate::InPlacePodVerticalScalingInitContainers) {
+            return spec.forbidden("resources for non-sidecar init containers are immutable");
+        }
+        if container["resizePolicy"].items().iter().any(|policy| policy["restartPolicy"] == "RestartContainer") {
+            container
+                .forbidden("non-sidecar init containers with a resize policy of RestartContainer cannot be resized");
+        }
     }
     let (now, before) = (container.field("resources"), &old["resources"]);
-    // Kubernetes loses the claims as it compares, so a container that has any cannot be resized.
-    let mut is_overreaching = !before["claims"].is_null() || container["resizePolicy"] != old["resizePolicy"];
+    // Older releases lose the claims as they compare, so a container that has any cannot be resized.
+    let claims = if spec.has(Change::PodSpecRevised) { &now["claims"] } else { &Value::Null };
+    let mut is_overreaching = before["claims"] != *claims || container["resizePolicy"] != old["resizePolicy"];
     for side in ["requests", "limits"] {
         if before[side].entries().any(|(name, _)| now[side].get(name).is_none()) {
             now.field(side).forbidden(format!("resource {side} cannot be removed"));
         }
-        let is_fixed = |(name, _): &(&str, &Value)| !matches!(*name, "cpu" | "memory");
-        is_overreaching |= !before[side].is_null()
-            && !now[side].entries().filter(is_fixed).eq(before[side].entries().filter(is_fixed));
+        is_overreaching |= !before[side].is_null() && !fixed(&now[side]).eq(fixed(&before[side]));
     }
-    if is_overreaching {
+    if is_overreaching && is_init && spec.has(Change::PodErrorsRevised) {
+        container.forbidden("only cpu and memory resources for init or sidecar containers are mutable");
+    } else if is_overreaching {
         spec.forbidden(format!(
             "only cpu and memory resources{} are mutable",
             if is_init { " for sidecar containers" } else { "" }

@@ -2,15 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crdplane_object::{FieldError, Value, names, value};
+use crdplane_object::release::Change;
+use crdplane_object::{FieldError, Gate, Release, Value, names, value};
 
 use crate::address::{self, is_one_family_twice, warn_of_ip};
 use crate::check::{At, int};
 use crate::defaults::{fill, items_mut};
 use crate::pod::warnings::indexed;
+use crate::rules::Warnings;
 
 /// A client that is older than these fields does not erase them.
-pub fn keep_unstated(status: &mut Value, old: &Value) {
+pub fn keep_unstated(status: &mut Value, old: &Value, release: Release) {
     let keep = |new: &mut Value, old: &Value, key: &str| {
         if let Some(value) = old.get(key) {
             fill(new, key, value);
@@ -18,6 +20,9 @@ pub fn keep_unstated(status: &mut Value, old: &Value) {
     };
     keep(status, old, "qosClass");
     keep(status, old, "observedGeneration");
+    if release.has(Change::PodSpecRevised) {
+        ["resourceClaimStatuses", "extendedResourceClaimStatus"].iter().for_each(|key| keep(status, old, key));
+    }
     let mut earlier: HashMap<_, Vec<_>> = HashMap::new();
     old["conditions"].items().iter().rev().for_each(|it| earlier.entry(it["type"].text()).or_default().push(it));
     for condition in items_mut(status, "conditions") {
@@ -34,10 +39,15 @@ pub fn check(status: &At<'_>, old: &Value) {
         condition.field("Type").check_text(condition["type"].text(), names::qualified_name);
     }
     status.optional_name("nominatedNodeName", names::dns_subdomain);
+    let nominated = status.filled("nominatedNodeName").filter(|node| **node != old["status"]["nominatedNodeName"]);
+    if !old["spec"]["nodeName"].is_null() && status.has(Gate::ClearingNominatedNodeNameAfterBinding) {
+        nominated.inspect(|node| node.forbidden("may not be set on pods that are already bound to a node"));
+    }
     status.field("observedGeneration").at_least(0, NEGATIVE);
     status.immutable("qosClass", &old["status"]);
     for key in ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"] {
         restarts(&status.field(key), key, old);
+        status.field(key).each().for_each(|container| health(&container, key, &old["spec"]));
         status
             .field(key)
             .each()
@@ -45,6 +55,7 @@ pub fn check(status: &At<'_>, old: &Value) {
             .for_each(|it| user(&it.field("user.linux"), &old["spec"]));
     }
     claims(&status.field("resourceClaimStatuses"), &old["spec"]);
+    status.optional("extendedResourceClaimStatus").inspect(|claim| extended_claim(claim, &old["spec"]));
     ["podIPs", "hostIPs"].iter().for_each(|key| addresses(&status.field(key)));
     if !status["hostIPs"].is_null() && status["hostIPs"][0]["ip"].text() != status["hostIP"].text() {
         status.field("hostIPs").item(0).field("ip").invalid("must be equal to `hostIP`");
@@ -55,20 +66,93 @@ pub fn check(status: &At<'_>, old: &Value) {
 fn restarts(list: &At<'_>, key: &str, old: &Value) {
     let name = |container: &Value| container["name"].text().to_owned();
     let alive: HashSet<_> = list.items().iter().filter(|it| it["state"]["terminated"].is_null()).map(name).collect();
-    let sidecars: HashSet<_> =
-        old["spec"]["initContainers"].items().iter().filter(|it| it["restartPolicy"] == "Always").map(name).collect();
+    let has_rule_for_all =
+        |it: &Value| it["restartPolicyRules"].items().iter().any(|it| it["action"] == "RestartAllContainers");
+    let is_ephemeral = key == "ephemeralContainerStatuses";
+    if !is_ephemeral && crate::pod::containers(&old["spec"]).any(has_rule_for_all) {
+        return;
+    }
+    let containers: HashMap<_, _> = crate::pod::containers(&old["spec"]).map(|it| (it["name"].text(), it)).collect();
     for (index, before) in indexed(&old["status"][key]).filter(|(_, before)| alive.contains(before["name"].text())) {
         let Some(end) = before["state"].get("terminated") else { continue };
-        let may_restart = match old["spec"]["restartPolicy"].text() {
-            _ if key == "ephemeralContainerStatuses" => false,
-            "Always" => true,
-            "OnFailure" if int(&end["exitCode"]) != 0 => true,
-            _ => key == "initContainerStatuses" && sidecars.contains(before["name"].text()),
-        };
-        if !may_restart {
+        let container = containers.get(before["name"].text()).copied().unwrap_or(&Value::Null);
+        if is_ephemeral || !may_restart(container, &old["spec"], int(&end["exitCode"])) {
             list.item(index).field("state").forbidden("may not be transitioned to non-terminated state");
         }
     }
+}
+
+fn may_restart(container: &Value, spec: &Value, exit_code: i64) -> bool {
+    let applies = |rule: &Value| {
+        let codes = &rule["exitCodes"];
+        codes["values"].items().iter().any(|code| int(code) == exit_code) == (codes["operator"] == "In")
+    };
+    let policy = container.get("restartPolicy").unwrap_or(&spec["restartPolicy"]);
+    container["restartPolicyRules"].items().iter().any(applies)
+        || *policy == "Always"
+        || *policy == "OnFailure" && exit_code != 0
+}
+
+/// What is said of the devices that a container holds.
+fn health(status: &At<'_>, key: &str, spec: &Value) {
+    let Some(list) = status.optional("allocatedResourcesStatus") else { return };
+    if key == "ephemeralContainerStatuses" {
+        return list.forbidden("must not be specified in container status");
+    }
+    let containers = &spec[if key == "containerStatuses" { "containers" } else { "initContainers" }];
+    let held = containers.items().iter().find(|it| it["name"] == status["name"]).map(|it| &it["resources"]);
+    for entry in list.each() {
+        let name = entry.field("name");
+        let is_claim = |claim: &Value| {
+            let request = claim["request"].as_str().map(|request| format!("/{request}")).unwrap_or_default();
+            *name == format!("claim:{}{request}", claim["name"].text()).as_str()
+        };
+        match (held, name.text().starts_with("claim:")) {
+            (Some(held), true) if !held["claims"].items().iter().any(is_claim) => {
+                name.invalid(if name.has(Change::PodSpecRevised) {
+                    "must match one of the container's resource claims as 'claim:<claimName>/<requestName>' when \
+                 container.resources.claims[*].request is set or 'claim:<claimName>' when it is empty"
+                } else {
+                    "must match one of the container's resource claims in a format 'claim:<claimName>/<request>' or \
+                 'claim:<claimName>' if request is empty"
+                })
+            }
+            (Some(held), false) if held["requests"].get(name.text()).is_none() => {
+                name.invalid("must match one of the container's resource requests");
+            }
+            _ => {}
+        }
+        for device in entry.field("resources").each() {
+            device.field("health").one_of(&["Healthy", "Unhealthy", "Unknown"]);
+            if device.optional("message").is_some() {
+                device.require_because("message", "must be non-empty if specified").inspect(|it| it.max_bytes(1024));
+            }
+        }
+        entry.field("resources").distinct("resourceID", |id| id.duplicate());
+    }
+}
+
+fn extended_claim(claim: &At<'_>, spec: &Value) {
+    let mut seen = HashSet::new();
+    claim.require_because("requestMappings", "at least one request mapping is required");
+    for mapping in claim.field("requestMappings").each() {
+        let mut containers = spec["containers"].items().iter().chain(spec["initContainers"].items());
+        match containers.find(|it| it["name"] == mapping["containerName"]) {
+            Some(container) if container["resources"]["requests"].get(mapping["resourceName"].text()).is_some() => {}
+            Some(_) => mapping.field("resourceName").invalid(
+                "must match the extended resource name of an entry in spec.initContainers.resources.requests or \
+                 spec.containers.resources.requests",
+            ),
+            None => mapping
+                .field("containerName")
+                .invalid("must match the name of an entry in spec.initContainers.name or spec.containers.name"),
+        }
+        claim.field("requestName").check_text(mapping["requestName"].text(), names::dns_label);
+        if !seen.insert(mapping.to_string()) {
+            ["containerName", "resourceName", "requestName"].iter().for_each(|key| mapping.field(key).duplicate());
+        }
+    }
+    claim.required_name("resourceClaimName", names::dns_subdomain);
 }
 
 fn user(linux: &At<'_>, spec: &Value) {
@@ -76,10 +160,8 @@ fn user(linux: &At<'_>, spec: &Value) {
         return linux.forbidden("cannot be set for a windows pod");
     }
     let groups = linux.field("supplementalGroups");
-    [linux.field("uid"), linux.field("gid")]
-        .into_iter()
-        .chain(groups.each())
-        .for_each(|id| id.within(0..=i32::MAX.into()));
+    linux.field("uid").within(0..=if linux.has(Change::PodSpecRevised) { u32::MAX.into() } else { i32::MAX.into() });
+    [linux.field("gid")].into_iter().chain(groups.each()).for_each(|id| id.within(0..=i32::MAX.into()));
 }
 
 fn claims(list: &At<'_>, spec: &Value) {
@@ -89,6 +171,7 @@ fn claims(list: &At<'_>, spec: &Value) {
         if !known.contains(name.text()) {
             name.invalid("must match the name of an entry in `spec.resourceClaims`");
         }
+        let name = if list.has(Change::PodErrorsRevised) { claim.field("resourceClaimName") } else { name };
         claim.get("resourceClaimName").inspect(|made| name.check_text(made.text(), names::dns_subdomain));
     }
     list.distinct("name", |name| name.duplicate());
@@ -112,7 +195,7 @@ fn addresses(list: &At<'_>) {
     }
 }
 
-pub fn warn(pod: &Value, warnings: &mut Vec<String>) {
+pub fn warn(pod: &Value, warnings: &mut Warnings) {
     for key in ["podIPs", "hostIPs"] {
         let entries = indexed(&pod["status"][key]);
         warnings.extend(

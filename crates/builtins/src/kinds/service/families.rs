@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crdplane_object::{FieldErrors, Value};
+use crdplane_object::{FieldErrors, Release, Value};
 
 use super::{has_cluster_ip, has_health_check, has_node_ports, is_headless, node_ports};
 use crate::address;
@@ -11,7 +11,12 @@ use crate::defaults::{fill, items_mut};
 
 /// Completes what the Service asks for, so that it has a family for each address to allocate. `available` names the
 /// cluster's families, the default first.
-pub fn settle(service: &mut Value, old: Option<&Value>, available: &[&str]) -> Result<(), FieldErrors> {
+pub fn settle(
+    service: &mut Value,
+    old: Option<&Value>,
+    available: &[&str],
+    release: Release,
+) -> Result<(), FieldErrors> {
     let (spec, old) = (service.entry("spec"), old.map(|old| &old["spec"]));
     if let Some(old) = old {
         keep_allocations(spec, old);
@@ -28,19 +33,19 @@ pub fn settle(service: &mut Value, old: Option<&Value>, available: &[&str]) -> R
     let is_manual = is_headless(spec) && spec["selector"].is_null();
     let inherited = old.and_then(|old| old["ipFamilyPolicy"].as_str());
     fill(spec, "ipFamilyPolicy", inherited.unwrap_or(if is_manual { "RequireDualStack" } else { "SingleStack" }));
-    judge(spec, |spec| addresses(spec, old.is_some_and(is_headless)))?;
+    judge(spec, release, |spec| addresses(spec, old.is_some_and(is_headless)))?;
     let is_single = spec["ipFamilyPolicy"] == "SingleStack";
     for key in ["clusterIPs", "ipFamilies"] {
         if is_single && old.is_some_and(|old| old[key] == spec[key]) && !spec[key].is_null() {
             spec.entry(key).make_list().truncate(1);
         }
     }
-    judge(spec, |spec| fits_policy(spec, old, available))?;
+    judge(spec, release, |spec| fits_policy(spec, old, available))?;
 
     let implied: Vec<_> = implied_families(spec).map(|(_, family)| Value::from(family)).collect();
     spec.entry("ipFamilies").make_list().extend(implied);
     if !is_manual {
-        judge(spec, |spec| fits_cluster(spec, available))?;
+        judge(spec, release, |spec| fits_cluster(spec, available))?;
     }
     let families = spec.entry("ipFamilies").make_list();
     if families.is_empty() {
@@ -52,8 +57,8 @@ pub fn settle(service: &mut Value, old: Option<&Value>, available: &[&str]) -> R
     Ok(())
 }
 
-fn judge(spec: &Value, check: impl FnOnce(&At<'_>)) -> Result<(), FieldErrors> {
-    let errors = check::run(&Value::Null, |root| check(&root.field("spec").holding(spec)));
+fn judge(spec: &Value, release: Release, check: impl FnOnce(&At<'_>)) -> Result<(), FieldErrors> {
+    let errors = check::run(&Value::Null, None, release, |root| check(&root.field("spec").holding(spec)));
     if errors.is_empty() { Ok(()) } else { Err(errors) }
 }
 

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
+use crdplane_object::release::Change;
 use crdplane_object::{FieldError, Value, names};
 
 use crate::check::At;
 use crate::pod::warnings::{indexed, label_advice};
-use crate::rules::Rules;
+use crate::rules::{Rules, Warnings};
 
 pub const STORAGE: Rules = Rules { validate: storage, warn, ..Rules::PLAIN };
 
@@ -43,7 +44,11 @@ fn storage(at: &At<'_>, old: Option<&Value>) {
     at.filled("reclaimPolicy").inspect(|policy| policy.one_of(&["Delete", "Retain"]));
     topologies(&at.field("allowedTopologies"));
     at.field("volumeBindingMode").one_of(&["Immediate", "WaitForFirstConsumer"]);
-    fixed(at, old, &["parameters", "provisioner", "reclaimPolicy"]);
+    const FIXED: [&str; 3] = ["parameters", "provisioner", "reclaimPolicy"];
+    match old {
+        Some(old) if at.has(Change::ImmutableStorageClass) => FIXED.iter().for_each(|key| at.immutable(key, old)),
+        _ => fixed(at, old, &FIXED),
+    }
     old.inspect(|old| at.immutable("volumeBindingMode", old));
 }
 
@@ -63,7 +68,7 @@ fn topologies(list: &At<'_>) {
     }
 }
 
-fn warn(class: &Value, _: Option<&Value>, found: &mut Vec<String>) {
+fn warn(class: &Value, _: Option<&Value>, found: &mut Warnings) {
     for (index, term) in indexed(&class["allowedTopologies"]) {
         found.extend(indexed(&term["matchLabelExpressions"]).filter_map(|(position, rule)| {
             Some(format!(

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crdplane_object::{FieldError, Value, names};
+use crdplane_object::release::Change;
+use crdplane_object::{FieldError, Gate, Value, names};
 
 use super::{MAX_BYTES, max_size, volume};
 use crate::check::At;
@@ -18,6 +19,13 @@ pub const DRIVER: Rules = Rules {
         }
     },
     validate: |at, old| driver(&at.field("spec"), old),
+    warn: |driver, _, warnings| {
+        let is_undecided =
+            !driver["spec"]["tokenRequests"].is_null() && driver["spec"]["serviceAccountTokenInSecrets"].is_null();
+        if is_undecided && warnings.release.has(Gate::CSIServiceAccountTokenSecrets) {
+            warnings.push("spec.serviceAccountTokenInSecrets is unset; if supported by this CSI driver, set to true to prevent possible logging of tokens in volume attributes".into());
+        }
+    },
     ..Rules::PLAIN
 };
 
@@ -51,8 +59,9 @@ pub const ATTACHMENT: Rules = Rules {
     validate_part: |at, _, _| {
         max_size(&at.field("status.attachmentMetadata"));
         for message in ["status.attachError.message", "status.detachError.message"].map(|keys| at.field(keys)) {
-            // Kubernetes names another limit than the one that it applies.
-            at.extend((message.text().len() > 1024).then(|| FieldError::too_long(message.path, MAX_BYTES)));
+            // Older releases name another limit than the one that they apply.
+            let named = if at.has(Change::SmallCorrections) { 1024 } else { MAX_BYTES };
+            at.extend((message.text().len() > 1024).then(|| FieldError::too_long(message.path, named)));
         }
     },
     ..Rules::GUARDED_STATUS
@@ -67,6 +76,10 @@ fn driver(spec: &At<'_>, old: Option<&Value>) {
         } else {
             request.field("audience").duplicate();
         }
+    }
+    spec.field("nodeAllocatableUpdatePeriodSeconds").at_least(10, "must be greater than or equal to 10 seconds");
+    if let Some(choice) = spec.optional("serviceAccountTokenInSecrets").filter(|_| requests.is_null()) {
+        choice.invalid("serviceAccountTokenInSecrets is set but no tokenRequests are specified");
     }
     let modes = spec.field("volumeLifecycleModes");
     modes.items().iter().for_each(|mode| modes.holding(mode).one_of(&["Persistent", "Ephemeral"]));
@@ -96,7 +109,10 @@ fn node_drivers(list: &At<'_>, old: Option<&Value>) {
             }
             key.check(names::qualified_name);
         }
-        if before.get(driver["name"].text()).is_some_and(|before| *before != driver.value) {
+        let is_fixed =
+            |(key, _): &(&str, &Value)| *key != "allocatable" || !list.has(Gate::MutableCSINodeAllocatableCount);
+        let differs = |before: &&Value| before.entries().filter(is_fixed).ne(driver.entries().filter(is_fixed));
+        if before.get(driver["name"].text()).is_some_and(differs) {
             list.invalid_as(driver.value, "field is immutable");
         }
     }
@@ -116,10 +132,17 @@ fn attachment(at: &At<'_>, old: Option<&Value>) {
         }
     }
     spec.field("nodeName").check(names::dns_subdomain);
-    if let Some(old) = old {
-        return at.immutable("spec", old);
+    old.inspect(|old| at.immutable("spec", old));
+    if old.is_some() && !at.has(Change::ImmutableStorageClass) {
+        return;
     }
-    driver_name(&spec.field("attacher"));
+    let attacher = spec.field("attacher");
+    if at.has(Change::DeclarativeValidation) && !attacher.is_empty() {
+        attacher.max_bytes(63);
+        attacher.check(caseless_name);
+    } else {
+        driver_name(&attacher);
+    }
     source.optional_name("persistentVolumeName", names::dns_subdomain);
 }
 
@@ -134,4 +157,12 @@ fn inline_volume(spec: &At<'_>) {
     if let Some(mode) = spec.optional("volumeMode").filter(|mode| **mode != "Filesystem") {
         mode.forbidden(format!("may not specify volumeMode other than Filesystem {HERE}"));
     }
+}
+
+fn caseless_name(name: &str) -> Vec<String> {
+    let reword = |fault: &String| {
+        let fault = fault.replace("a lowercase RFC", "an RFC").replace("lower case ", "");
+        fault.replace("'example.com'", "'Example.com'")
+    };
+    names::dns_subdomain(&name.to_lowercase()).iter().map(reword).collect()
 }

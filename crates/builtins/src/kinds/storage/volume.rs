@@ -9,7 +9,7 @@ use crate::check::At;
 use crate::defaults::items_mut;
 use crate::pod::warnings::{RETIRED_VOLUMES, indexed, label_advice, retired, shown_source};
 use crate::pod::{scheduling, vendors, volumes};
-use crate::rules::{Rules, Write};
+use crate::rules::{Rules, Warnings, Write};
 
 pub const RULES: Rules = Rules { prepare: stamp_phase, validate, warn, ..Rules::PLAIN };
 
@@ -121,7 +121,7 @@ fn is_same_affinity(new: &Value, old: &Value) -> bool {
     renamed == *new
 }
 
-fn warn(volume: &Value, _: Option<&Value>, found: &mut Vec<String>) {
+fn warn(volume: &Value, _: Option<&Value>, found: &mut Warnings) {
     let spec = &volume["spec"];
     found.extend(warn_of_old_class(volume));
     if volume.annotations().get(OLD_OPTIONS).is_some() {

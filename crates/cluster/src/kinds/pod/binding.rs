@@ -1,7 +1,8 @@
 //! Placing a Pod on a node.
 
+use crdplane_object::release::Change;
 use crdplane_object::time::Timestamp;
-use crdplane_object::{ApiError, FieldError, Qualified, Value, go, value};
+use crdplane_object::{ApiError, FieldError, Gate, Path, Qualified, Release, Value, go, metadata, names, value};
 use crdplane_store::Key;
 
 use super::{check_name, success};
@@ -12,7 +13,8 @@ use crate::resources::PODS;
 /// Returns the Status to answer with.
 pub async fn bind(call: &Call<'_>, binding: &Value) -> Result<Value, ApiError> {
     check_name(call, binding, "Binding")?;
-    check_target(&binding["target"])?;
+    let release = call.cluster.release();
+    check(binding, release)?;
     let (name, pods) = (binding.name(), Qualified::new("", PODS));
     loop {
         let found = call.cluster.store.get(&Key::new(PODS, call.namespace, name)).await.map_err(store_failure)?;
@@ -38,17 +40,31 @@ pub async fn bind(call: &Call<'_>, binding: &Value) -> Result<Value, ApiError> {
         }
         place(&mut pod, binding["target"]["name"].text(), call.cluster.clock.now());
         binding.annotations().entries().for_each(|(key, text)| pod.metadata_mut().entry("annotations").set(key, text));
+        for (key, text) in binding.labels().entries().filter(|_| release.has(Gate::PodTopologyLabelsAdmission)) {
+            pod.metadata_mut().entry("labels").set(key, text);
+        }
+        if release.has(Gate::ClearingNominatedNodeNameAfterBinding) {
+            pod.entry("status").remove("nominatedNodeName");
+        }
         if call.dry_run || call.cluster.rewrite(&stored, &pod).await?.is_some() {
             return Ok(success());
         }
     }
 }
 
-fn check_target(target: &Value) -> Result<(), ApiError> {
+fn check(binding: &Value, release: Release) -> Result<(), ApiError> {
+    let target = &binding["target"];
     let is_node = matches!(target.kind(), "" | "Node");
     let kind = (!is_node).then(|| FieldError::not_supported("target.kind", target.kind(), &["Node", "<empty>"]));
-    let errors: Vec<_> =
+    let mut errors: Vec<_> =
         kind.into_iter().chain(target["name"].is_null().then(|| FieldError::required("target.name", ""))).collect();
+    if is_node && !target["name"].is_null() && release.has(Change::BindingTargetChecked) {
+        names::report(&mut errors, &Path::new("target.name"), target["name"].text(), names::dns_subdomain);
+    }
+    if release.has(Change::BindingMetadataChecked) {
+        errors.extend(metadata::annotations(binding.annotations(), &Path::new("metadata.annotations"), release));
+        errors.extend(metadata::labels(binding.labels(), &Path::new("metadata.labels"), release));
+    }
     if errors.is_empty() { Ok(()) } else { Err(ApiError::unclassified(go::aggregate(errors))) }
 }
 

@@ -1,5 +1,6 @@
 //! Deleting a Pod only if its disruption budget allows it.
 
+use crdplane_object::release::Change;
 use crdplane_object::selector::LabelSelector;
 use crdplane_object::{ApiError, Qualified, Value, value};
 use crdplane_resource::deletion::DeleteOptions;
@@ -81,7 +82,17 @@ async fn charge_budget(call: &Call<'_>, pod: &Value) -> Result<bool, ApiError> {
         return Err(ApiError::forbidden(Qualified::new("policy", "poddisruptionbudget"), name, why));
     }
     if allowed <= 0 {
-        return Err(refusal(format!("needs {needed} healthy pods and has {healthy} currently")));
+        const CLOSED: &str = "does not allow evicting pods currently";
+        let blamed = budget
+            .condition("DisruptionAllowed")
+            .filter(|it| it["status"] == "False" && !it["message"].text().is_empty());
+        let blames = call.cluster.release().has(Change::EvictionBlamesCondition);
+        return Err(refusal(match blamed.map(|it| (it["reason"].text(), it["message"].text())) {
+            Some(("SyncFailed", message)) if blames => format!("{CLOSED} because it failed sync: {message}"),
+            _ if healthy <= needed || !blames => format!("needs {needed} healthy pods and has {healthy} currently"),
+            Some((reason, message)) => format!("{CLOSED} ({reason}): {message}"),
+            None => CLOSED.to_owned(),
+        }));
     }
     let status = budget.entry("status");
     status.set("disruptionsAllowed", allowed - 1);

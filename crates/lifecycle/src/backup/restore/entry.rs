@@ -1,6 +1,6 @@
 //! One saved object, and where it goes.
 
-use crdplane_object::{Value, split_api_version};
+use crdplane_object::{Release, Value, split_api_version};
 
 use crate::backup::{Key, is_core, key, key_of, portable};
 use crate::crd::is_crd;
@@ -55,7 +55,7 @@ impl Entry {
     }
 
     fn of_type(object: Value, api_type: ApiType) -> Self {
-        let is_builtin = crdplane_facts::message(&api_type.api_version, &api_type.kind).is_some();
+        let is_builtin = crdplane_facts::message(Release::NEWEST, &api_type.api_version, &api_type.kind).is_some();
         let is_custom = !is_builtin && !is_crd(&object);
         let (owners, mut managers) =
             (object.metadata()["ownerReferences"].items().to_vec(), managers::of(&object).to_vec());
