@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crdplane_object::{ApiError, Value, go, split_api_version};
 
-use crate::Resource;
+use crate::{Resource, fault_order};
 
 const MISSING_KIND: &str = "Object 'Kind' is missing in";
 
@@ -96,10 +96,11 @@ fn check_type_meta(object: &Value) -> Result<(), Undecodable> {
 
 impl Resource {
     /// Prunes and defaults `object`, and returns the warnings. `faults` are those that parsing found, such as
-    /// `duplicate field "spec.size"`.
+    /// `duplicate field "spec.size"`. `json` is its text, if it came as that.
     pub fn decode(
         &self,
         object: &mut Value,
+        json: Option<&[u8]>,
         mut faults: Vec<String>,
         validation: FieldValidation,
     ) -> Result<Vec<String>, Undecodable> {
@@ -118,6 +119,9 @@ impl Resource {
         // An object of another kind is refused later, and its fields are not this schema's to judge.
         if object.kind() == self.kind && object.api_version() == self.api_version {
             faults.extend(decoded.unknown_fields.iter().map(|path| format!("unknown field \"{path}\"")));
+        }
+        if let Some(json) = json.filter(|_| faults.len() > 1 && !self.custom) {
+            fault_order::sort(&mut faults, json);
         }
         match validation {
             FieldValidation::Ignore => Ok(Vec::new()),

@@ -7,6 +7,7 @@ pub mod custom;
 mod decode;
 pub mod definition;
 pub mod deletion;
+mod fault_order;
 pub mod jsonpath;
 mod kind;
 mod resource;

@@ -10,7 +10,7 @@ use crdplane_resource::{FieldValidation, Resource};
 
 /// The object as it would be stored.
 pub fn create(resource: &Resource, mut object: Value) -> Result<Value, String> {
-    resource.decode(&mut object, Vec::new(), FieldValidation::Ignore).map_err(|error| error.to_string())?;
+    resource.decode(&mut object, None, Vec::new(), FieldValidation::Ignore).map_err(|error| error.to_string())?;
     resource.place(&mut object, "default").map_err(|error| error.to_string())?;
     resource.prepare_create(&mut object, Timestamp::now(), &Ids::default());
     resource.validate_create(&object).map_err(|error| error.to_string())?;

@@ -15,10 +15,13 @@ use crate::programs::Workspace;
 use crate::{etcd, project};
 
 /// A test that is left out, and why.
-const LEFT_OUT: &[(&str, &str)] = &[(
-    "the original version has been compacted away",
-    "it waits for a list to expire, which happens here only if its objects change",
-)];
+const LEFT_OUT: &[(&str, &str)] = &[
+    (
+        "the original version has been compacted away",
+        "it waits for a list to expire, which happens here only if its objects change",
+    ),
+    ("works for CRD with validation schema", "it looks for Kubernetes' own descriptions of fields"),
+];
 /// The tests spend their time waiting. Each of these sets gets a server of its own, and all run at once.
 const SETS: [&str; 5] = ["AdmissionWebhook", "CustomResource", "Garbage collector|Namespace", "ResourceQuota", ""];
 

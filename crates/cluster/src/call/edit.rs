@@ -48,11 +48,11 @@ impl Call<'_> {
     }
 
     /// Prunes and defaults a body, in whose text the parser found `faults`.
-    pub fn decode(&self, object: &mut Value, faults: Vec<String>) -> Result<(), Undecodable> {
+    pub fn decode(&self, object: &mut Value, json: Option<&[u8]>, faults: Vec<String>) -> Result<(), Undecodable> {
         // The journal hears of pruned fields even if the client does not want to.
         let is_ignored = self.field_validation == FieldValidation::Ignore;
         let validation = if is_ignored { FieldValidation::Warn } else { self.field_validation };
-        let warnings = self.body_resource().decode(object, faults, validation)?;
+        let warnings = self.body_resource().decode(object, json, faults, validation)?;
         let pruned = warnings.iter().filter_map(|warning| warning.strip_prefix("unknown field "));
         self.notes.remarks.lock().extend(pruned.map(|path| Remark::Pruned(path.trim_matches('"').to_owned())));
         if !is_ignored {
@@ -90,7 +90,7 @@ impl Call<'_> {
             PatchType::Strategic => strategic_patch(live.clone(), body, strict, resource.rules.shape()),
         };
         let Patched { mut object, strict_errors } = patch()?;
-        match self.decode(&mut object, strict_errors) {
+        match self.decode(&mut object, None, strict_errors) {
             Ok(()) => {}
             Err(error) => {
                 // The message quotes the object as it was before decoding changed it.

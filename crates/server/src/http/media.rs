@@ -92,6 +92,8 @@ pub fn check_produced(accept: &str, produced: &[&str]) -> Result<(), ApiError> {
 pub enum Content {
     Builtin,
     Custom,
+    /// The answer to a review or another action, which has no Table.
+    Unstored,
 }
 
 /// One entry of an `Accept` header.
@@ -164,7 +166,7 @@ impl Media {
             ["meta.k8s.io", version @ ("v1" | "v1beta1"), kind] => {
                 let api_version = if version == "v1" { "meta.k8s.io/v1" } else { "meta.k8s.io/v1beta1" };
                 match kind {
-                    "Table" => Form::Table(api_version),
+                    "Table" if content != Content::Unstored => Form::Table(api_version),
                     "PartialObjectMetadata" => Form::Metadata(api_version),
                     "PartialObjectMetadataList" => Form::MetadataList(api_version),
                     _ => return None,
@@ -174,7 +176,7 @@ impl Media {
         };
         let encoding = wish.encoding()?;
         let has_protobuf = match form {
-            Form::Whole => content == Content::Builtin,
+            Form::Whole => content != Content::Custom,
             Form::Table(_) => false,
             Form::Metadata(_) | Form::MetadataList(_) => true,
         };

@@ -7,7 +7,9 @@ use crdplane_cluster::Call;
 use crdplane_cluster::served::parse;
 use crdplane_object::{ApiError, FieldError, Value, json, value};
 use crdplane_resource::Resource;
+use http::Method;
 
+use super::actions;
 use crate::http::media::{Content, Encoding, Form, Media, not_acceptable};
 use crate::http::reply::{self, JSON, Reply, reply};
 use crate::http::request::Request;
@@ -35,7 +37,11 @@ pub struct Renderer {
 
 impl Renderer {
     pub fn new(request: &Request<'_>, call: &Call<'_>) -> Result<Self, ApiError> {
-        let media = request.media(if call.body_resource().custom { Content::Custom } else { Content::Builtin })?;
+        let media = request.media(match () {
+            () if call.body_resource().custom => Content::Custom,
+            () if request.head.method == Method::POST && actions::is_action(call) => Content::Unstored,
+            () => Content::Builtin,
+        })?;
         let row_object = match request.query.text("includeObject") {
             "None" => RowObject::None,
             "Object" => RowObject::Whole,
