@@ -29,9 +29,9 @@ ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 class Candidate:
     """A schema, and values to try: each new one is created, and then replaces the old one."""
 
-    schema: dict
+    schema: dict[str, Any]
     old: Any
-    new: list
+    new: list[Any]
     at_root: bool = False
     any_wording: bool = False
 
@@ -59,7 +59,7 @@ def from_seed(seed: int, count: int) -> Iterator[Candidate]:
         yield Candidate(schema, old, new, at_root)
 
 
-def definition(plural: str, *roots: dict) -> dict:
+def definition(plural: str, *roots: dict[str, Any]) -> dict[str, Any]:
     """The first version is the stored one."""
     versions = [
         {"name": f"v{index + 1}", "served": True, "storage": not index, "schema": {"openAPIV3Schema": root}}
@@ -74,20 +74,20 @@ def definition(plural: str, *roots: dict) -> dict:
     }
 
 
-def holding(candidates: dict[str, Candidate]) -> dict:
+def holding(candidates: dict[str, Candidate]) -> dict[str, Any]:
     """Each schema gets an object of its own, so that its default shows only where it is tried."""
     holders = {name: {"type": "object", "properties": {"x": it.schema}} for name, it in candidates.items()}
     return {"type": "object", "properties": holders}
 
 
-def proposals(candidates: dict[str, Candidate]) -> Iterator[dict]:
+def proposals(candidates: dict[str, Candidate]) -> Iterator[dict[str, Any]]:
     for name, it in candidates.items():
         body = definition("things", it.schema if it.at_root else holding({name: it}))
         request = f"POST {CRDS}?dryRun=All"
         yield {"name": name, "request": request, "body": body, "only": ["spec"], "anyWording": it.any_wording}
 
 
-def trials(plural: str, candidates: dict[str, Candidate]) -> Iterator[dict]:
+def trials(plural: str, candidates: dict[str, Candidate]) -> Iterator[dict[str, Any]]:
     """Version 1 takes anything, so an old object can be stored that version 2 would refuse."""
     yield {"name": plural, "install": definition(plural, ANYTHING, holding(candidates)), "only": ["metadata.name"]}
     for name, it in candidates.items():
@@ -104,7 +104,7 @@ def trials(plural: str, candidates: dict[str, Candidate]) -> Iterator[dict]:
             yield step(f"update {number}", f"PUT @/{name}?dryRun=All", "v2", new, resourceVersion="${stored}")
 
 
-def write(path: Path, steps: list[dict]) -> None:
+def write(path: Path, steps: list[dict[str, Any]]) -> None:
     lines = "".join(f"- {json.dumps(step, ensure_ascii=False)}\n" for step in steps)
     path.write_text(f"about: Generated.\nsteps:\n{lines}")
 
@@ -123,7 +123,7 @@ def main() -> None:
         return write(args.folder / "definitions.yaml", list(proposals(candidates)))
     replies = json.loads((args.folder / "definitions.json").read_text())
     accepted = [(reply["step"], candidates[reply["step"]]) for reply in replies if reply["status"] == 201]
-    steps = []
+    steps: list[dict[str, Any]] = []
     for first in range(0, len(accepted), SCHEMAS_PER_CRD):
         steps += trials(f"things{first}", dict(accepted[first : first + SCHEMAS_PER_CRD]))
     return write(args.folder / "objects.yaml", steps)

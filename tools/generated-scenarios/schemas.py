@@ -8,7 +8,7 @@ import values
 TYPES = ["string", "string", "integer", "number", "boolean", "int-or-string", "any"]
 CONTAINERS = ["object", "object", "object", "map", "array", "array", "set", "keyed", "embedded"]
 FORMATS = ["byte", "date", "date-time", "duration", "ipv4", "password", "int32", "k8s-short-name", "k8s-long-name"]
-NUMBERS = {
+NUMBERS: dict[str, list[Any]] = {
     "minimum": [0, 1, 1.5],
     "maximum": [1, 2, 2.5],
     "exclusiveMinimum": [True],
@@ -16,7 +16,7 @@ NUMBERS = {
     "multipleOf": [2, 0.5, 0.1],
     "format": ["int32", "int64", "float", "double"],
 }
-LIMITS: dict[str, dict[str, list]] = {
+LIMITS: dict[str, dict[str, list[Any]]] = {
     "string": {"minLength": [1, 2], "maxLength": [1, 5, 30], "pattern": ["^a", "^[a-z]*$"], "format": FORMATS},
     "integer": NUMBERS,
     "number": NUMBERS,
@@ -24,7 +24,7 @@ LIMITS: dict[str, dict[str, list]] = {
     "array": {"minItems": [1, 2], "maxItems": [1, 2, 9]},
     "object": {"minProperties": [1, 2], "maxProperties": [1, 2, 9], "required": [["a"], ["a", "b"]]},
 }
-MISUSES: dict[str, list] = {
+MISUSES: dict[str, list[Any]] = {
     "type": ["", "null", "text", "string", "object", "array"],
     "items": [[{"type": "string"}], [], {"type": "string"}, {}],
     "properties": [{}, {"a": {}}, {"metadata": {"type": "string"}}, {"kind": {"type": "integer"}}],
@@ -66,7 +66,7 @@ RULES = {
     "array": ["size(self) < 2", "self[0] == self[1]", "self.all(x, x in oldSelf)", "size(self + oldSelf) < 4"],
     "object": ["has(self.a)", "self.a == self.a", "self.?a == oldSelf.?a", "size(dyn(self)) < 2", "has(dyn(self).b)"],
 }
-RULE_FIELDS: dict[str, list] = {
+RULE_FIELDS: dict[str, list[Any]] = {
     "message": ["no", " padded "],
     "messageExpression": ["'%s'.format([type(self)])", "string(dyn(self))", "string(dyn(oldSelf))", "''"],
     "reason": ["FieldValueRequired", "FieldValueForbidden", "FieldValueDuplicate"],
@@ -80,13 +80,13 @@ class Schemas:
     def chance(self, share: float) -> bool:
         return self.rng.random() < share
 
-    def some(self, choices: dict[str, list], share: float) -> dict:
+    def some(self, choices: dict[str, list[Any]], share: float) -> dict[str, Any]:
         return {keyword: self.rng.choice(options) for keyword, options in choices.items() if self.chance(share)}
 
-    def misuse(self) -> dict:
+    def misuse(self) -> dict[str, Any]:
         return self.some(MISUSES, self.mistakes / 8)
 
-    def node(self, depth: int, kind: str | None = None) -> dict:
+    def node(self, depth: int, kind: str | None = None) -> dict[str, Any]:
         kind = kind or self.rng.choice(CONTAINERS if self.chance(depth / 4) else TYPES)
         schema = self.structure(kind, depth - 1)
         kind = schema.get("type", kind)
@@ -133,12 +133,12 @@ class Schemas:
             case _:
                 return {"type": kind}
 
-    def junctor(self, schema: dict, kind: str) -> dict:
+    def junctor(self, schema: dict[str, Any], kind: str) -> dict[str, Any]:
         keyword = self.rng.choice(["allOf", "anyOf", "oneOf", "not"])
         clauses = [self.clause(schema, kind) for _ in range(self.rng.randint(1, 3))]
         return {keyword: clauses[0] if keyword == "not" else clauses}
 
-    def clause(self, schema: dict, kind: str) -> dict:
+    def clause(self, schema: dict[str, Any], kind: str) -> dict[str, Any]:
         clause = self.some(LIMITS.get(kind, {}), 0.4) | self.misuse()
         if (item := values.within(schema, "items")) and self.chance(0.5):
             clause["items"] = self.clause(item, item.get("type", ""))
@@ -146,7 +146,7 @@ class Schemas:
             clause["properties"] = {"a": self.clause(first, first.get("type", ""))}
         return clause | (self.junctor(schema, kind) if self.chance(0.1) else {})
 
-    def rule(self, schema: dict, kind: str) -> dict:
+    def rule(self, schema: dict[str, Any], kind: str) -> dict[str, Any]:
         rule = {"rule": self.rng.choice(ANY_RULES + RULES.get(kind, []) * 2)} | self.some(RULE_FIELDS, 0.2)
         if self.chance(0.08):
             text = self.rng.choice(["oldSelf.hasValue()", "oldSelf.orValue(self) == self"])

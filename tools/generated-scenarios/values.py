@@ -4,7 +4,7 @@ import random
 from typing import Any
 
 NAMES = ["a", "b", "c", "x-y", "if", "1st", "metadata", "kind"]
-SCALARS = {
+SCALARS: dict[str, list[Any]] = {
     "string": ["a", "a", "b", "", "ab", "größe", "1", "YQ==", "90s", "2024-02-29", "2024-02-29T01:02:03Z", "10.0.0.1"],
     "integer": [0, 1, 1, 2, 3, -1, 2.0, 2**31, 2**63 - 1],
     "number": [0, 1, 2, 1.0, 1.5, -0.5, 0.3, 2**53 + 1],
@@ -14,16 +14,16 @@ STRAYS = [None, None, None, 0, 1.5, True, "", "a", [], {}, [None], ["a", "a"], {
 METADATA = [{"name": "a"}, {"name": "a", "stray": 1}, {"name": "a/b"}, {"labels": {"a": "b c"}}, {"labels": 1}, {}]
 
 
-def within(schema: Any, keyword: str) -> dict:
+def within(schema: Any, keyword: str) -> dict[str, Any]:
     found = schema.get(keyword) if isinstance(schema, dict) else None
     return found if isinstance(found, dict) else {}
 
 
-def entry_schema(schema: dict, key: str) -> dict:
+def entry_schema(schema: dict[str, Any], key: str) -> dict[str, Any]:
     return within(within(schema, "properties"), key) or within(schema, "additionalProperties")
 
 
-def invent(schema: dict, rng: random.Random, mistakes: float) -> Any:
+def invent(schema: dict[str, Any], rng: random.Random, mistakes: float) -> Any:
     kind = rng.choice(["integer", "string"]) if schema.get("x-kubernetes-int-or-string") else schema.get("type")
     if rng.random() < mistakes or kind not in (*SCALARS, "array", "object"):
         return rng.choice(STRAYS)
@@ -43,7 +43,7 @@ def invent(schema: dict, rng: random.Random, mistakes: float) -> Any:
     return value
 
 
-def change(value: Any, schema: dict, rng: random.Random) -> Any:
+def change(value: Any, schema: dict[str, Any], rng: random.Random) -> Any:
     """A copy in which one part is new, gone, repeated or moved."""
     roll = rng.random()
     if isinstance(value, dict) and value and roll < 0.9:

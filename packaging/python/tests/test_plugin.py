@@ -3,9 +3,8 @@
 import subprocess
 
 import pytest
-from kubernetes import client, config
-
 from crdplane import Server, ServerError
+from kubernetes import client, config
 
 config.load_kube_config()
 OWN = client.Configuration.get_default_copy().host
