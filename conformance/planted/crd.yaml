@@ -15,4 +15,4 @@ spec:
           type: object
           properties:
             spec: {type: object, properties: {size: {type: integer, minimum: 1, description: How many shards it has.}}}
-            status: {type: object, properties: {size: {type: integer}}}
+            status: {type: object, properties: {size: {type: integer}, observedGeneration: {type: integer}}}

@@ -94,6 +94,10 @@ def reconcile(name: str) -> None:
     keep_shards(store, name, size)
     if not is_reported:
         api.call("PATCH", f"{STORES}/{name}/status", {"status": {"size": size}})
+    generation = store["metadata"]["generation"]
+    is_behind = store.get("status", {}).get("observedGeneration") != generation
+    if is_behind and not (BUG == "observes-once" and is_reported):
+        api.call("PATCH", f"{STORES}/{name}/status", {"status": {"observedGeneration": generation}})
 
 
 while wake.wait():

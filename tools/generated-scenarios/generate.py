@@ -92,7 +92,9 @@ def trials(plural: str, candidates: dict[str, Candidate]) -> Iterator[dict[str, 
     yield {"name": plural, "install": definition(plural, ANYTHING, holding(candidates)), "only": ["metadata.name"]}
     for name, it in candidates.items():
 
-        def step(label: str, request: str, version: str, value: Any, name: str = name, **metadata: str) -> dict:
+        def step(
+            label: str, request: str, version: str, value: Any, name: str = name, **metadata: str
+        ) -> dict[str, Any]:
             head = {"apiVersion": f"{GROUP}/{version}", "kind": plural.title(), "metadata": {"name": name} | metadata}
             path = request.replace("@", f"/apis/{GROUP}/{version}/{plural}")
             return {"name": f"{name} {label}", "request": path, "body": head | {name: {"x": value}}}

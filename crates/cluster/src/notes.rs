@@ -15,12 +15,14 @@ pub struct Notes {
     pub(crate) remarks: Mutex<Vec<Remark>>,
 }
 
-/// A mistake of the client's that did not fail the request.
+/// A mistake of the client's that the status code does not tell.
 pub enum Remark {
     /// The path of a field that the type does not have.
     Pruned(String),
     /// The warning of a version that is on its way out.
     Deprecated(String),
+    /// An update or an apply would have created the object, which the client may not do.
+    MayNotCreate,
 }
 
 /// One committed write. A new object has no `before`, and a removed one no `after`.

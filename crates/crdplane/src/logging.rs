@@ -41,6 +41,7 @@ impl LogFlags {
             Format::Json => lines.json().flatten_event(true).boxed(),
         };
         let ours_only = Targets::new().with_target("crdplane", level).with_default(level.min(Level::WARN));
-        tracing_subscriber::registry().with(lines).with(ours_only).init();
+        // It would warn whenever the page asks `doctor`, which reaches this very process without checking its certificate.
+        tracing_subscriber::registry().with(lines).with(ours_only.with_target("kube_client", Level::ERROR)).init();
     }
 }

@@ -102,6 +102,23 @@ fn each_planted_fault_is_named_with_its_client() {
 }
 
 #[test]
+fn an_update_that_may_not_create_is_denied() {
+    let report = report_of(&[], |server, user| {
+        const RBAC: &str = "/apis/rbac.authorization.k8s.io/v1";
+        let rule = value!({"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["update"]});
+        user.send("POST", &format!("{RBAC}/clusterroles"), value!({"metadata": {"name": "r"}, "rules": [rule]}));
+        let (role, subject) = (value!({"kind": "ClusterRole", "name": "r"}), value!({"kind": "User", "name": "u"}));
+        let binding = value!({"metadata": {"name": "r"}, "roleRef": role, "subjects": [subject]});
+        user.send("POST", &format!("{RBAC}/clusterrolebindings"), binding);
+        let mut operator = Actor::new(server, "operator");
+        operator.1.push(("impersonate-user".into(), "u".into()));
+        let lease = "/apis/coordination.k8s.io/v1/namespaces/default/leases/a";
+        assert_eq!(operator.send("PUT", lease, value!({"metadata": {"name": "a"}})), 403);
+    });
+    assert_eq!(report["findings"][0]["message"], "was denied create on leases.coordination.k8s.io", "{report}");
+}
+
+#[test]
 fn a_sound_operator_gets_no_finding() {
     let report = report_of(&[], |server, user| {
         const LEASES: &str = "/apis/coordination.k8s.io/v1/namespaces/default/leases";
@@ -116,6 +133,14 @@ fn a_sound_operator_gets_no_finding() {
             let renewal = value!({"spec": {"renewTime": format!("2020-01-01T00:00:{round}.000000Z")}});
             operator.send("PATCH", &format!("{LEASES}/a"), renewal);
         }
+        // Its status counts what others make.
+        operator.send("GET", MAPS, Value::Null);
+        for count in 0..15 {
+            user.send("POST", MAPS, value!({"metadata": {"generateName": "x"}}));
+            operator.send("PATCH", STATUS, value!({"status": {"seen": format!("{count} maps")}}));
+        }
+        user.send("POST", WIDGETS, widget("default"));
+        operator.send("POST", MAPS, value!({"metadata": {"name": "settings"}}));
     });
     assert_eq!(findings(&report), [""; 0], "{report}");
 }

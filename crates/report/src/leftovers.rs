@@ -57,7 +57,7 @@ fn mentions(value: &Value, name: &str) -> bool {
     match value {
         Value::String(text) => text == name,
         Value::List(items) => items.iter().any(|item| mentions(item, name)),
-        _ => value.entries().any(|(_, entry)| mentions(entry, name)),
+        _ => value.entries().any(|(key, entry)| !matches!(key, "namespace" | "managedFields") && mentions(entry, name)),
     }
 }
 

@@ -11,7 +11,7 @@ use crdplane_store::Key;
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use crate::clients::Client;
+use crate::clients::{Client, Clients, Need};
 use crate::finding::{Check, Finding, Findings};
 use crate::step::{Step, is_heartbeat};
 
@@ -38,6 +38,8 @@ pub struct Loops {
     objects: HashMap<Key, Followed>,
     /// By uid: the changes to an object and to what it owns.
     news: HashMap<Str, News>,
+    /// By type: the changes to any object.
+    news_by_type: HashMap<Str, News>,
 }
 
 /// When each client last changed something.
@@ -75,13 +77,17 @@ fn past(count: usize, enough: usize) -> Option<usize> {
     (count >= enough).then_some(if count == enough { enough } else { 1 })
 }
 
+fn are_times(deltas: &[(String, Delta<'_>)]) -> bool {
+    !deltas.is_empty() && deltas.iter().all(|(_, delta)| delta.new.is_some_and(|new| time::parse(new.text()).is_some()))
+}
+
 impl Loops {
-    pub fn read(&mut self, step: &Step, findings: &mut Findings) {
+    pub fn read(&mut self, step: &Step, clients: &Clients, findings: &mut Findings) {
         if is_heartbeat(&step.key.resource) || step.key.resource == "nodes" {
             return;
         }
         if self.objects.len().max(self.news.len()) >= MAX_FOLLOWED {
-            (self.objects, self.news) = Default::default();
+            (self.objects, self.news, self.news_by_type) = Default::default();
         }
         let mut found = |check, client: &Arc<Client>, count, message| {
             if client.is_operator() {
@@ -131,6 +137,15 @@ impl Loops {
         // A status reports on what the server's controllers do. Anything else that follows them closes a circle.
         let is_status = deltas.iter().all(|(path, _)| path.starts_with(".status"));
         let has_cause = news.into_iter().any(|(other, _)| other != client && (is_status || !other.is_server));
+        // A status may also sum up objects of another type that do not belong to it.
+        let sums_up = || {
+            let needs = clients.0.get(client).into_iter().flat_map(|requests| requests.keys());
+            let followed = needs.filter(|need| matches!(&*need.verb, "list" | "watch")).map(Need::type_name);
+            let news =
+                followed.filter(|name| step.key.resource != *name).filter_map(|name| self.news_by_type.get(&*name));
+            news.flatten().any(|(other, time)| other != client && *time > since)
+        };
+        let has_cause = has_cause || is_status && states.is_some() && !are_times(&deltas) && sums_up();
         if let Some((count, spinning)) = writer.turn(&deltas, states.is_none(), has_cause) {
             found(
                 Check::HotLoop,
@@ -158,6 +173,7 @@ impl Loops {
 
         self.clock += 1;
         writer.wrote = self.clock;
+        self.news_by_type.entry(step.key.resource.clone()).or_default().insert(client.clone(), self.clock);
         let meta = object.meta();
         *family = meta.owners.iter().map(|owner| owner.uid.clone()).chain([meta.uid.into()]).collect();
         for uid in family.iter() {
@@ -181,8 +197,7 @@ impl Writer {
             (self.turns, self.spinning) = (0, paths.into_iter().map(str::to_owned).collect());
         }
         self.turns += 1;
-        let is_time = |(_, delta): &(String, Delta<'_>)| delta.new.is_some_and(|new| time::parse(new.text()).is_some());
-        let enough = if !deltas.is_empty() && deltas.iter().all(is_time) { LOOP_TURNS_OF_A_TIME } else { LOOP_TURNS };
+        let enough = if are_times(deltas) { LOOP_TURNS_OF_A_TIME } else { LOOP_TURNS };
         past(self.turns, enough).map(|count| (count, some_of(&self.spinning)))
     }
 }

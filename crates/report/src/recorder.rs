@@ -46,8 +46,8 @@ impl Recorder {
     }
 
     pub(crate) fn witness(&self, step: Step) {
-        let State { findings, loops, timeline, .. } = &mut *self.state.lock();
-        loops.read(&step, findings);
+        let State { clients, findings, loops, timeline, .. } = &mut *self.state.lock();
+        loops.read(&step, clients, findings);
         timeline.iter_mut().for_each(|timeline| timeline.push(step.clone()));
     }
 
@@ -98,8 +98,10 @@ impl Reader for Recorder {
         };
         let is_denied = entry.decision.as_ref().is_some_and(|decision| !decision.allowed)
             || code == 403 && failure_of(entry).contains("is attempting to grant RBAC permissions");
-        if is_denied {
-            found(Check::Denied, format!("was denied {} on {}", need.verb, need.type_name()), failure_of(entry).into());
+        let may_not_create = entry.remarks.iter().any(|remark| matches!(remark, Remark::MayNotCreate));
+        if is_denied || may_not_create {
+            let verb = if may_not_create { "create" } else { &need.verb };
+            found(Check::Denied, format!("was denied {verb} on {}", need.type_name()), failure_of(entry).into());
         }
         for remark in entry.remarks.iter().filter(|_| client.is_operator()) {
             match remark {
@@ -108,6 +110,7 @@ impl Reader for Recorder {
                         format!("writes {} to {}, and the server drops it", without_indices(path), need.type_name());
                     found(Check::PrunedField, message, String::new());
                 }
+                Remark::MayNotCreate => {}
                 Remark::Deprecated(warning) => {
                     let message =
                         format!("uses the deprecated version {} of {}", target.version, key_of(entry).resource);
@@ -117,13 +120,13 @@ impl Reader for Recorder {
         }
         if !client.is_server {
             // An apply that creates needs both rights.
-            if code == 201 && need.verb != "create" {
+            if may_not_create || code == 201 && need.verb != "create" {
                 clients.count(&client, Need { verb: "create".into(), ..need.clone() }, &target.namespace, &target.name);
             }
             clients.count(&client, need, &target.namespace, &target.name);
         }
         for step in Step::all_of(entry, &client) {
-            loops.read(&step, findings);
+            loops.read(&step, clients, findings);
             leftovers.read(&step, clients);
             if let Some(timeline) = timeline.as_mut().filter(|_| !step.key.resource.starts_with("leases.")) {
                 timeline.push(step);

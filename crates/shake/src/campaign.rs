@@ -142,7 +142,7 @@ impl Shaker {
         }
         let problem = match run.trace.writes.len() {
             _ if run.exits >= TOO_MANY_EXITS => "keeps ending without any fault",
-            0 => "wrote nothing during the whole workload",
+            0 => "wrote nothing during the whole workload; if it is slow to react, raise --settle",
             _ => return Ok(run),
         };
         Err(Error::Operator { problem, output: run.output })

@@ -12,7 +12,7 @@ use crdplane_store::{Change, ChangeKind};
 use crate::plan::{Fault, Plan};
 use crate::probe::Trace;
 use crate::run::Run;
-use crate::state::{Fields, Identity, Names, State, fields_of};
+use crate::state::{CURRENT, Fields, Identity, Names, State, fields_of};
 use crate::workload::Workload;
 
 /// Shorter values can be equal by chance.
@@ -158,7 +158,7 @@ impl Model {
                     (fields.get(path), right_fields.get(path), (identity.clone(), path.clone()));
                 let is_excused = match (values, right) {
                     _ if values == right || self.optional.contains(&place) => true,
-                    (Some(_), Some(_)) => self.random.contains(&place),
+                    (Some(values), Some(_)) => self.random.contains(&place) || values.iter().all(|it| it == CURRENT),
                     (Some(_), None) => has_optional_keys(path),
                     (None, _) => false,
                 };

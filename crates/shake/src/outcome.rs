@@ -60,6 +60,10 @@ impl Outcome {
         self.findings.iter().filter(|finding| !finding.is_waived)
     }
 
+    pub fn has_tried_nothing(&self) -> bool {
+        self.findings.is_empty() && self.passed.is_empty() && self.not_repeated.is_empty() && !self.not_tried.is_empty()
+    }
+
     pub fn to_value(&self) -> Value {
         let those = |waived: bool| {
             self.findings.iter().filter(|it| it.is_waived == waived).map(Finding::to_value).collect::<Value>()

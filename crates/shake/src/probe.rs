@@ -78,6 +78,8 @@ pub struct Shared {
     pub step: usize,
     pub is_setting_up: bool,
     pub last_change: Instant,
+    /// When the operator first asked for an object after `last_change`.
+    first_look: Instant,
     /// When the operator made its very first request.
     pub first_word: Option<Instant>,
     /// When the operator first asked for an object since it was started.
@@ -100,6 +102,17 @@ impl Shared {
     pub fn kill(&mut self, users: BTreeSet<Str>) {
         self.operator.kill(&users);
         (self.awake, self.killed) = (None, users);
+    }
+
+    /// For how long the operator can have known of the last change. One that polls must have looked since.
+    pub fn time_to_react(&self) -> Duration {
+        if !self.trace.watched.is_empty() || self.operator.is_absent() {
+            self.last_change.elapsed()
+        } else if self.first_look > self.last_change {
+            self.first_look.elapsed()
+        } else {
+            Duration::ZERO
+        }
     }
 
     /// A Pod's program takes a moment to end, in which it must have no effect.
@@ -136,6 +149,7 @@ impl Probe {
             step: 0,
             is_setting_up: true,
             last_change,
+            first_look: last_change,
             first_word,
             awake,
             killed,
@@ -258,6 +272,9 @@ impl Reader for Probe {
             && target.path.is_none()
             && target.resource != "leases"
         {
+            if shared.first_look <= shared.last_change {
+                shared.first_look = Instant::now();
+            }
             // One that watches is not at work before it does so again.
             let is_at_work = target.verb == "watch" || shared.trace.watched.is_empty();
             if is_at_work && (shared.killed.is_empty() || shared.killed.contains(user)) {

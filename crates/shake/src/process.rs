@@ -9,7 +9,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 
 use crdplane_node::Network;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 use crate::error::Error;
 
@@ -35,6 +35,15 @@ impl Log {
         let output = std::fs::read(&self.path).unwrap_or_default();
         String::from_utf8_lossy(&output[output.len().saturating_sub(SHOWN_OUTPUT_BYTES)..]).into_owned()
     }
+}
+
+/// A wrapper such as `timeout` leaves the process group. Only Linux tells these.
+fn descendants(parent: Pid) -> Vec<Pid> {
+    let threads = std::fs::read_dir(format!("/proc/{}/task", parent.as_raw_nonzero())).into_iter().flatten().flatten();
+    let listed: String =
+        threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok()).collect();
+    let children = listed.split_whitespace().filter_map(|id| Pid::from_raw(id.parse().ok()?));
+    children.flat_map(|child| descendants(child).into_iter().chain([child])).collect()
 }
 
 /// A program with all that it starts. It ends when this is dropped.
@@ -68,8 +77,13 @@ impl Process {
 
     pub fn kill(&mut self) {
         if let Some(mut child) = self.child.take() {
-            // These fail only if it has ended already.
-            let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
+            let leader = Pid::from_child(&child);
+            // These fail only if it has ended already. It is stopped first, since a death orphans its children.
+            let _ = kill_process_group(leader, Signal::STOP);
+            for descendant in descendants(leader) {
+                let _ = kill_process(descendant, Signal::KILL);
+            }
+            let _ = kill_process_group(leader, Signal::KILL);
             let _ = child.wait();
         }
     }

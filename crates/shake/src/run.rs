@@ -31,6 +31,8 @@ const RESTART_PAUSE: Duration = Duration::from_millis(200);
 const BRIEF: Duration = Duration::from_millis(300);
 /// An operator that writes for this many times the patience never settles.
 const PATIENCES: u32 = 8;
+/// How many times longer a test may take beside other runs, apart from the time to recover.
+const SLOWER_TEST: u32 = 3;
 /// An operator that ends this often without any fault does not work.
 pub const TOO_MANY_EXITS: usize = 5;
 
@@ -59,6 +61,7 @@ pub(crate) struct Run {
     pub never_settled: bool,
     /// The output of a test that failed.
     pub failed_test: Option<String>,
+    pub test_time: Duration,
     /// How often the operator ended by itself.
     pub exits: usize,
     pub output: String,
@@ -305,10 +308,19 @@ impl Player<'_> {
         let shell = ["sh", "-c", command].map(OsString::from).into();
         let log = Log::create(self.folder.join("test.log"))?;
         let mut test = Process::new(shell, &self.folder.join("admin"), log.clone());
+        let clean_time = self.options.trial.and_then(|(_, model)| model.clean.iter().map(|run| run.test_time).max());
+        let (began, limit) =
+            (Instant::now(), clean_time.map(|time| time * SLOWER_TEST + self.options.patience * PATIENCES));
         test.start()?;
         loop {
             sleep(TICK).await;
             self.tend().await?;
+            self.run.test_time = began.elapsed();
+            if limit.is_some_and(|limit| self.run.test_time > limit) {
+                log.remark("the test does not end");
+                self.run.failed_test = Some(log.tail());
+                return Ok(());
+            }
             if let Some(status) = test.exit() {
                 self.run.failed_test = (!status.success()).then(|| log.tail());
                 return Ok(());
@@ -340,7 +352,7 @@ impl Player<'_> {
                 self.resync(keys).await;
             }
             let silence = awake.map(|awake| awake.max(last_change).max(held_until.unwrap_or(awake)).elapsed());
-            let is_final = silence.is_some_and(|silence| silence >= patience);
+            let is_final = silence.is_some_and(|silence| silence.min(self.probe.lock().time_to_react()) >= patience);
             // An operator that keeps crashing never wakes.
             let is_over =
                 began.elapsed() > if awake.is_some() || self.run.exits > 0 { patience * PATIENCES } else { START_TIME };

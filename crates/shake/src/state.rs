@@ -10,26 +10,19 @@ use crdplane_store::{Key, Object};
 
 /// Stands for any name that differs between runs.
 pub const ANY_NAME: &str = "*";
-/// Fields that the server fills, or that count writes.
-const VOLATILE: [&str; 17] = [
-    "uid",
+/// Fields that count or describe writes, wherever they are copied to.
+const ABOUT_WRITES: [&str; 6] = [
     "resourceVersion",
     "managedFields",
     "generation",
-    "observedGeneration",
-    "clusterIP",
-    "clusterIPs",
-    "nodePort",
-    "podIP",
-    "podIPs",
-    "volumeName",
-    "collisionCount",
-    "currentRevision",
-    "updateRevision",
     "lastTransitionTime",
     "deployment.kubernetes.io/revision",
     "kubectl.kubernetes.io/last-applied-configuration",
 ];
+/// Fields that the server fills. In a custom resource's spec and in data, these names are the user's own.
+const ALLOTTED: [&str; 7] = ["uid", "clusterIP", "clusterIPs", "nodePort", "podIP", "podIPs", "volumeName"];
+/// Stands for an `observedGeneration` that is up to date.
+pub const CURRENT: &str = "the current generation";
 
 /// The objects at the end of a step.
 pub type State = Vec<Arc<Object>>;
@@ -88,19 +81,28 @@ impl Names {
 pub fn fields_of(object: &Object) -> Fields {
     let (mut value, mut fields) = (object.value(), Fields::new());
     // The status of a built-in kind is the simulation's.
-    if !object.key().resource.contains('.') || matches!(value.api_version(), "apps/v1" | "batch/v1") {
+    let is_simulated = !object.key().resource.contains('.') || matches!(value.api_version(), "apps/v1" | "batch/v1");
+    if is_simulated {
         value.remove("status");
     }
-    flatten(&value, "", &mut fields);
+    for (name, part) in value.entries() {
+        let is_users = name == "data" || name == "spec" && !is_simulated;
+        flatten(part, &format!(".{name}"), if is_users { &[] } else { &ALLOTTED }, &mut fields);
+    }
+    for (_, observed) in fields.iter_mut().filter(|(path, _)| path.ends_with(".observedGeneration")) {
+        *observed = if *observed == value.metadata()["generation"] { CURRENT } else { "an earlier generation" }.into();
+    }
     fields
 }
 
-fn flatten(value: &Value, path: &str, fields: &mut Fields) {
+fn flatten(value: &Value, path: &str, masked: &[&str], fields: &mut Fields) {
     match value {
         Value::Map(_) => {
-            for (name, entry) in value.entries().filter(|(name, _)| !VOLATILE.contains(name)) {
+            for (name, entry) in
+                value.entries().filter(|(name, _)| !ABOUT_WRITES.contains(name) && !masked.contains(name))
+            {
                 let step = if name.contains('.') { format!("[{name:?}]") } else { format!(".{name}") };
-                flatten(entry, &format!("{path}{step}"), fields);
+                flatten(entry, &format!("{path}{step}"), masked, fields);
             }
         }
         Value::List(items) if path == ".metadata.finalizers" => {
@@ -113,7 +115,7 @@ fn flatten(value: &Value, path: &str, fields: &mut Fields) {
             let key = ITEM_KEYS[..2].iter().copied().find(tells_apart);
             for (index, item) in items.iter().enumerate() {
                 let step = key.map_or_else(|| index.to_string(), |key| format!("{key}={}", item[key].text()));
-                flatten(item, &format!("{path}[{step}]"), fields);
+                flatten(item, &format!("{path}[{step}]"), masked, fields);
             }
         }
         Value::String(text) if time::parse(text).is_some() => drop(fields.insert(path.to_owned(), "a time".into())),

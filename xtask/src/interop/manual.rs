@@ -33,11 +33,12 @@ fn blurred(text: &str) -> String {
 fn follow(course: &[&str], programs: &Path) -> Result<()> {
     let home = TempDir::new()?;
     let path = env::join_paths([programs, &KUBECTL.folder()?, "/usr/bin".as_ref(), "/bin".as_ref()])?;
+    fs::write(home.path().join("folder"), ".")?;
     for guide in course {
         let page = format!("docs/guides/{guide}.md");
         let mut bash = Command::new("bash");
         bash.env_clear().env("PATH", &path).env("HOME", home.path()).env("KUBECONFIG", home.path().join("none"));
-        let script = SHELL.to_owned() + &project::blocks(&page, "sh")?.concat();
+        let script = format!("{SHELL}cd \"$(cat ~/folder)\"\n{}pwd > ~/folder", project::blocks(&page, "sh")?.concat());
         let printed = String::from_utf8(bash.current_dir(&home).args(["-c", &script]).output()?.stdout)?;
         let (all, shown) = (blurred(&printed), project::blocks(&page, "text")?.concat());
         ensure!(!shown.is_empty(), "{page} shows no output");

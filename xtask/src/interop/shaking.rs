@@ -10,7 +10,7 @@ use crate::project;
 use crate::tools::{self, NODE};
 
 /// The operator, its bug, a plan that shows it, and what is then said.
-const PLANTED: [(&str, &str, &str, &str); 12] = [
+const PLANTED: [(&str, &str, &str, &str); 13] = [
     ("store.py", "status-first", "2-kill-update-stores-shop-status-1", "configmaps/shop-shard-2 is left over"),
     ("store.py", "new-password", "1-kill-create-secrets-shop-auth-1", "of secrets/shop-auth was replaced"),
     ("store.py", "creates-twice", "1-lost-reply-create-secrets-shop-auth-1", "is missing"),
@@ -21,6 +21,7 @@ const PLANTED: [(&str, &str, &str, &str); 12] = [
     ("store.py", "no-relist", "2-expired-watch-stores.example.com", "configmaps/shop-shard-2 is left over"),
     ("store.py", "old-view", "4-older-view-3", "clusterroles/shop-reader was deleted"),
     ("store.py", "restart-rolls", "1-restart", ".metadata.labels.session of configmaps/shop-digest was changed"),
+    ("store.py", "observes-once", "2-kill-update-stores-shop-status-1", "an earlier generation"),
     ("store.mjs", "two-tokens", "1-kill-create-configmaps-shop-server-1", "no longer agrees with"),
     ("store.mjs", "forgets-volume", "2-kill-delete-configmaps-shop-layout-1", r#"shop-volume has "3" at .data.size"#),
 ];

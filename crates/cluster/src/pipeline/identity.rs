@@ -6,6 +6,7 @@ use crdplane_store::{Object, Revision};
 use crate::access::Action;
 use crate::admission::Operation;
 use crate::call::{Call, Edit};
+use crate::notes::Remark;
 
 /// Before the edit is made: a missing object may be created only by some edits, and the uid in a PUT is a precondition.
 pub fn check_target(call: &Call<'_>, edit: &Edit<'_>, stored: Option<&Object>) -> Result<(), ApiError> {
@@ -47,6 +48,7 @@ pub fn authorize_create(call: &Call<'_>) -> Result<(), ApiError> {
     if call.may(&action) {
         return Ok(());
     }
+    call.notes.remarks.lock().push(Remark::MayNotCreate);
     let reason = call.cluster.authorizer.decide(call.user, &action).reason;
     Err(ApiError::forbidden(call.resource().qualified(), call.name, reason))
 }

@@ -161,6 +161,9 @@ impl Shake {
                 report_flags::write(path, &if has_extension(path, "json") { json.clone() } else { found.to_string() })?;
             }
         }
+        if found.has_tried_nothing() {
+            return Err(Failure::could_not_run("the time ran out before any fault was tried: raise --budget"));
+        }
         Ok(verdict(found.open_findings().next().is_none()))
     }
 }
