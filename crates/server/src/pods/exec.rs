@@ -21,6 +21,10 @@ use crate::http::websocket;
 const PROTOCOLS: [&str; 2] = ["v5.channel.k8s.io", "v4.channel.k8s.io"];
 /// For the whole exchange.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// How long an input that has fallen silent is waited for.
+const INPUT_SILENCE: Duration = Duration::from_secs(2);
+/// The message that ends standard input.
+const END_OF_INPUT: &[u8] = &[255, 0];
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 /// The name and the number of a stream, and what it carries.
@@ -50,7 +54,7 @@ pub fn answer(
 
     if websocket::is_asked_for(request) {
         let (reply, upgrade) = websocket::accept(request, &PROTOCOLS)?;
-        tokio::spawn(tokio::time::timeout(PATIENCE, over_websocket(upgrade, outputs)));
+        tokio::spawn(tokio::time::timeout(PATIENCE, over_websocket(upgrade, outputs, stdin && !tty)));
         return Ok(reply);
     }
     let (reply, upgrade) = spdy::accept(request, &PROTOCOLS)?;
@@ -71,11 +75,16 @@ fn outcome(answer: &Answer) -> Value {
     }
 }
 
-async fn over_websocket(upgrade: OnUpgrade, outputs: Vec<Output>) -> Result<(), Failure> {
+async fn over_websocket(upgrade: OnUpgrade, outputs: Vec<Output>, takes_input: bool) -> Result<(), Failure> {
     let mut socket = WebSocketStream::from_raw_socket(TokioIo::new(upgrade.await?), Role::Server, None).await;
     for (_, channel, content) in outputs {
         socket.send(Message::Binary([&[channel], &content[..]].concat().into())).await?;
     }
+    // A client that is still sending its input would report the close as an error.
+    while takes_input
+        && let Ok(Some(message)) = tokio::time::timeout(INPUT_SILENCE, socket.next()).await
+        && message?.into_data() != END_OF_INPUT
+    {}
     socket.close(Some(CloseFrame { code: CloseCode::Normal, reason: "".into() })).await?;
     // Input that is left unread would reset the connection before the client has read the answer.
     while socket.next().await.transpose()?.is_some() {}
