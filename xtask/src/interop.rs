@@ -65,6 +65,7 @@ const CHECKS: &[Check] = &[
     ("dev", Tier::Quick, dev::pods),
     ("dev-jobset", Tier::Full, dev::jobset),
     ("dev-leader-worker-set", Tier::Full, dev::leader_worker_set),
+    ("dev-chainsaw", Tier::Full, dev::chainsaw),
     ("dev-kubebuilder", Tier::Full, dev::kubebuilder),
     ("api-machinery", Tier::Full, upstream::api_machinery),
     ("protobuf", Tier::Quick, protobuf::examples),

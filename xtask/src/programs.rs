@@ -24,6 +24,19 @@ const OPERATORS: [&str; 5] = [
 ];
 const FLAGS: [&str; 4] = ["-mod=mod", "-trimpath", "-gcflags=all=-dwarf=false", "-ldflags=-s -w"];
 
+/// Builds Chainsaw in `folder`, on its own libraries and without optimisation, which would take several times as long.
+pub fn chainsaw(folder: &Path) -> Result<PathBuf> {
+    let workspace = Workspace(folder.to_owned());
+    let source = workspace.source("github.com/kyverno/chainsaw@v0.2.12")?;
+    project::run(Command::new("cp").arg("-R").arg(source.join(".")).arg(folder))?;
+    project::run(Command::new("chmod").args(["-R", "u+w"]).arg(folder))?;
+    // It implements a private interface of Go's `testing`, which gained this method in Go 1.26.
+    let method = "package internal\nfunc (*TestDeps) ModulePath() string { return \"\" }";
+    fs::write(folder.join("pkg/runner/internal/module_path.go"), method)?;
+    project::run(&mut workspace.go(&["build", "-trimpath", "-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w"])?)?;
+    Ok(folder.join("chainsaw"))
+}
+
 /// A Go module to build in.
 pub struct Workspace(PathBuf);
 

@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::programs::Workspace;
+use crate::programs::{self, Workspace};
 use crate::project;
 use crate::tools::{self, KUBECTL};
 
@@ -19,6 +19,17 @@ pub fn jobset() -> Result<()> {
         kubectl wait jobset/pair --for=condition=Completed --timeout=120s";
     let workspace = Workspace::operators()?;
     run_operator(&workspace.build("sigs.k8s.io/jobset", "jobset")?, &workspace.source("sigs.k8s.io/jobset")?, script)
+}
+
+/// A Chainsaw test of JobSet.
+pub fn chainsaw() -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let (chainsaw, workspace) = (programs::chainsaw(folder.path())?, Workspace::operators()?);
+    let mut dev = with_images(&[&workspace.build("sigs.k8s.io/jobset", "jobset")?])?;
+    dev.arg("--apply").arg(workspace.source("sigs.k8s.io/jobset")?.join("config/default"));
+    project::run(
+        dev.arg("--").arg(chainsaw).arg("test").arg(project::path("conformance/clients/fixtures/dev/chainsaw")),
+    )
 }
 
 pub fn leader_worker_set() -> Result<()> {
