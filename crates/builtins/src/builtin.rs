@@ -123,7 +123,9 @@ impl Kind for Builtin {
         gates::drop_disabled(self.message(), object, old, self.release);
         match old {
             Some(old) => self.reset_fields(part).iter().for_each(|path| restore(object, old, path)),
-            None if self.entry.has_status && !rules.creates_status => object.set("status", self.empty_status()),
+            None if self.entry.has_status(self.release) && !rules.creates_status => {
+                object.set("status", self.empty_status())
+            }
             None => {}
         }
         (rules.prepare)(object, Write { old, part, now, release: self.release });
@@ -182,7 +184,7 @@ impl Kind for Builtin {
         match part {
             Part::Status => self.entry.rules.status_resets,
             Part::Other("approval") => &[&["spec"], &["status", "certificate"]],
-            _ if self.entry.has_status => &[&["status"]],
+            _ if self.entry.has_status(self.release) => &[&["status"]],
             _ => &[],
         }
     }

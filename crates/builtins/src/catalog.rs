@@ -4,6 +4,7 @@ mod entry;
 
 use std::sync::Arc;
 
+use crdplane_object::release::Change;
 use crdplane_object::{Gate, PerRelease, Release};
 use crdplane_resource::Verb::{Create, Delete, Get, List, Patch, Update, Watch};
 use crdplane_resource::definition::DefinitionKind;
@@ -195,7 +196,11 @@ static CATALOG: &[Entry] = &[
         .put_needs_version()
         .delete_returns_object()
         .rules(&storage::csi::DRIVER),
-    cluster(STORAGE, "CSINode", "csinodes").put_needs_version().delete_returns_object().rules(&storage::csi::NODE),
+    cluster(STORAGE, "CSINode", "csinodes")
+        .status_since(Change::CsiNodeStatus)
+        .put_needs_version()
+        .delete_returns_object()
+        .rules(&storage::csi::NODE),
     namespaced(STORAGE, "CSIStorageCapacity", "csistoragecapacities")
         .put_needs_version()
         .rules(&storage::csi::CAPACITY),
@@ -239,6 +244,7 @@ static CATALOG: &[Entry] = &[
     cluster(RESOURCE, "DeviceClass", "deviceclasses").delete_returns_object().rules(&devices::CLASS),
     cluster(RESOURCE, "DeviceTaintRule", "devicetaintrules")
         .behind(Gate::DRADeviceTaintRules)
+        .put_needs_version()
         .status()
         .delete_returns_object()
         .rules(&devices::taint::RULES),

@@ -23,7 +23,6 @@ fn gates_of(message: &Message, field: &Field) -> Option<&'static str> {
         ("RollingUpdateStatefulSetStrategy", "maxUnavailable") => Some("MaxUnavailableStatefulSet"),
         ("VolumeProjection", "podCertificate") => Some("PodCertificateRequest"),
         ("VolumeMountStatus", "volumeStatus") => Some("ImageVolumeWithDigest"),
-        ("CSINode", "status") => Some("CSIVolumeHealth"),
         // Kubernetes keeps these although their gates are closed.
         (_, "tolerations" | "distinctAttribute") if !drops_all => None,
         ("ContainerStatus", "stopSignal") | ("TypedObjectReference", "namespace") => None,
@@ -94,7 +93,8 @@ fn drop_closed(message: &Message, value: &mut Value, is_closed: &impl Fn(&'stati
     }
     let Some(map) = value.as_map_mut().filter(|_| message.name != "ObjectMeta") else { return };
     map.retain(|name, value| {
-        let Some(field) = message.field(name) else { return true };
+        // Kubernetes drops nothing from a StatefulSet's claim templates.
+        let Some(field) = message.field(name).filter(|_| name != "volumeClaimTemplates") else { return true };
         let had_signal = !value["stopSignal"].is_null();
         match (&field.ty, field.ty.message()) {
             (Type::Message(inner), _) => drop_closed(inner, value, is_closed),

@@ -39,7 +39,13 @@ fn keep(name: &str, exchanges: &[Value]) -> Result<()> {
 fn record(seeds: &str, flags: &[&str], count: u64) -> Result<(Vec<Value>, Reach)> {
     let (seed, release) = (number("SEED", 1)?, kubernetes::chosen()?);
     let reference = reference::start_api_server(&kubernetes::etcd(release)?, flags)?;
-    let mut objects = manifests::parse(&fs::read(project::path(&format!("conformance/builtins/{seeds}.yaml")))?)?;
+    let read = |name: &str| -> Result<_> {
+        Ok(manifests::parse(&fs::read(project::path(&format!("conformance/builtins/{name}.yaml")))?)?)
+    };
+    let mut objects = read(seeds)?;
+    if seeds == "seeds" && release == Release::NEWEST {
+        objects.extend(read("seeds-newest")?);
+    }
     let is_served = |release, seed: &Value| crdplane_builtins::find(release, seed.api_version(), seed.kind()).is_some();
     objects.retain(|seed| is_served(release, seed) || !is_served(Release::NEWEST, seed));
     let (exchanges, reach) =

@@ -1,5 +1,6 @@
 //! One line of the catalog, and the [`Resource`] that it stands for.
 
+use crdplane_object::release::Change;
 use crdplane_object::{Gate, Release, Str, split_api_version};
 use crdplane_resource::{Resource, ScalePaths, Subresource, Traits, Verb, Verbs};
 
@@ -14,7 +15,8 @@ pub struct Entry {
     category: Option<&'static str>,
     pub namespaced: bool,
     verbs: Verbs,
-    pub has_status: bool,
+    has_status: bool,
+    status_since: Option<Change>,
     has_scale: bool,
     subresources: &'static [Subresource],
     /// The apiVersion that it is stored in, if that is another.
@@ -41,6 +43,7 @@ pub const fn namespaced(api_version: &'static str, kind: &'static str, names: &'
         namespaced: true,
         verbs: Verb::ALL,
         has_status: false,
+        status_since: None,
         has_scale: false,
         subresources: &[],
         stored_as: None,
@@ -70,6 +73,14 @@ impl Entry {
 
     pub const fn status(self) -> Self {
         Self { has_status: true, ..self }
+    }
+
+    pub const fn status_since(self, change: Change) -> Self {
+        Self { status_since: Some(change), ..self }
+    }
+
+    pub fn has_status(&self, release: Release) -> bool {
+        self.has_status || self.status_since.is_some_and(|change| release.has(change))
     }
 
     pub const fn scale(self) -> Self {
@@ -136,7 +147,7 @@ impl Entry {
             namespaced: self.namespaced,
             verbs: self.verbs,
             deprecation: self.deprecation.map(String::from),
-            has_status: self.has_status,
+            has_status: self.has_status(release),
             scale: self
                 .has_scale
                 .then(|| ScalePaths { spec_replicas: replicas("spec"), status_replicas: replicas("status") }),

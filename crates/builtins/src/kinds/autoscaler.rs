@@ -23,7 +23,8 @@ pub const V2: Rules = Rules {
     },
     validate: |at, old| spec(&at.field("spec"), old),
     validate_part: |at, _, _| {
-        ["status.currentReplicas", "status.desiredReplicas"].iter().for_each(|key| at.field(key).non_negative())
+        ["status.currentReplicas", "status.desiredReplicas"].iter().for_each(|key| at.field(key).non_negative());
+        at.field("status.conditions").each().for_each(|it| it.field("observedGeneration").non_negative());
     },
     ..Rules::PLAIN
 };

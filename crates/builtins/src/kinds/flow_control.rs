@@ -177,6 +177,9 @@ fn limited(at: &At<'_>) {
     shares(at);
     at.field("borrowingLimitPercent").at_least(0, &format!("if specified, {NEGATIVE}"));
     let response = at.field("limitResponse");
+    if response.has(Change::DeclarativeValidation) && !matches!(response["type"].text(), "Queue" | "Reject" | "") {
+        response.forbid(&["queuing"], "");
+    }
     match response["type"].text() {
         "Reject" => response.forbid(&["queuing"], "must be nil if limited.limitResponse.type is not Limited"),
         "Queue" => {

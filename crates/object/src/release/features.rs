@@ -105,6 +105,8 @@ changes! {
     ComparingTolerations: 35,
     /// A device attribute without a value is "invalid", and a request of two sorts is looked at no further.
     DeviceUnions: 35,
+    /// The effect `None` can be tolerated.
+    NoneEffectTolerated: 35,
     /// Go 1.26: a URI's host has no stray colon or bracket, and a MAC address needs no separators.
     GoParsersRevised: 35,
     /// A DELETE whose body does not decode is answered with 400.
@@ -177,6 +179,8 @@ changes! {
     AccessReviewUnionAtSpec: 37,
     /// A refusal's reason starts with the name of its authorizer.
     AuthorizerNamed: 37,
+    /// A CSINode has a status.
+    CsiNodeStatus: 37,
     /// An object that cannot be converted when it is read is "corrupt".
     CorruptObjects: 37,
     /// A float counts as whole just below a whole number too.

@@ -26,6 +26,7 @@ pub fn ask(client: &mut Client, exchange: &Value) -> Value {
         hide_generated_name(&mut answer);
     }
     hide_clock(&mut answer);
+    hide_taint_times(&mut answer);
     let warnings: Value = reply.headers.get_all("warning").iter().filter_map(|warning| warning.to_str().ok()).collect();
     Mask::default().apply(&value!({"status": i64::from(reply.status), "body": answer, "warnings": warnings}), "")
 }
@@ -46,5 +47,19 @@ fn hide_clock(answer: &mut Value) {
     hide(status, "lastPhaseTransitionTime");
     for condition in status.get_mut("conditions").map(Value::items_mut).unwrap_or_default() {
         hide(condition, "lastUpdateTime");
+    }
+}
+
+/// The server stamps a device's taint that comes without a time.
+fn hide_taint_times(answer: &mut Value) {
+    if !answer.api_version().starts_with("resource.k8s.io/") {
+        return;
+    }
+    let Some(spec) = answer.get_mut("spec") else { return };
+    let hide =
+        |taint: &mut Value| taint.get_mut("timeAdded").into_iter().for_each(|time| *time = (!time.is_null()).into());
+    spec.get_mut("taint").into_iter().for_each(hide);
+    for device in spec.get_mut("devices").map(Value::items_mut).unwrap_or_default() {
+        device.get_mut("taints").map(Value::items_mut).unwrap_or_default().iter_mut().for_each(hide);
     }
 }

@@ -28,6 +28,7 @@ impl Reach {
         // Definitions have generators of their own.
         let stored = crdplane_builtins::resources(release)
             .iter()
+            .filter(|resource| !resource.version.contains("beta"))
             .filter(|resource| resource.verbs.contains(&Verb::Update) && resource.kind != "CustomResourceDefinition");
         for kind in
             stored.filter_map(|resource| crdplane_facts::message(release, &resource.api_version, &resource.kind))

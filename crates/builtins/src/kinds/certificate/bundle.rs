@@ -14,7 +14,11 @@ pub const RULES: Rules = Rules {
     name: NameRule::Any,
     validate: |at, old| {
         let signer = at["spec"]["signerName"].text();
-        at.filled("metadata.name").inspect(|name| name.check(|name: &str| name_faults(name, signer)));
+        for name in ["metadata.name", "metadata.generateName"].iter().filter_map(|keys| at.filled(keys)) {
+            // A generated name goes on after its prefix.
+            let end = if name.text() == at.name() { "" } else { "a" };
+            name.check(|name: &str| name_faults(&format!("{name}{end}"), signer));
+        }
         at.filled("spec.signerName").inspect(super::signer_name);
         if old.is_none_or(|old| old["spec"]["trustBundle"] != at["spec"]["trustBundle"]) {
             anchors(&at.field("spec.trustBundle"));

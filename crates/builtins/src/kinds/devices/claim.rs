@@ -17,7 +17,9 @@ use crate::rules::{Rules, Write};
 pub const RULES: Rules = Rules {
     prepare: drop_released,
     validate: |at, old| {
-        devices(&at.field("spec.devices"));
+        if old.is_none() || !at.has(Change::UpdatesValidatedOnce) {
+            devices(&at.field("spec.devices"));
+        }
         old.inspect(|old| at.immutable("spec", old));
     },
     validate_part: |at, old, _| status(&at.field("status"), old),
@@ -70,21 +72,32 @@ fn devices(at: &At<'_>) {
     each_request(&at.field("requests"), MAX_ITEMS, request);
     each_of(&at.field("constraints"), MAX_ITEMS, |constraint| {
         requests.check_list(constraint);
-        let Some(attribute) = constraint.optional("matchAttribute").or(constraint.optional("distinctAttribute")) else {
+        let given = ["matchAttribute", "distinctAttribute"].map(|key| constraint.optional(key));
+        if given.iter().all(Option::is_none) {
             if constraint.has(Gate::DRAConsumableCapacity) {
                 return constraint.required(r#"exactly one of "matchAttribute" or "distinctAttribute" is required, but multiple fields are set"#);
             }
             return constraint.field("matchAttribute").required("");
-        };
-        attribute_name(&attribute, if at.has(Change::DeclarativeValidation) { "prefix: " } else { "" });
-        if !attribute.is_empty() && !attribute.text().contains('/') {
-            attribute.invalid("must include a domain");
         }
+        let checked = if at.has(Change::DeclarativeValidation) { 2 } else { 1 };
+        given.iter().flatten().take(checked).for_each(full_attribute_name);
     });
     each_of(&at.field("config"), MAX_ITEMS, |config| {
         requests.check_list(config);
         configuration(config);
     });
+}
+
+fn full_attribute_name(at: &At<'_>) {
+    let is_declared = at.has(Change::DeclarativeValidation);
+    match at.text().split_once('/') {
+        Some(("", _)) if is_declared => return at.invalid_as("", "prefix must not be empty"),
+        Some((_, "")) if is_declared => return at.invalid_as("", "name must not be empty"),
+        None if is_declared => at.invalid("a fully qualified name must be a domain and a name separated by a slash"),
+        None if !at.is_empty() => at.invalid("must include a domain"),
+        _ => {}
+    }
+    attribute_name(at, if is_declared { "prefix: " } else { "" });
 }
 
 /// As [`each_named`]. Declared rules quote a repeated request whole.
@@ -148,11 +161,13 @@ fn toleration(at: &At<'_>) {
         "Equal" => at.optional_name("value", names::label_value),
         _ => at.field("operator").unsupported(&["Equal", "Exists"]),
     }
-    at.optional("effect").inspect(|effect| effect.one_of(&["NoExecute", "NoSchedule"]));
+    let known = if at.has(Change::NoneEffectTolerated) { 3 } else { 2 };
+    at.optional("effect").inspect(|effect| effect.one_of(&["NoExecute", "NoSchedule", "None"][..known]));
 }
 
 fn device_id(device: &Value) -> String {
-    ["driver", "pool", "device"].map(|key| device[key].text()).join("/")
+    let share = device["shareID"].as_str().map_or(String::new(), |share| format!("/{share}"));
+    ["driver", "pool", "device"].map(|key| device[key].text()).join("/") + &share
 }
 
 fn allocated(status: &Value) -> HashSet<String> {
@@ -173,6 +188,11 @@ fn device_name(at: &At<'_>) {
     driver_name(&at.field("driver"));
     pool_name(&at.field("pool"));
     at.field("device").check(names::dns_label);
+    let is_hex = |part: &str| part.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
+    let is_uuid = |id: &str| id.split('-').map(str::len).eq([8, 4, 4, 4, 12]) && id.split('-').all(is_hex);
+    if let Some(share) = at.optional("shareID").filter(|share| !is_uuid(share.text())) {
+        share.invalid("must be a lowercase UUID in 8-4-4-4-12 format");
+    }
 }
 
 fn status(at: &At<'_>, old: &Value) {

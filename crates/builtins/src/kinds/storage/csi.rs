@@ -19,17 +19,19 @@ pub const DRIVER: Rules = Rules {
         }
     },
     validate: |at, old| driver(&at.field("spec"), old),
-    warn: |driver, _, warnings| {
+    warn: |driver, old, warnings| {
+        let is_new = old.is_none_or(|old| old["spec"]["tokenRequests"] != driver["spec"]["tokenRequests"]);
         let is_undecided =
             !driver["spec"]["tokenRequests"].is_null() && driver["spec"]["serviceAccountTokenInSecrets"].is_null();
-        if is_undecided && warnings.release.has(Gate::CSIServiceAccountTokenSecrets) {
+        if is_new && is_undecided && warnings.release.has(Gate::CSIServiceAccountTokenSecrets) {
             warnings.push("spec.serviceAccountTokenInSecrets is unset; if supported by this CSI driver, set to true to prevent possible logging of tokens in volume attributes".into());
         }
     },
     ..Rules::PLAIN
 };
 
-pub const NODE: Rules = Rules { validate: |at, old| node_drivers(&at.field("spec.drivers"), old), ..Rules::PLAIN };
+pub const NODE: Rules =
+    Rules { validate: |at, old| node_drivers(&at.field("spec.drivers"), old), ..Rules::GUARDED_STATUS };
 
 pub const CAPACITY: Rules = Rules {
     validate: |at, old| {
