@@ -24,8 +24,8 @@ pub fn definition(input: &[u8]) -> Option<()> {
             }}],
         },
     });
-    DefinitionKind.decode(&mut crd).ok()?;
-    DefinitionKind.validate(&crd, None, Part::Main).is_empty().then_some(())?;
+    DefinitionKind(Release::NEWEST).decode(&mut crd).ok()?;
+    DefinitionKind(Release::NEWEST).validate(&crd, None, Part::Main).is_empty().then_some(())?;
     settle_status(&mut crd, []);
     let definition = Definition::from_crd(&crd, json::to_vec(&crd).into(), Release::NEWEST);
     let kind = &definition.storage()?.resource.rules;

@@ -155,6 +155,7 @@ fn matched_by(pattern: &Hir) -> String {
 
 #[cfg(test)]
 mod tests {
+    use crdplane_object::Release;
     use crdplane_object::value;
 
     use super::*;
@@ -171,7 +172,7 @@ mod tests {
         });
         let spec =
             value!({"type": "object", "required": ["cron", "mode", "net", "port", "ratio"], "properties": properties});
-        let sample = object(&Schema::new(&value!({"type": "object", "properties": {"spec": spec}})));
+        let sample = object(&Schema::new(&value!({"type": "object", "properties": {"spec": spec}}), Release::NEWEST));
         let expected = value!({"cron": "a a a a a", "mode": "On", "net": ["192.0.2.0/24"], "port": 1025, "ratio": 0.5});
         assert_eq!(sample, value!({"spec": expected}));
     }
@@ -179,7 +180,8 @@ mod tests {
     #[test]
     fn later_candidates_have_one_optional_field_each() {
         let spec = value!({"type": "object", "properties": {"a": {"type": "boolean"}, "b": {"type": "integer"}}});
-        let candidates = candidates(&Schema::new(&value!({"type": "object", "properties": {"spec": spec}})));
+        let candidates =
+            candidates(&Schema::new(&value!({"type": "object", "properties": {"spec": spec}}), Release::NEWEST));
         assert_eq!(Value::List(candidates), value!([{"spec": {}}, {"spec": {"a": false}}, {"spec": {"b": 1}}]));
     }
 
@@ -188,6 +190,6 @@ mod tests {
         let list = |items: Value| value!({"type": "array", "minItems": 1_000_000_000, "items": items});
         let schema =
             value!({"type": "object", "properties": {"spec": (list(list(list(value!({"type": "boolean"})))))}});
-        assert!(crdplane_object::json::to_vec(&object(&Schema::new(&schema))).len() < 100_000);
+        assert!(crdplane_object::json::to_vec(&object(&Schema::new(&schema, Release::NEWEST))).len() < 100_000);
     }
 }

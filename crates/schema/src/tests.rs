@@ -69,7 +69,7 @@ proptest! {
     #[test]
     fn no_text_with_a_stray_control_character_has_a_strict_format(text in "[0-9aTZé世:./%@<\"(\\[\\]+-]{0,24}") {
         for name in ["date", "byte", "cidr", "email", "hostname", "ipv4", "isbn", "mac", "rgbcolor", "uri", "uuid4"] {
-            prop_assert!(!formats::check_for(name).unwrap()(&format!("{text}\0")), "{}", name);
+            prop_assert!(!formats::check_for(name, Release::NEWEST).unwrap()(&format!("{text}\0")), "{}", name);
         }
     }
 }
