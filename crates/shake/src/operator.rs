@@ -28,7 +28,7 @@ pub fn is_operator(user: &str) -> bool {
 }
 
 pub enum Operator {
-    Command(Process),
+    Command(Box<Process>),
     Pods { node: Arc<Node>, is_held: bool, crashes_told: usize },
 }
 

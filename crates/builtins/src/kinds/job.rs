@@ -66,10 +66,8 @@ fn generate_selector(job: &mut Value, write: Write<'_>) {
 
 fn job(at: &At<'_>, old: Option<&Value>) {
     let spec = at.field("spec");
-    if !spec["manualSelector"].is_true()
-        && !spec["selector"].is_null()
-        && !(old.is_some() && at.has(Change::PodSpecRevised))
-    {
+    let is_checked = old.is_none() || !at.has(Change::PodSpecRevised);
+    if is_checked && !spec["manualSelector"].is_true() && !spec["selector"].is_null() {
         generated_selector(at, old);
     }
     job_spec(&spec);

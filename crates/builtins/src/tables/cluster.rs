@@ -97,7 +97,7 @@ fn access(kind: &str) -> Option<Table> {
                 text(o, "spec.signerName"),
                 last_true(o).unwrap_or("Pending"),
                 or(
-                    &join(
+                    join(
                         o["spec"]["unverifiedUserAnnotations"]
                             .entries()
                             .map(|(key, it)| format!("{key}={}", it.text())),

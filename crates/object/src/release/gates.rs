@@ -44,7 +44,7 @@ impl Release {
     }
 
     /// Applies settings such as `ImageVolume=true`. Also returns those that would change what crdplane lacks.
-    pub fn with_gates<'a>(mut self, settings: &'a [String]) -> Result<(Self, Vec<&'a str>), GateError> {
+    pub fn with_gates(mut self, settings: &[String]) -> Result<(Self, Vec<&str>), GateError> {
         let mut wanted =
             settings.iter().filter(|it| !it.is_empty()).map(|it| read(it)).collect::<Result<Vec<_>, _>>()?;
         // A gate's own setting outweighs that of its stage, wherever it stands.

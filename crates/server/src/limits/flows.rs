@@ -28,8 +28,10 @@ pub struct Flows {
     seats: Option<usize>,
     /// Counts the changes to schemas and levels.
     generation: Arc<AtomicU64>,
-    compiled: RwLock<Option<(u64, Arc<[Arc<Schema>]>)>>,
+    compiled: RwLock<Option<(u64, Schemas)>>,
 }
+
+type Schemas = Arc<[Arc<Schema>]>;
 
 pub struct Schema {
     /// Its own, and its level's.
