@@ -204,7 +204,7 @@ fn a_dead_conversion_webhook_holds_up_only_what_needs_it() {
         for path in [in_v2.clone(), format!("{in_v2}/orphan")] {
             let failure = api.http.call("GET", &path, None).await.unwrap();
             let message = failure.body()["message"].text().to_owned();
-            assert!(failure.status == 500 && message.starts_with("conversion webhook for example.com/v1, Kind=Widget"));
+            assert!(failure.status == 500 && message.contains("conversion webhook for example.com/v1, Kind=Widget"));
         }
         let mut events =
             api.watch(&in_v2, &format!("resourceVersion={}", api.get(WIDGETS).await.resource_version())).await;

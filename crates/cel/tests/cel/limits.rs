@@ -99,9 +99,10 @@ fn a_value_that_doubles_is_stopped() {
 #[test]
 fn a_call_cannot_make_more_than_the_limit() {
     let text = Value::from("a".repeat(100_000));
-    for source in ["x.replace('a', x)", "x.split('').join(x)", "lists.range(1000000000000)"] {
+    for source in ["x.replace('a', x)", "x.split('').join(x)", "lists.range(1000000)"] {
         assert_eq!(value_of(source, &text), over_the_limit(), "{source}");
     }
+    assert!(value_of("lists.range(1000000000000)", &text).unwrap_err().contains("exceeds maximum allowed"));
 }
 
 #[test]
