@@ -25,7 +25,7 @@ fn gates_of(message: &Message, field: &Field) -> Option<&'static str> {
         ("VolumeMountStatus", "volumeStatus") => Some("ImageVolumeWithDigest"),
         // Kubernetes keeps these although their gates are closed.
         (_, "tolerations" | "distinctAttribute") if !drops_all => None,
-        ("ContainerStatus", "stopSignal") | ("TypedObjectReference", "namespace") => None,
+        ("ContainerStatus", "stopSignal" | "allocatedResources") | ("TypedObjectReference", "namespace") => None,
         _ => field.feature_gate,
     }
 }
