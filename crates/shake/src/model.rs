@@ -232,12 +232,20 @@ impl Model {
             found = self.differences(step, state, trace);
         }
         let mut note = |text: String| found.push(Difference { cause: text.clone(), text });
+        let mut made_for_old_view = BTreeSet::new();
         for (step, change) in &trace.changes[struck..] {
+            if change.previous.is_none() && *step == plan.step && matches!(plan.fault, Fault::OlderView(..)) {
+                made_for_old_view.insert(change.object.meta().uid);
+            }
+            // Nothing is lost if that goes again.
+            if made_for_old_view.contains(change.object.meta().uid) {
+                continue;
+            }
             for harm in self.harms(change, trace) {
                 // An operator that was down does the work of earlier steps late.
                 let first = if plan.is_down_in(*step) { plan.step } else { *step };
                 let is_usual = |run: &Run| self.harms_in(&run.trace, first..=*step).contains(&harm);
-                let is_idle = *step == plan.step && matches!(plan.fault, Fault::IdleRestart | Fault::OlderView(_));
+                let is_idle = *step == plan.step && matches!(plan.fault, Fault::IdleRestart | Fault::OlderView(..));
                 if is_idle || !self.clean.iter().any(is_usual) {
                     note(format!("{harm} in step {}, which no run without the fault did then", step + 1));
                 }

@@ -25,6 +25,13 @@ pub enum Mishap {
     LoseReply,
 }
 
+/// Each type has a cache of its own, in the server and in the client, so one can lag alone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lag {
+    AllTypes,
+    TypesOfTheStep,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Fault {
     /// At the write of that kind which has `earlier` ones before it in the step.
@@ -37,7 +44,7 @@ pub enum Fault {
     HoldEvents(Str),
     ExpireWatch(Str),
     /// After the step, a restart on the state just after this earlier one was applied.
-    OlderView(usize),
+    OlderView(usize, Lag),
     /// From the step's start, for this many steps.
     Down(usize),
     /// After the step.
@@ -89,7 +96,9 @@ impl Plan {
                 faults.extend([1, 2].into_iter().filter(|steps| step + steps <= workload.0.len()).map(Fault::Down));
                 // Only a list that takes any version may be answered with an old one.
                 let takes_old_views = model.clean.iter().any(|run| run.trace.lists_any_version);
-                faults.extend((0..step).filter(|_| takes_old_views).map(Fault::OlderView));
+                for lag in [Lag::AllTypes, Lag::TypesOfTheStep] {
+                    faults.extend((0..step).filter(|_| takes_old_views).map(|earlier| Fault::OlderView(earlier, lag)));
+                }
             }
             plans.extend(faults.into_iter().map(|fault| Self { step, fault }));
         }
@@ -115,7 +124,8 @@ impl Plan {
             }
             Fault::HoldEvents(resource) => format!("late-events {resource}"),
             Fault::ExpireWatch(resource) => format!("expired-watch {resource}"),
-            Fault::OlderView(earlier) => format!("older-view {}", earlier + 1),
+            Fault::OlderView(earlier, Lag::AllTypes) => format!("older-view {}", earlier + 1),
+            Fault::OlderView(earlier, Lag::TypesOfTheStep) => format!("older-objects {}", earlier + 1),
             Fault::Down(steps) => format!("down {steps}"),
             Fault::IdleRestart => "restart".to_owned(),
         };
@@ -163,7 +173,10 @@ impl fmt::Display for Plan {
             }
             Fault::HoldEvents(resource) => write!(f, "Held back the events of {resource} in step {step}"),
             Fault::ExpireWatch(resource) => write!(f, "Ended the watch of {resource} with 410 in step {step}"),
-            Fault::OlderView(earlier) => write!(f, "Restarted after step {step} on a view from step {}", earlier + 1),
+            Fault::OlderView(earlier, lag) => {
+                let view = if *lag == Lag::AllTypes { "a view" } else { "the workload's objects" };
+                write!(f, "Restarted after step {step} on {view} from step {}", earlier + 1)
+            }
             Fault::Down(1) => write!(f, "Kept down during step {step}"),
             Fault::Down(steps) => write!(f, "Kept down from step {step} to step {}", self.step + steps),
             Fault::IdleRestart => write!(f, "Restarted with nothing to do after step {step}"),

@@ -89,7 +89,8 @@ pub struct Shared {
     /// The Leases that each user holds, which its successor would have to wait out.
     leases: BTreeSet<(Str, Key)>,
     pub held_until: Option<Instant>,
-    pub older_view: Option<Revision>,
+    /// The revision, and the types that have it. Without any, all do.
+    pub older_view: Option<(Revision, Vec<Str>)>,
 }
 
 impl Shared {
@@ -254,7 +255,11 @@ impl Faults for Probe {
 
     fn stale_view(&self, call: &Call<'_>) -> Option<Revision> {
         let shared = &mut *self.lock();
-        let revision = shared.older_view.filter(|_| is_operator(&call.user.name))?;
+        let (revision, types) = shared.older_view.clone().filter(|_| is_operator(&call.user.name))?;
+        let listed = call.resource().qualified().to_string();
+        if !types.is_empty() && !types.iter().any(|name| name.as_str() == listed) {
+            return None;
+        }
         let until = *shared.held_until.get_or_insert_with(|| Instant::now() + HOLD);
         (Instant::now() < until).then_some(revision)
     }

@@ -17,7 +17,7 @@ use tokio::time::sleep;
 use crate::error::Error;
 use crate::model::Model;
 use crate::operator::{Operator, Subject};
-use crate::plan::{Fault, Plan};
+use crate::plan::{Fault, Lag, Plan};
 use crate::probe::{HOLD, Probe, Trace};
 use crate::process::{Log, Process};
 use crate::state::State;
@@ -85,8 +85,8 @@ struct Player<'a> {
     folder: &'a Path,
     options: Options<'a>,
     run: Run,
-    /// The revision just after each step was applied.
-    applied: Vec<Revision>,
+    /// The revision just after each step was applied, and its objects.
+    applied: Vec<(Revision, Vec<Key>)>,
     is_kept_down: bool,
     started: Instant,
 }
@@ -183,7 +183,8 @@ impl Player<'_> {
             }
             self.is_kept_down = false;
             let mut state = self.settle(index, &keys).await?;
-            if let Some(plan) = own_plan.filter(|plan| matches!(plan.fault, Fault::IdleRestart | Fault::OlderView(_))) {
+            if let Some(plan) = own_plan.filter(|plan| matches!(plan.fault, Fault::IdleRestart | Fault::OlderView(..)))
+            {
                 self.restart(plan);
                 state = self.settle(index, &keys).await?;
             }
@@ -210,8 +211,11 @@ impl Player<'_> {
         let clean = self.options.trial.iter().flat_map(|(_, model)| &model.clean);
         let writes = clean.flat_map(|run| &run.trace.writes).filter(|write| !write.is_setting_up);
         shared.kill(writes.map(|write| write.user.clone()).collect());
-        if let Fault::OlderView(step) = plan.fault {
-            shared.older_view = self.applied.get(step).copied();
+        if let Fault::OlderView(step, lag) = plan.fault
+            && let Some((revision, keys)) = self.applied.get(step)
+        {
+            let types = keys.iter().filter(|_| lag == Lag::TypesOfTheStep).map(|key| key.resource.clone());
+            shared.older_view = Some((*revision, types.collect()));
         }
     }
 
@@ -287,7 +291,7 @@ impl Player<'_> {
             }
             keys.extend(workload::key_of(&self.server, object));
         }
-        self.applied.push(self.server.pipeline().cluster().store.revision());
+        self.applied.push((self.server.pipeline().cluster().store.revision(), keys.clone()));
         let shared = &mut *self.probe.lock();
         shared.trace.touched.extend(keys.iter().cloned());
         shared.last_change = Instant::now();
