@@ -54,7 +54,7 @@ pub fn start_api_server(etcd_program: &Path, flags: &[&str]) -> Result<Server> {
     api_server(kubernetes::chosen()?, etcd_program, flags)
 }
 
-fn api_server(release: Release, etcd_program: &Path, flags: &[&str]) -> Result<Server> {
+pub fn api_server(release: Release, etcd_program: &Path, flags: &[&str]) -> Result<Server> {
     let (mut server, port) = (Server::prepare()?, free_port()?);
     write_credentials(&server, port)?;
     let (mut etcd, etcd_url) = etcd(etcd_program, server.folder())?;

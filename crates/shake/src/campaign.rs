@@ -129,7 +129,7 @@ impl Shaker {
             Err(error @ Error::Step { .. }) => {
                 let mut run = Run::default();
                 run.trace.struck = Some(0);
-                Ok((run, vec![Difference { cause: error.to_string(), text: error.to_string() }]))
+                Ok((run, vec![Difference::new(error.to_string())]))
             }
             Err(error) => Err(error),
         }

@@ -40,6 +40,14 @@ pub struct Difference {
     /// The same for two runs that went wrong in the same way.
     pub cause: String,
     pub text: String,
+    is_absence: bool,
+}
+
+impl Difference {
+    /// One that is its own cause.
+    pub fn new(text: String) -> Self {
+        Self { cause: text.clone(), text, is_absence: false }
+    }
 }
 
 fn shown(identity: &Identity, values: Option<&Vec<String>>) -> String {
@@ -147,7 +155,11 @@ impl Model {
                         )
                     }
                 };
-                in_existence.push(Difference { cause: format!("{identity} {}", count > right_count), text });
+                in_existence.push(Difference {
+                    cause: format!("{identity} {}", count > right_count),
+                    text,
+                    is_absence: count < right_count,
+                });
                 continue;
             }
             let has_optional_keys = |path: &str| {
@@ -166,7 +178,7 @@ impl Model {
                     let [values, right] = [values, right].map(|values| shown(identity, values));
                     let right = if values == right { "another".to_owned() } else { right };
                     let text = format!("{identity} has {values} at {path}, and {right} without the fault");
-                    in_fields.push(Difference { cause: format!("{identity} {path}"), text });
+                    in_fields.push(Difference { cause: format!("{identity} {path}"), ..Difference::new(text) });
                 }
             }
         }
@@ -189,7 +201,7 @@ impl Model {
         let broken = pairs.filter(|(one, other)| value(found, one) != value(found, other));
         let describe = |(&(one, path), &(other, other_path)): (&&Place, &&Place)| {
             let text = format!("{path} of {one} no longer agrees with {other_path} of {other}");
-            Difference { cause: text.clone(), text }
+            Difference::new(text)
         };
         broken.map(describe).collect()
     }
@@ -230,8 +242,12 @@ impl Model {
             run.states.iter().enumerate().next_back().and_then(|(step, state)| Some((step, state.as_ref()?)))
         {
             found = self.differences(step, state, trace);
+            // What was made and deleted unseen need not leave behind what it usually does, such as a claim.
+            if plan.fault == Fault::Down(2) && step == plan.step + 1 && workload.0[step].is_deletion() {
+                found.retain(|difference| !difference.is_absence);
+            }
         }
-        let mut note = |text: String| found.push(Difference { cause: text.clone(), text });
+        let mut note = |text: String| found.push(Difference::new(text));
         let mut made_for_old_view = BTreeSet::new();
         for (step, change) in &trace.changes[struck..] {
             if change.previous.is_none() && *step == plan.step && matches!(plan.fault, Fault::OlderView(..)) {

@@ -139,11 +139,12 @@ async fn a_fault_strikes_as_often_as_its_rule_says() {
     server.inject("500,verb=create,type=greetings,times=2").unwrap();
     server.inject("lost-reply,type=greetings.example.com").unwrap();
     let mut codes = Vec::new();
-    for _ in 0..4 {
+    for _ in 0..3 {
         let Err(kube::Error::Api(status)) = greet(&server, "hello").await else { panic!("it succeeded") };
         codes.push(status.code);
     }
-    assert_eq!(codes, [500, 500, 504, 409]);
+    // The client sends the third again when its reply is lost, and meets its own write.
+    assert_eq!(codes, [500, 500, 409]);
     assert!(matches!(server.inject("501"), Err(Error::Fault(_))));
 }
 

@@ -6,19 +6,20 @@ use std::fmt::Write;
 
 use anyhow::{Result, ensure};
 use crdplane_conformance::{Client, Request, Server, wait_until};
-use crdplane_object::{Value, json, value};
+use crdplane_object::{Release, Value, json, value};
 
 use self::company::Company;
 use crate::{project, reference};
 
 const RECORDING: &str = "conformance/logins/answers.txt";
+const RECORDED: Release = Release::OLDEST;
 const ALGORITHMS: [&str; 9] = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512"];
 const RBAC: &str = "/apis/rbac.authorization.k8s.io/v1";
 
 type Start<'a> = &'a dyn Fn(&[&str]) -> Result<Server>;
 
 fn of_reference() -> Result<String> {
-    transcript(&|flags| reference::start_api_server(&crate::etcd::oldest()?, flags))
+    transcript(&|flags| reference::api_server(RECORDED, &crate::etcd::oldest()?, flags))
 }
 
 fn compare(found: &str) -> Result<()> {
@@ -38,7 +39,8 @@ pub fn on_reference() -> Result<()> {
 }
 
 pub fn check() -> Result<()> {
-    compare(&transcript(&|flags| project::serve(&[flags, &["--service-account-issuer=https://localhost"]].concat()))?)
+    let own = ["--service-account-issuer=https://localhost", &format!("--kubernetes-version={RECORDED}")];
+    compare(&transcript(&|flags| project::serve(&[flags, &own].concat()))?)
 }
 
 fn transcript(start: Start<'_>) -> Result<String> {
