@@ -2,6 +2,7 @@
 
 mod commit;
 mod delete;
+mod exposure;
 mod identity;
 mod sequence;
 

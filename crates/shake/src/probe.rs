@@ -5,7 +5,6 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crdplane_cluster::Call;
 use crdplane_cluster::faults::{Attempt, Delivery, Faults, Refusal};
 use crdplane_cluster::journal::{Entry, Reader, Stage};
 use crdplane_cluster::resources::CREDENTIALS;
@@ -189,26 +188,26 @@ impl Probe {
     }
 }
 
-fn write_of(call: &Call<'_>, attempt: &Attempt<'_>, shared: &Shared) -> Option<Write> {
+fn write_of(attempt: &Attempt<'_>, shared: &Shared) -> Option<Write> {
     let Shared { step, is_setting_up, .. } = *shared;
     let write = || Write {
         step,
         is_setting_up,
-        user: call.user.name.clone(),
+        user: attempt.user.into(),
         verb: attempt.verb,
         key: attempt.key.clone(),
-        subresource: call.subresource.into(),
+        subresource: attempt.subresource.into(),
     };
-    (is_operator(&call.user.name) && !is_heartbeat(&attempt.key.resource)).then(write)
+    (is_operator(attempt.user) && !is_heartbeat(&attempt.key.resource)).then(write)
 }
 
 impl Faults for Probe {
-    fn before_commit(&self, call: &Call<'_>, attempt: &Attempt<'_>) -> Option<Refusal> {
+    fn before_commit(&self, attempt: &Attempt<'_>) -> Option<Refusal> {
         let shared = &mut *self.lock();
-        if shared.is_dead(&call.user.name) {
+        if shared.is_dead(attempt.user) {
             return Some(Refusal::Failure);
         }
-        let write = write_of(call, attempt, shared)?;
+        let write = write_of(attempt, shared)?;
         // The event may go out before the commit returns.
         if let Some(plan) = self.due(shared).filter(|plan| plan.fault == Fault::HoldEvents(write.key.resource.clone()))
         {
@@ -220,14 +219,13 @@ impl Faults for Probe {
         Some(*refusal)
     }
 
-    fn loses_reply(&self, call: &Call<'_>, attempt: &Attempt<'_>) -> bool {
-        let is_about_lock = call.cluster.store.cached(attempt.key).is_some_and(|it| is_lock(&it));
+    fn loses_reply(&self, attempt: &Attempt<'_>) -> bool {
         let shared = &mut *self.lock();
-        if is_operator(&call.user.name) && is_about_lock {
-            shared.leases.insert((call.user.name.clone(), attempt.key.clone()));
+        if is_operator(attempt.user) && attempt.stored.as_deref().is_some_and(is_lock) {
+            shared.leases.insert((attempt.user.into(), attempt.key.clone()));
             return false;
         }
-        let Some(write) = write_of(call, attempt, shared) else { return false };
+        let Some(write) = write_of(attempt, shared) else { return false };
         let mishap =
             self.mishap_at(shared, &write).filter(|(_, mishap)| matches!(mishap, Mishap::Kill | Mishap::LoseReply));
         shared.trace.slowest_reaction = shared.trace.slowest_reaction.max(shared.last_change.elapsed());
@@ -235,7 +233,7 @@ impl Faults for Probe {
         let Some((plan, mishap)) = mishap else { return false };
         shared.strike(plan);
         if *mishap == Mishap::Kill {
-            shared.kill([call.user.name.clone()].into());
+            shared.kill([attempt.user.into()].into());
         }
         true
     }
@@ -253,11 +251,10 @@ impl Faults for Probe {
         }
     }
 
-    fn stale_view(&self, call: &Call<'_>) -> Option<Revision> {
+    fn stale_view(&self, user: &str, resource: &str) -> Option<Revision> {
         let shared = &mut *self.lock();
-        let (revision, types) = shared.older_view.clone().filter(|_| is_operator(&call.user.name))?;
-        let listed = call.resource().qualified().to_string();
-        if !types.is_empty() && !types.iter().any(|name| name.as_str() == listed) {
+        let (revision, types) = shared.older_view.clone().filter(|_| is_operator(user))?;
+        if !types.is_empty() && !types.iter().any(|name| name.as_str() == resource) {
             return None;
         }
         let until = *shared.held_until.get_or_insert_with(|| Instant::now() + HOLD);

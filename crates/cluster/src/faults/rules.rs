@@ -8,7 +8,6 @@ use crdplane_object::formats::parse_go_duration;
 use parking_lot::RwLock;
 
 use super::{Attempt, Delivery, Faults, Refusal};
-use crate::call::Call;
 
 const DEFAULT_DELAY: Duration = Duration::from_secs(2);
 
@@ -105,20 +104,20 @@ impl FaultRules {
     }
 }
 
-fn described<'a>(call: &'a Call<'_>, attempt: &'a Attempt<'_>) -> [&'a str; 4] {
-    [&call.user.name, call.agent, attempt.verb, &attempt.key.resource]
+fn described<'a>(attempt: &'a Attempt<'_>) -> [&'a str; 4] {
+    [attempt.user, attempt.agent, attempt.verb, &attempt.key.resource]
 }
 
 impl Faults for FaultRules {
-    fn before_commit(&self, call: &Call<'_>, attempt: &Attempt<'_>) -> Option<Refusal> {
-        self.due(described(call, attempt), |rule| match rule.effect {
+    fn before_commit(&self, attempt: &Attempt<'_>) -> Option<Refusal> {
+        self.due(described(attempt), |rule| match rule.effect {
             Effect::Refuse(refusal) => Some(refusal),
             _ => None,
         })
     }
 
-    fn loses_reply(&self, call: &Call<'_>, attempt: &Attempt<'_>) -> bool {
-        self.due(described(call, attempt), |rule| (rule.effect == Effect::LoseReply).then_some(())).is_some()
+    fn loses_reply(&self, attempt: &Attempt<'_>) -> bool {
+        self.due(described(attempt), |rule| (rule.effect == Effect::LoseReply).then_some(())).is_some()
     }
 
     fn before_event(&self, user: &str, agent: &str, resource: &str) -> Delivery {

@@ -6,11 +6,11 @@ use crdplane_object::{ApiError, Value, deadline, json};
 use crdplane_store::{CommitError, Guard, Object, Op, Record, Write};
 
 use super::Pipeline;
+use super::exposure::Exposure;
 use crate::admission::Operation;
 use crate::call::{Call, Origin};
 use crate::convert::convert;
 use crate::failure::store_failure;
-use crate::faults::Exposure;
 use crate::hook::Committed;
 use crate::notes::Changed;
 

@@ -47,7 +47,12 @@ pub async fn page(call: &Call<'_>, options: &ListOptions<'_>) -> Result<Page, Ap
     };
     // Kubernetes answers "any version" from its cache in one piece, and informers count on the single request.
     let is_whole = options.resource_version == "0" && options.continue_token.is_empty();
-    let stale = call.cluster.faults.as_ref().filter(|_| is_whole).and_then(|faults| faults.stale_view(call));
+    let stale = call
+        .cluster
+        .faults
+        .as_ref()
+        .filter(|_| is_whole)
+        .and_then(|faults| faults.stale_view(&call.user.name, &call.resource().qualified().to_string()));
     call.list(&options.selection, &stale.map_or(position, Position::at), options.limit.filter(|_| !is_whole)).await
 }
 
