@@ -248,13 +248,15 @@ impl Model {
             }
         }
         let mut note = |text: String| found.push(Difference::new(text));
-        let mut made_for_old_view = BTreeSet::new();
+        let settled: BTreeSet<_> = run.states.iter().flatten().flatten().map(|object| object.meta().uid).collect();
+        let mut passing = BTreeSet::new();
         for (step, change) in &trace.changes[struck..] {
-            if change.previous.is_none() && *step == plan.step && matches!(plan.fault, Fault::OlderView(..)) {
-                made_for_old_view.insert(change.object.meta().uid);
+            let meta = change.object.meta();
+            if change.previous.is_none() && !settled.contains(meta.uid) {
+                passing.insert(meta.uid);
             }
-            // Nothing is lost if that goes again.
-            if made_for_old_view.contains(change.object.meta().uid) {
+            // A late cache can make an object once more. Nothing is lost if that goes again before anything rests on it.
+            if passing.contains(meta.uid) && (change.kind == ChangeKind::Deleted || meta.deleting) {
                 continue;
             }
             for harm in self.harms(change, trace) {
