@@ -117,6 +117,7 @@ const CHECKS: &[Check] = &[
     ("shake-planted", Tier::Full, shaking::planted_bugs),
     ("shake-sound", Tier::Full, shaking::sound_twins),
     ("shake-operators", Tier::Full, shaking::bundled),
+    ("shake-database", Tier::Full, shaking::database),
     ("report-operators", Tier::Full, reporting::bundled),
     ("page", Tier::Quick, crate::page::test),
     ("guides", Tier::Quick, manual::guides),

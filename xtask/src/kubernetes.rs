@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
-use crdplane_object::{Release, json};
-use tempfile::TempDir;
+use crdplane_object::Release;
 
+use crate::etcd;
+use crate::programs::Workspace;
 use crate::tools::{self, KUBERNETES};
-use crate::{etcd, project};
 
 /// The release that checks run on. crdplane reads the same variable.
 pub fn chosen() -> Result<Release> {
@@ -38,36 +38,7 @@ pub fn command(release: Release, name: &str) -> Result<Command> {
     let program = tools::cache()?.join(format!("{name}-v{}", release.patch_version()));
     if !program.exists() {
         eprintln!("building {}, which takes about 15 minutes on two cores", program.display());
-        let folder = build(release, name)?;
-        fs::rename(folder.path().join(name), &program)?;
+        fs::rename(Workspace::kubernetes(release)?.build_server(name, release)?, &program)?;
     }
     Ok(Command::new(program))
-}
-
-fn build(release: Release, name: &str) -> Result<TempDir> {
-    let (folder, version) = (TempDir::new_in(tools::cache()?)?, release.patch_version());
-    let go = |arguments: &[&str]| project::output(tools::go("go")?.current_dir(&folder).args(arguments));
-    let module = format!("k8s.io/kubernetes@v{version}");
-    go(&["mod", "init", "reference"])?;
-    go(&["mod", "edit", "-require", &module])?;
-    let listed = json::parse(go(&["list", "-m", "-json", "-mod=mod", &module])?.as_bytes())?;
-    // Upstream points its own libraries at folders. Each is also published, as v0.MINOR.PATCH.
-    for line in fs::read_to_string(listed["GoMod"].text())?.lines() {
-        if let Some((library, _)) = line.trim().split_once(" => ./staging") {
-            go(&["mod", "edit", &format!("-replace={library}={library}@v0{}", version.trim_start_matches('1'))])?;
-        }
-    }
-    let stamp =
-        [("gitVersion", format!("v{version}")), ("gitMajor", "1".into()), ("gitMinor", release.minor().to_string())];
-    let flags = stamp.map(|(key, value)| format!("-X k8s.io/component-base/version.{key}={value}")).join(" ");
-    go(&[
-        "build",
-        "-mod=mod",
-        "-ldflags",
-        &format!("-s -w {flags}"),
-        "-o",
-        name,
-        &format!("k8s.io/kubernetes/cmd/{name}"),
-    ])?;
-    Ok(folder)
 }

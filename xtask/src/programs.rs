@@ -7,14 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
-use crdplane_object::{Value, json};
+use crdplane_object::{Release, Value, json};
 
 use crate::project::{self, output};
 use crate::tools;
 
-const KUBERNETES: &str = "k8s.io/kubernetes@v1.37.3";
-/// Kubernetes points its own libraries at folders. Each is also published, with this version.
-const LIBRARIES: &str = "v0.37.3";
 const OPERATORS: [&str; 5] = [
     "sigs.k8s.io/controller-runtime@v0.25.3",
     "sigs.k8s.io/controller-tools@v0.23.0",
@@ -22,7 +19,12 @@ const OPERATORS: [&str; 5] = [
     "sigs.k8s.io/kubebuilder/v4@v4.16.0",
     "sigs.k8s.io/lws@v0.10.0",
 ];
-const FLAGS: [&str; 4] = ["-mod=mod", "-trimpath", "-gcflags=all=-dwarf=false", "-ldflags=-s -w"];
+const FLAGS: [&str; 3] = ["-mod=mod", "-trimpath", "-gcflags=all=-dwarf=false"];
+
+/// Kubernetes points its own libraries at folders. Each is also published, with this version.
+fn library_version(release: Release) -> String {
+    format!("v0{}", release.patch_version().trim_start_matches('1'))
+}
 
 /// Builds Chainsaw in `folder`, on its own libraries and without optimisation, which would take several times as long.
 pub fn chainsaw(folder: &Path) -> Result<PathBuf> {
@@ -42,33 +44,35 @@ pub struct Workspace(PathBuf);
 
 impl Workspace {
     /// For the programs of Kubernetes itself.
-    pub fn kubernetes() -> Result<Self> {
-        let (workspace, libraries) = Self::open("go-kubernetes")?;
+    pub fn kubernetes(release: Release) -> Result<Self> {
+        let (workspace, libraries) = Self::open(&format!("go-kubernetes-{release}"), release)?;
         // Or the libraries would raise each other's version as they are loaded, and be compiled again.
-        workspace.edit(libraries.iter().map(|path| format!("-exclude={path}@{LIBRARIES}")))?;
+        workspace.edit(libraries.iter().map(|path| format!("-exclude={path}@{}", library_version(release))))?;
         Ok(workspace)
     }
 
     /// For the `OPERATORS`, on Kubernetes' libraries.
     pub fn operators() -> Result<Self> {
-        let (workspace, _) = Self::open("go-programs")?;
+        let (workspace, _) = Self::open("go-programs", Release::NEWEST)?;
         workspace.edit(OPERATORS.map(|module| format!("-require={module}")))?;
         Ok(workspace)
     }
 
     /// With every module at the version that Kubernetes has. Also returns the paths of Kubernetes' own libraries.
-    fn open(name: &str) -> Result<(Self, Vec<String>)> {
+    fn open(name: &str, release: Release) -> Result<(Self, Vec<String>)> {
+        let (kubernetes, version) =
+            (format!("k8s.io/kubernetes@v{}", release.patch_version()), library_version(release));
         let workspace = Self(tools::cache()?.join(name));
         fs::create_dir_all(&workspace.0)?;
         fs::write(workspace.0.join("go.mod"), "module programs\ngo 1.26.0\n")?;
-        let module = workspace.ask(&["list", "-m", "-json", KUBERNETES])?;
+        let module = workspace.ask(&["list", "-m", "-json", &kubernetes])?;
         let module = workspace.ask(&["mod", "edit", "-json", module["GoMod"].text()])?;
         let libraries = Vec::from_iter(module["Replace"].items().iter().map(|it| it["Old"]["Path"].text().to_owned()));
         let others = module["Require"].items().iter().map(|it| (it["Path"].text(), it["Version"].text()));
         let pins =
-            others.filter(|(_, version)| *version != "v0.0.0").chain(libraries.iter().map(|it| (&**it, LIBRARIES)));
+            others.filter(|(_, version)| *version != "v0.0.0").chain(libraries.iter().map(|it| (&**it, &*version)));
         let replacements = pins.map(|(path, version)| format!("-replace={path}={path}@{version}"));
-        workspace.edit(replacements.chain([format!("-require={KUBERNETES}")]))?;
+        workspace.edit(replacements.chain([format!("-require={kubernetes}")]))?;
         Ok((workspace, libraries))
     }
 
@@ -83,11 +87,22 @@ impl Workspace {
 
     /// Builds a main package as the program `name`.
     pub fn build(&self, package: &str, name: &str) -> Result<PathBuf> {
-        self.compile(&["build"], package, name)
+        self.compile(&["build"], "", package, name)
+    }
+
+    /// One of Kubernetes' own commands, which knows its version.
+    pub fn build_server(&self, name: &str, release: Release) -> Result<PathBuf> {
+        let stamp = [
+            format!("gitVersion=v{}", release.patch_version()),
+            "gitMajor=1".to_owned(),
+            format!("gitMinor={}", release.minor()),
+        ];
+        let stamp = stamp.map(|setting| format!(" -X k8s.io/component-base/version.{setting}")).concat();
+        self.compile(&["build"], &stamp, &format!("k8s.io/kubernetes/cmd/{name}"), name)
     }
 
     pub fn build_tests(&self, package: &str, name: &str) -> Result<PathBuf> {
-        self.compile(&["test", "-c", "-vet=off"], package, name)
+        self.compile(&["test", "-c", "-vet=off"], "", package, name)
     }
 
     /// The folder with a module's files.
@@ -95,9 +110,11 @@ impl Workspace {
         Ok(self.ask(&["mod", "download", "-json", module])?["Dir"].text().into())
     }
 
-    fn compile(&self, verb: &[&str], package: &str, name: &str) -> Result<PathBuf> {
+    fn compile(&self, verb: &[&str], link_flags: &str, package: &str, name: &str) -> Result<PathBuf> {
         let program = self.0.join("bin").join(name);
-        project::run(self.go(verb)?.args(FLAGS).arg("-o").arg(&program).arg(package))?;
+        project::run(
+            self.go(verb)?.args(FLAGS).arg(format!("-ldflags=-s -w{link_flags}")).arg("-o").arg(&program).arg(package),
+        )?;
         Ok(program)
     }
 

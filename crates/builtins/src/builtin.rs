@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use crdplane_facts::{Message, normalise};
+use crdplane_facts::{Message, normalise, normalise_sparing};
 use crdplane_object::names::NameRule;
 use crdplane_object::release::Change;
 use crdplane_object::selector::LabelSelector;
@@ -95,13 +95,9 @@ impl Kind for Builtin {
 
     fn decode(&self, object: &mut Value) -> Result<Decoded, DecodeError> {
         let mut unknown_fields = Vec::new();
-        let is_empty = |path: &&&[&str]| object.at(path).and_then(Value::as_list).is_some_and(<[_]>::is_empty);
-        let empty: Vec<_> = self.entry.rules.kept_empty.iter().filter(is_empty).collect();
-        normalise(self.message(), object, &mut unknown_fields).map_err(|error| DecodeError(error.to_string()))?;
+        normalise_sparing(self.message(), object, &mut unknown_fields, self.entry.rules.spares_empty)
+            .map_err(|error| DecodeError(error.to_string()))?;
         defaults::apply(self.message(), object, self.release);
-        for path in empty {
-            *path.iter().fold(&mut *object, |value, key| value.entry(key)) = value!([]);
-        }
         (self.entry.rules.unreadable)(object).map_or(Ok(Decoded { unknown_fields }), |why| Err(DecodeError(why)))
     }
 
@@ -138,6 +134,7 @@ impl Kind for Builtin {
                 Some(_) => {}
             }
         }
+        (rules.after_counting)(object, self.message());
     }
 
     fn validate(&self, object: &Value, old: Option<&Value>, part: Part) -> FieldErrors {
@@ -168,6 +165,10 @@ impl Kind for Builtin {
             errors.iter_mut().for_each(|error| declared::reword(self.entry.kind, error));
         }
         errors
+    }
+
+    fn warnings_on_arrival(&self, object: &Value) -> Vec<String> {
+        (self.entry.rules.warn_on_arrival)(object)
     }
 
     fn warnings(&self, object: &Value, old: Option<&Value>, part: Part) -> Vec<String> {

@@ -13,6 +13,11 @@ pub fn follow<'a>(value: &'a Value, keys: &str) -> &'a Value {
     keys.split('.').fold(value, |value, key| &value[key])
 }
 
+/// `a[0].b` as `a.b`.
+pub fn without_indices(path: &str) -> String {
+    path.split(['[', ']']).step_by(2).collect()
+}
+
 /// An absent number is zero, as in Go.
 pub fn int(value: &Value) -> i64 {
     value.as_i64().unwrap_or(0)

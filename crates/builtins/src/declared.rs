@@ -2,6 +2,8 @@
 
 use crdplane_object::{FieldError, FieldErrorKind, Value};
 
+use crate::check::without_indices;
+
 /// The fields of a kind that are declared required or immutable, without their indices.
 fn declared_fields(kind: &str) -> &'static [&'static str] {
     match kind {
@@ -19,7 +21,7 @@ fn declared_fields(kind: &str) -> &'static [&'static str] {
 }
 
 pub fn reword(kind: &str, error: &mut FieldError) {
-    let field: String = error.field.split(['[', ']']).step_by(2).collect();
+    let field = without_indices(&error.field);
     if !declared_fields(kind).contains(&field.as_str()) {
         return;
     }

@@ -16,11 +16,12 @@ pub fn apply(message: &'static Message, value: &mut Value, release: Release) {
     complete(message, value, release);
     for (name, value) in value.make_map().iter_mut() {
         let Some(field) = message.field(name) else { continue };
+        let is_written = field.is_always_written();
         match (&field.ty, &mut *value) {
             (Type::Message(inner), _) => apply(inner, value, release),
             // Kubernetes stores protobuf, which cannot tell an empty list from none.
-            (Type::List(_), Value::List(items)) if items.is_empty() => *value = Value::Null,
-            (Type::Map(_), Value::Map(map)) if map.is_empty() => *value = Value::Null,
+            (Type::List(_), Value::List(items)) if items.is_empty() && is_written => *value = Value::Null,
+            (Type::Map(_), Value::Map(map)) if map.is_empty() && is_written => *value = Value::Null,
             (Type::List(item), Value::List(items)) => {
                 if let Type::Message(inner) = **item {
                     items.iter_mut().for_each(|item| apply(inner, item, release));

@@ -1,7 +1,7 @@
 //! The pod spec, which pods and all workloads share.
 
 pub mod annotations;
-mod container;
+pub mod container;
 mod environment;
 mod host;
 mod probes;
@@ -17,11 +17,10 @@ mod windows;
 
 use std::collections::HashSet;
 
-use crdplane_object::release::Change;
-use crdplane_object::{FieldError, Value, metadata, names};
+use crdplane_object::{FieldError, Path, Value, metadata, names};
 
 use self::container::{Context, Role};
-use crate::check::{At, int};
+use crate::check::{At, int, without_indices};
 
 pub const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
 
@@ -39,6 +38,23 @@ pub fn claim_names(spec: &Value) -> HashSet<&str> {
     spec["resourceClaims"].items().iter().map(|claim| claim["name"].text()).filter(|name| !name.is_empty()).collect()
 }
 
+/// The places of a pod spec where even an empty list is refused.
+pub fn refuses_empty(path: &Path<'_>) -> bool {
+    const REFUSED: [&str; 9] = [
+        "spec.resources.claims",
+        "volumeClaimTemplate.metadata.finalizers",
+        "volumeClaimTemplate.metadata.ownerReferences",
+        "ephemeralContainers.ports",
+        "ephemeralContainers.resizePolicy",
+        "ephemeralContainers.restartPolicyRules",
+        "ephemeralContainers.resources.claims",
+        "ephemeralContainers.resources.limits",
+        "ephemeralContainers.resources.requests",
+    ];
+    let fields = without_indices(&path.to_string());
+    REFUSED.iter().any(|end| fields.ends_with(end))
+}
+
 pub fn template(at: &At<'_>) {
     at.field("labels").holding(at.value.labels()).labels();
     at.extend(metadata::annotations(at.annotations(), &at.path.field("annotations"), at.release()));
@@ -52,7 +68,7 @@ pub fn template(at: &At<'_>) {
 
 /// A template has no `pod`.
 pub fn spec(at: &At<'_>, pod: Option<&Value>) {
-    let volumes = volumes::list(&at.field("volumes"), pod.map_or("", Value::name));
+    let volumes = volumes::list(&at.field("volumes"), pod);
     if pod.is_some_and(annotations::is_mirror) && !at["resourceClaims"].is_null() {
         at.push(FieldError::forbidden("[]", "static pods do not support resource claims"));
     } else {
@@ -73,14 +89,6 @@ pub fn spec(at: &At<'_>, pod: Option<&Value>) {
         container::list(&at.field(key), role, &mut context);
     }
     resources::of_pod(at);
-    for volume in at.field("volumes").each().filter(|_| pod.is_some() || at.has(Change::PodSpecRevised)) {
-        let lacks_reference =
-            |stored: &Value| stored["image"].as_map().is_some() && stored["image"]["reference"].is_null();
-        volume
-            .optional("image")
-            .filter(|_| !at.was_stored(lacks_reference))
-            .inspect(|image| _ = image.require("reference"));
-    }
     host_network(at);
     at.field("restartPolicy").one_of(&["Always", "OnFailure", "Never"]);
     at.field("dnsPolicy").one_of(&["ClusterFirstWithHostNet", "ClusterFirst", "Default", "None"]);

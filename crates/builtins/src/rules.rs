@@ -2,9 +2,10 @@
 
 use std::ops::{Deref, DerefMut};
 
+use crdplane_facts::Message;
 use crdplane_object::names::NameRule;
 use crdplane_object::time::Timestamp;
-use crdplane_object::{ApiError, Release, Value};
+use crdplane_object::{ApiError, Path, Release, Value};
 use crdplane_resource::Part;
 use crdplane_resource::deletion::DeleteOptions;
 
@@ -52,16 +53,19 @@ pub struct Rules {
     pub status_resets: FieldPaths,
     /// Whether a create may bring its own status.
     pub creates_status: bool,
-    /// The lists that get no default if they are given empty.
-    pub kept_empty: FieldPaths,
+    /// Where a rule tells an empty list or map from none. Decoding keeps those, and the write must refuse or drop them.
+    pub spares_empty: fn(&Path<'_>) -> bool,
     /// Why an object that fits its schema cannot be read all the same.
     pub unreadable: fn(&Value) -> Option<String>,
     /// Runs once the fields that the write may not set are reset.
     pub prepare: fn(&mut Value, Write<'_>),
+    /// Runs once the generation is counted.
+    pub after_counting: fn(&mut Value, &'static Message),
     /// Checks all but the metadata and the status, given the old object of an update.
     pub validate: fn(&At<'_>, Option<&Value>),
     /// Checks a write to `/status` or another subresource.
     pub validate_part: fn(&At<'_>, &Value, Part),
+    pub warn_on_arrival: fn(&Value) -> Vec<String>,
     pub warn: fn(&Value, Option<&Value>, &mut Warnings),
     pub warn_of_status: fn(&Value, &mut Warnings),
     /// Labels for field selectors. Unless `select` knows better, each is the path of its value.
@@ -80,11 +84,13 @@ impl Rules {
         counts_dropped: false,
         status_resets: &[&["spec"]],
         creates_status: false,
-        kept_empty: &[],
+        spares_empty: crate::pod::refuses_empty,
         unreadable: |_| None,
         prepare: |_, _| {},
+        after_counting: |_, _| {},
         validate: |_, _| {},
         validate_part: |_, _, _| {},
+        warn_on_arrival: |_| Vec::new(),
         warn: |_, _, _| {},
         warn_of_status: |_, _| {},
         selectable: &[],

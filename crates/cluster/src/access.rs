@@ -43,6 +43,8 @@ pub struct Decision {
 /// An authorizer outside the server.
 #[async_trait]
 pub trait Arbiter: Send + Sync {
+    fn name(&self) -> &str;
+
     /// `particulars` may have the `version`, `fieldSelector` and `labelSelector` of a review's resource attributes.
     async fn decide(&self, user: &User, action: &Action<'_>, particulars: &Value) -> Decision;
 }
@@ -118,9 +120,12 @@ impl Authorizer {
             if decision.allowed || decision.denied {
                 return decision;
             }
-            let is_named = matches!(link, Authorization::Rbac) && self.release.has(Change::AuthorizerNamed);
-            let name = if is_named { "rbac: " } else { "" };
-            reasons.extend((!decision.reason.is_empty()).then(|| format!("{name}{}", decision.reason)));
+            reasons.extend((!decision.reason.is_empty()).then(|| match link {
+                _ if !self.release.has(Change::AuthorizerNamed) => decision.reason.to_string(),
+                Authorization::Webhook(arbiter) => format!("{}: {}", arbiter.name(), decision.reason),
+                Authorization::Rbac => format!("rbac: {}", decision.reason),
+                _ => format!("alwaysdeny: {}", decision.reason),
+            }));
             errors.extend(decision.error);
         }
         let error = (!errors.is_empty()).then(|| go::aggregate(errors));

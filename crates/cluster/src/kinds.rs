@@ -2,6 +2,7 @@
 
 mod certificate_request;
 mod device_claim;
+mod job;
 pub mod pod;
 mod role;
 pub mod service;
@@ -15,6 +16,7 @@ pub fn hooks(addresses: service::Allocator) -> Vec<Arc<dyn Hook>> {
     vec![
         Arc::new(certificate_request::Requester),
         Arc::new(device_claim::AdminAccess),
+        Arc::new(job::SharedLabels),
         Arc::new(pod::Removal),
         Arc::new(role::Escalation),
         Arc::new(addresses),

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use crdplane_object::Value;
 use crdplane_store::Object;
 use parking_lot::Mutex;
 
@@ -13,6 +15,7 @@ pub struct Notes {
     pub(crate) annotations: Mutex<BTreeMap<String, Annotation>>,
     pub(crate) changes: Mutex<Vec<Changed>>,
     pub(crate) remarks: Mutex<Vec<Remark>>,
+    came_unlabelled: AtomicBool,
 }
 
 /// A mistake of the client's that the status code does not tell.
@@ -58,6 +61,15 @@ impl Notes {
 
     pub fn annotate_with_content(&self, key: String, text: String) {
         self.annotations.lock().entry(key).or_insert(Annotation { text, has_content: true });
+    }
+
+    /// Looks at the object before it gets its defaults.
+    pub(crate) fn receive(&self, object: &Value) {
+        self.came_unlabelled.store(object.labels().entries().next().is_none(), Ordering::Relaxed);
+    }
+
+    pub(crate) fn came_unlabelled(&self) -> bool {
+        self.came_unlabelled.load(Ordering::Relaxed)
     }
 
     pub fn into_warnings(self) -> Vec<String> {

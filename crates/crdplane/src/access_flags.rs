@@ -109,6 +109,7 @@ impl AccessFlags {
             authorization: self.authorization_mode.iter().copied().map(Self::mode).collect(),
             authorization_webhook: self.authorization_webhook_config_file.clone().map(|kubeconfig| {
                 AuthorizationWebhook {
+                    name: "default".to_owned(),
                     kubeconfig,
                     version: self.authorization_webhook_version,
                     allowed_for: self.authorization_webhook_cache_authorized_ttl,

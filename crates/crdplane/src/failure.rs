@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::process::ExitCode;
 
+use crdplane_server::Error;
+
 /// What a command returns: its own exit code, or a failure to report.
 pub type Outcome = Result<ExitCode, Failure>;
 
@@ -31,6 +33,15 @@ impl Failure {
 
     pub fn could_not_run(message: impl Display) -> Self {
         Self { code: COULD_NOT_RUN, message: message.to_string() }
+    }
+
+    /// For a server that did not start.
+    pub fn of_start(error: Error) -> Self {
+        match error {
+            Error::Gate(_) | Error::NoPlaceForSnapshot => Self::wrong_usage(error),
+            Error::StepBack { .. } => Self::refusal(error),
+            _ => error.into(),
+        }
     }
 
     pub fn report(&self) -> ExitCode {

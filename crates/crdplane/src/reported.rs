@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crdplane_console::Live;
 use crdplane_report::{Moment, Recorder};
-use crdplane_server::{Config, Error, Server};
+use crdplane_server::{Config, Server};
 
 use crate::diagnosis::{Diagnosis, add_to};
 use crate::failure::{Failure, Outcome, verdict};
@@ -56,11 +56,7 @@ impl Reported {
         recorder: Option<Arc<Recorder>>,
     ) -> Result<Self, Failure> {
         config.readers.extend(recorder.clone().map(|recorder| recorder as _));
-        let server = Server::start(config).await.map_err(|error| match error {
-            Error::Gate(_) | Error::NoPlaceForSnapshot => Failure::wrong_usage(error),
-            Error::StepBack { .. } => Failure::refusal(error),
-            _ => error.into(),
-        })?;
+        let server = Server::start(config).await.map_err(Failure::of_start)?;
         Ok(Self { server, flags: flags.clone(), recorder, page: None })
     }
 

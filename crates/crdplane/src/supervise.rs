@@ -2,12 +2,11 @@
 
 use std::ffi::OsString;
 use std::mem::replace;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use crdplane_node::Node;
+use crdplane_node::{Node, exit_code};
 use crdplane_server::Config;
 use futures_util::{Stream, StreamExt, stream};
 use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process};
@@ -52,7 +51,7 @@ pub async fn supervise(
     // The start may be waiting for etcd.
     let reported = tokio::select! {
         reported = start => reported?,
-        Some(caught) = signals.next() => return Ok(exit_code(Some(128 + caught.as_raw()))),
+        Some(caught) = signals.next() => return Ok(exit_with(128 + caught.as_raw())),
     };
 
     let code = if let Some((program, arguments)) = command.split_first() {
@@ -96,10 +95,9 @@ async fn run_to_end(
             }
         }
     };
-    // As a shell reports it.
-    Ok(exit_code(status.code().or(status.signal().map(|signal| 128 + signal))))
+    Ok(exit_with(exit_code(status)))
 }
 
-fn exit_code(code: Option<i32>) -> ExitCode {
-    code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from)
+fn exit_with(code: i32) -> ExitCode {
+    u8::try_from(code).map_or(ExitCode::FAILURE, ExitCode::from)
 }

@@ -12,6 +12,6 @@ mod table;
 
 pub use error::TypeError;
 pub use message::{Field, ListType, MapType, Message, Type};
-pub use normalise::{normalise, take_misfits};
+pub use normalise::{normalise, normalise_sparing, take_misfits};
 pub use protobuf::{ProtobufError, decode_protobuf, encode_protobuf, encode_protobuf_item, encode_protobuf_list, wire};
 pub use table::{api_versions, find, message, messages, object_meta};

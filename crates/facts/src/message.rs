@@ -130,7 +130,7 @@ impl Field {
     }
 
     /// `omitempty` never leaves out a struct.
-    pub(crate) const fn is_always_written(&self) -> bool {
+    pub const fn is_always_written(&self) -> bool {
         !self.omit_zero && (!self.omit_empty || !self.pointer && self.ty.is_struct())
     }
 }

@@ -7,7 +7,17 @@ use crate::{Field, Message, Type, TypeError, scalar};
 /// Drops unknown fields and adds their paths to `unknown`, drops or writes zero values as the struct's tags say, and
 /// makes quantities, times and base64 canonical. After an error the value is only partly done.
 pub fn normalise(message: &'static Message, value: &mut Value, unknown: &mut Vec<String>) -> Result<(), TypeError> {
-    Walk { unknown: Some(unknown) }.value(&Type::Message(message), value, &Path::Root)
+    normalise_sparing(message, value, unknown, |_| false)
+}
+
+/// As [`normalise`], but keeps each empty list or map whose path `is_spared`. Go's structs tell those from none.
+pub fn normalise_sparing(
+    message: &'static Message,
+    value: &mut Value,
+    unknown: &mut Vec<String>,
+    is_spared: fn(&Path<'_>) -> bool,
+) -> Result<(), TypeError> {
+    Walk { unknown: Some(unknown), is_spared }.value(&Type::Message(message), value, &Path::Root)
 }
 
 /// Replaces with null each value that [`normalise`] would refuse, and returns their paths and faults.
@@ -35,7 +45,7 @@ fn sift(ty: &Type, value: &mut Value, path: &Path<'_>, misfits: &mut Vec<(String
             map.iter_mut().for_each(|(key, entry)| sift(ty, entry, &path.key(key), misfits));
         }
         _ => {
-            if let Err(error) = (Walk { unknown: None }).value(ty, value, path) {
+            if let Err(error) = Walk::quiet().value(ty, value, path) {
                 misfits.push((path.to_string(), error));
                 *value = Value::Null;
             }
@@ -45,9 +55,14 @@ fn sift(ty: &Type, value: &mut Value, path: &Path<'_>, misfits: &mut Vec<(String
 
 struct Walk<'a> {
     unknown: Option<&'a mut Vec<String>>,
+    is_spared: fn(&Path<'_>) -> bool,
 }
 
 impl Walk<'_> {
+    fn quiet() -> Self {
+        Self { unknown: None, is_spared: |_| false }
+    }
+
     fn value(&mut self, ty: &Type, value: &mut Value, path: &Path<'_>) -> Result<(), TypeError> {
         match (ty, &mut *value) {
             (Type::String, Value::String(_)) | (Type::RawExtension | Type::FieldsV1 | Type::Json, _) => Ok(()),
@@ -91,7 +106,8 @@ impl Walk<'_> {
                 fault = Some(error.in_field(message, field));
                 return true;
             }
-            !is_omitted(field, value)
+            let is_collection = matches!(field.ty, Type::List(_) | Type::Map(_) | Type::Bytes);
+            !is_omitted(field, value) || is_collection && (self.is_spared)(&path.field(name))
         });
         add_zeros(message, map);
         fault.map_or(Ok(()), Err)
@@ -100,7 +116,7 @@ impl Walk<'_> {
 
 /// JSONSchemaProps' unions decode themselves, and report no unknown fields.
 fn union(ty: &Type, schema: &'static Message, value: &mut Value) -> Result<(), TypeError> {
-    let mut walk = Walk { unknown: None };
+    let mut walk = Walk::quiet();
     match (ty, &mut *value) {
         (_, Value::Map(map)) => walk.fields(schema, map, &Path::Root),
         (Type::SchemaOrBool(_), Value::Bool(_)) => Ok(()),

@@ -16,7 +16,7 @@ mod probe;
 mod sandbox;
 mod volumes;
 
-pub use helper::run_if_helper;
+pub use helper::{exit_code, run_if_helper};
 pub use image::{Image, ImageError};
 pub use network::Network;
 pub use node::{Census, Node, Settings};

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
+use crdplane_cluster::access::User;
 use crdplane_controllers::{Launch, LogLine, Runtime};
 use crdplane_object::{Value, value};
 use crdplane_store::Key;
@@ -169,11 +170,12 @@ impl Node {
             logs: Mutex::default(),
             stop: watch::Sender::default(),
             is_over: watch::Sender::default(),
-            account: format!(
-                "system:serviceaccount:{}:{}",
+            account: User::service_account(
                 pod.namespace(),
-                pod["spec"]["serviceAccountName"].as_str().unwrap_or("default")
-            ),
+                pod["spec"]["serviceAccountName"].as_str().unwrap_or("default"),
+            )
+            .name
+            .to_string(),
             is_held: watch::Sender::default(),
             crashes: 0.into(),
             trial_log: self.trial_log.clone(),

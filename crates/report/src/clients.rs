@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
-use crdplane_cluster::access::MASTERS;
+use crdplane_cluster::access::{MASTERS, service_account_of};
 use crdplane_cluster::journal::Entry;
 use crdplane_object::Str;
 
@@ -25,7 +25,7 @@ pub struct Client {
 impl Client {
     pub fn is_operator(&self) -> bool {
         let is_by_hand = BY_HAND.iter().any(|tool| self.agent.starts_with(tool));
-        !self.is_server && (!is_by_hand || self.user.starts_with("system:serviceaccount:"))
+        !self.is_server && (!is_by_hand || service_account_of(&self.user).is_some())
     }
 }
 
@@ -102,7 +102,7 @@ impl Clients {
     /// The clients that roles are for. If some have an account of their own, the administrators are the tests.
     pub fn operators(&self) -> impl Iterator<Item = (&Arc<Client>, &Requests)> {
         let all = self.0.iter().filter(|(client, requests)| client.is_operator() && !requests.is_empty());
-        let has_accounts = all.clone().any(|(client, _)| client.user.starts_with("system:serviceaccount:"));
+        let has_accounts = all.clone().any(|(client, _)| service_account_of(&client.user).is_some());
         all.filter(move |(client, _)| !(has_accounts && client.is_administrator))
     }
 }

@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crdplane_object::{Value, manifests, value, yaml};
+use crdplane_object::manifests::{self, Chunks, Document};
+use crdplane_object::{Value, value, yaml};
 
 use crate::kustomization::Tree;
 use crate::listing::{CHART_FILE, folder_of, is_kept_out_of_git, is_kustomization, real, relative};
@@ -47,11 +48,24 @@ impl Job {
             let message = format!("not built, because it needs {remote} from the network");
             return Err(Problem::gap(&self.recipe, message, "validate downloads it with --fetch"));
         }
-        let documents = self.render(options).map_err(|failure| self.explain(failure))?;
-        Ok(Build { builder: self.builder, recipe: self.recipe.clone(), documents, layers: self.tree.layers.clone() })
+        self.build(Path::new("/"), options).map_err(|failure| self.explain(failure))
     }
 
-    fn render(&self, options: &Options) -> Result<Vec<Rendered>, Failure> {
+    /// The build without the resources that kustomize cannot read, and those. One broken file then hides no other's faults.
+    pub fn run_around_broken(&self, options: &Options) -> Option<(Build, Vec<&PathBuf>)> {
+        let broken = Vec::from_iter(self.tree.resources.iter().filter(|file| is_broken(file)));
+        let mirror = (!broken.is_empty()).then(tempfile::tempdir)?.ok()?;
+        let root = real(mirror.path());
+        for file in &self.tree.used {
+            let copy = below(&root, file);
+            fs::create_dir_all(folder_of(&copy)).ok()?;
+            fs::write(copy, if broken.contains(&file) { Vec::new() } else { fs::read(file).ok()? }).ok()?;
+        }
+        Some((self.build(&root, options).ok()?, broken))
+    }
+
+    /// The files are read from below `root`.
+    fn build(&self, root: &Path, options: &Options) -> Result<Build, Failure> {
         let scratch = tempfile::tempdir()?;
         let folder = real(scratch.path());
         let mut wrapper = self.wrapper.clone();
@@ -59,7 +73,7 @@ impl Job {
         for key in ["resources", "components"] {
             // kustomize takes no absolute path of a folder.
             for entry in wrapper.get_mut(key).map(Value::items_mut).unwrap_or_default() {
-                *entry = (*relative(&folder, Path::new(entry.text())).to_string_lossy()).into();
+                *entry = (*relative(&folder, &below(root, Path::new(entry.text()))).to_string_lossy()).into();
             }
         }
         fs::write(folder.join("kustomization.yaml"), yaml::to_string(&wrapper))?;
@@ -81,16 +95,18 @@ impl Job {
             other => other,
         })?;
         let objects = manifests::parse(&output).map_err(|error| Failure::Refused(error.to_string()))?;
-        Ok(objects.into_iter().map(|object| self.finish(object, &folder)).collect())
+        let documents = objects.into_iter().map(|object| self.finish(object, &folder, root)).collect();
+        Ok(Build { builder: self.builder, recipe: self.recipe.clone(), documents, layers: self.tree.layers.clone() })
     }
 
-    fn finish(&self, mut object: Value, folder: &Path) -> Rendered {
+    fn finish(&self, mut object: Value, folder: &Path, root: &Path) -> Rendered {
         let note = object.at_mut(&["metadata", "annotations"]).and_then(|annotations| annotations.remove(ORIGIN));
         if note.is_some() && object.annotations().entries().next().is_none() {
             object.metadata_mut().remove("annotations");
         }
         let note = note.and_then(|note| yaml::parse(note.text().as_bytes()).ok()).unwrap_or_default();
         let origin = note["path"].as_str().or(note["configuredIn"].as_str()).map(|path| real(&folder.join(path)));
+        let origin = origin.and_then(|path| Some(Path::new("/").join(path.strip_prefix(root).ok()?)));
         let text = match &self.variables {
             Some(variables) => variables.fill(&object),
             None => yaml::to_string(&object),
@@ -154,4 +170,19 @@ impl Job {
         };
         self.tree.layers.iter().rev().find_map(|layer| Some((layer, search(layer)? + 1)))
     }
+}
+
+fn below(root: &Path, file: &Path) -> PathBuf {
+    root.join(file.strip_prefix("/").unwrap_or(file))
+}
+
+/// Whether kustomize refuses this file of resources whatever stands beside it.
+fn is_broken(file: &Path) -> bool {
+    let is_refused = |document: &Document| {
+        let object = &document.value;
+        let lacks_identity = [object.api_version(), object.kind(), object.name()].contains(&"");
+        lacks_identity || document.duplicates.iter().any(|key| !key.is_merged)
+    };
+    let bytes = fs::read(file).unwrap_or_default();
+    Chunks::new(&bytes[..]).flatten().any(|chunk| chunk.documents().map_or(true, |all| all.iter().any(is_refused)))
 }

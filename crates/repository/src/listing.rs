@@ -21,7 +21,9 @@ pub fn is_recipe(path: &Path) -> bool {
 /// Every file as a plain one.
 pub fn list(root: &Path, options: &Options) -> Vec<Source> {
     let mut rules = (options.honours_gitignore && root.is_dir()).then(|| Rules::above(root));
-    let is_wanted = |path: &Path, is_folder| rules.as_mut().is_none_or(|rules| rules.allow(root, path, is_folder));
+    let is_wanted = |path: &Path, is_folder| {
+        rules.as_mut().is_none_or(|rules| !(is_folder && holds_libraries(path)) && rules.allow(root, path, is_folder))
+    };
     let source = |found| match found {
         Ok(path) | Err(LoadError::Read { path, .. }) if options.ignores(&path) => None,
         Ok(path) if PathBuf::as_path(&path).as_os_str() == root.as_os_str() => Some(Source::File(path, Role::Named)),
@@ -30,6 +32,11 @@ pub fn list(root: &Path, options: &Options) -> Vec<Source> {
         Err(LoadError::Syntax { .. }) => None,
     };
     walk_where(root, is_wanted).filter_map(source).collect()
+}
+
+/// Go and npm keep copies of other projects there, with those projects' test data.
+fn holds_libraries(folder: &Path) -> bool {
+    folder.ends_with("node_modules") || folder.ends_with("vendor") && folder.join("modules.txt").is_file()
 }
 
 pub fn is_kept_out_of_git(file: &Path) -> bool {

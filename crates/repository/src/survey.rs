@@ -120,9 +120,17 @@ impl Survey<'_> {
                     self.add_build(build);
                 }
                 Err(problem) => {
+                    let rest = problem.is_fault.then(|| job.run_around_broken(options)).flatten();
                     self.add_problem(problem);
+                    let unbuilt = match rest {
+                        Some((build, broken)) => {
+                            self.add_build(build);
+                            broken
+                        }
+                        None => job.tree.resources.iter().collect(),
+                    };
                     let role = if job.tree.is_patched { Role::Part } else { Role::Found };
-                    for file in job.tree.resources.iter().filter(|file| !self.used.contains(*file)) {
+                    for file in unbuilt.into_iter().filter(|file| !self.used.contains(*file)) {
                         let file = self.shown(file);
                         self.sources.extend((!options.ignores(&file)).then_some(Source::File(file, role)));
                     }

@@ -90,6 +90,11 @@ pub trait Kind: Send + Sync {
         self.validate(object, Some(old), part)
     }
 
+    /// Warnings about a new object before it is prepared. They are sent even if it is refused.
+    fn warnings_on_arrival(&self, _object: &Value) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Warnings about a valid object.
     fn warnings(&self, _object: &Value, _old: Option<&Value>, _part: Part) -> Vec<String> {
         Vec::new()

@@ -59,7 +59,7 @@ fn read(path: &Path) -> Result<Vec<Authorization>, Error> {
             "RBAC" => chain.push(Authorization::Rbac),
             "AlwaysAllow" => chain.push(Authorization::AlwaysAllow),
             "Webhook" => {
-                let (settings, conditions) = read_webhook(&entry["webhook"], &format!("{place}.webhook"), &mut errors);
+                let (settings, conditions) = read_webhook(entry, &format!("{place}.webhook"), &mut errors);
                 config_file::refuse_unless_empty(path, &errors)?;
                 chain.push(Authorization::Webhook(Arc::new(Webhook::new(&settings, conditions)?)));
             }
@@ -77,7 +77,8 @@ fn one_of<'a>(entry: &'a Value, place: &str, field: &str, known: &[&str], errors
     text
 }
 
-fn read_webhook(entry: &Value, place: &str, errors: &mut FieldErrors) -> (AuthorizationWebhook, Vec<Condition>) {
+fn read_webhook(link: &Value, place: &str, errors: &mut FieldErrors) -> (AuthorizationWebhook, Vec<Condition>) {
+    let (name, entry) = (link["name"].text().to_owned(), &link["webhook"]);
     let mut duration = |field: &str, default: &str, longest: Duration| {
         let text = entry[field].as_str().unwrap_or(default);
         config_file::duration(text).filter(|time| *time <= longest).unwrap_or_else(|| {
@@ -107,5 +108,8 @@ fn read_webhook(entry: &Value, place: &str, errors: &mut FieldErrors) -> (Author
     }
     let version = if version == "v1" { ReviewVersion::V1 } else { ReviewVersion::V1Beta1 };
     let kubeconfig = kubeconfig.into();
-    (AuthorizationWebhook { kubeconfig, version, allowed_for, refused_for, timeout, denies_on_failure }, conditions)
+    (
+        AuthorizationWebhook { name, kubeconfig, version, allowed_for, refused_for, timeout, denies_on_failure },
+        conditions,
+    )
 }

@@ -70,6 +70,8 @@ pub struct TokenWebhook {
 
 #[derive(Debug, Clone)]
 pub struct AuthorizationWebhook {
+    /// What a refusal calls it.
+    pub name: String,
     pub kubeconfig: PathBuf,
     pub version: ReviewVersion,
     /// How long each kind of answer is remembered.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::sync::Arc;
 
+use crdplane_cluster::access::service_account_of;
 use crdplane_node::Node;
 use crdplane_object::Str;
 use crdplane_server::OPERATOR;
@@ -24,7 +25,7 @@ pub enum Subject {
 }
 
 pub fn is_operator(user: &str) -> bool {
-    user == OPERATOR || user.starts_with("system:serviceaccount:")
+    user == OPERATOR || service_account_of(user).is_some()
 }
 
 pub enum Operator {

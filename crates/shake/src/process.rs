@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use crdplane_node::Network;
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use tempfile::TempDir;
 
 use crate::error::Error;
 
@@ -49,6 +50,8 @@ fn descendants(parent: Pid) -> Vec<Pid> {
 /// A program with all that it starts. It ends when this is dropped.
 pub struct Process {
     pub network: Option<Network>,
+    /// For the files that it keeps from one start to the next.
+    pub own_folder: Option<TempDir>,
     command: Vec<OsString>,
     kubeconfig: PathBuf,
     log: Log,
@@ -57,7 +60,7 @@ pub struct Process {
 
 impl Process {
     pub fn new(command: Vec<OsString>, kubeconfig: &Path, log: Log) -> Self {
-        Self { network: None, command, kubeconfig: kubeconfig.to_owned(), log, child: None }
+        Self { network: None, own_folder: None, command, kubeconfig: kubeconfig.to_owned(), log, child: None }
     }
 
     pub fn start(&mut self) -> Result<(), Error> {
@@ -67,6 +70,7 @@ impl Process {
             None => Command::new(program),
         };
         command.args(arguments).env("KUBECONFIG", &self.kubeconfig).process_group(0);
+        command.envs(self.own_folder.iter().map(|folder| ("CRDPLANE_RUN_DIR", folder.path())));
         // With these, some clients would take the cluster that crdplane itself runs in.
         command.env_remove("KUBERNETES_SERVICE_HOST").env_remove("KUBERNETES_SERVICE_PORT");
         command.stdin(Stdio::null()).stdout(self.log.file.try_clone()?).stderr(self.log.file.try_clone()?);

@@ -97,7 +97,9 @@ pub(crate) async fn play(setup: &Setup, options: Options<'_>) -> Result<Run, Err
     let (log, mut config) = (Log::create(folder.join("operator.log"))?, setup.server.clone());
     let operator = match &setup.operator {
         Subject::Command { words, .. } => {
-            Operator::Command(Process::new(words.clone(), &operator_kubeconfig, log.clone()).into())
+            let mut process = Process::new(words.clone(), &operator_kubeconfig, log.clone());
+            process.own_folder = Some(tempfile::Builder::new().prefix("crdplane-run-").tempdir()?);
+            Operator::Command(process.into())
         }
         Subject::Pods(node) => {
             let node = Arc::new(node.for_trial(log.file.clone()));

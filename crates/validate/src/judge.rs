@@ -19,7 +19,7 @@ use crate::report::{Code, Finding, Position, Report, Status};
 use crate::surroundings::{self, Surroundings};
 use crate::trace::Tracer;
 use crate::validation::Options;
-use crate::{advice, partial, recognise, unknowns};
+use crate::{advice, partial, placeholders, recognise, unknowns};
 
 /// Of one document. More help nobody, and each takes a search of the text.
 const MAX_FINDINGS: usize = 100;
@@ -67,8 +67,10 @@ impl Judge {
             let is_helms = piece.build.as_ref().is_some_and(|build| build.builder == Builder::Helm);
             let duplicate = if is_helms { Code::RepeatedField } else { Code::DuplicateField };
             finish(&mut report, &document, shape, duplicate, &mut locator);
-            if piece.role == Role::Unused {
-                partial::excuse_unused(&mut report);
+            match piece.role {
+                Role::Unused => partial::excuse_unused(&mut report),
+                Role::Found => placeholders::excuse(&mut report, chunk),
+                Role::Named | Role::Part => {}
             }
             if let Some(build) = &piece.build {
                 self.tracer.trace(&mut report, &document.value, chunk, build);
@@ -92,6 +94,9 @@ impl Judge {
         };
         Locator::new(chunk, may_hold_secret(chunk.text())).mark(&mut finding, error.offset..error.offset);
         let mut report = of_finding(piece, finding);
+        if piece.role == Role::Found {
+            placeholders::excuse(&mut report, chunk);
+        }
         if let Some(build) = &piece.build {
             self.tracer.trace(&mut report, &Value::Null, chunk, build);
         }
@@ -214,7 +219,8 @@ impl Judge {
             cluster.submit(served.endpoint, object, old, namespace)
         };
         self.surroundings.doubt_denials(&mut written.findings);
-        if matches!(piece.role, Role::Part | Role::Unused) && partial::keep_what_no_patch_mends(&mut written, report) {
+        let may_be_partial = piece.role == Role::Part || piece.role == Role::Unused && !partial::looks_whole(&written);
+        if may_be_partial && partial::keep_what_no_patch_mends(&mut written, report) {
             return;
         }
         report.findings.extend(written.findings);

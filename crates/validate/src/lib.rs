@@ -17,6 +17,7 @@ mod locate;
 mod output;
 mod parallel;
 mod partial;
+mod placeholders;
 mod previous;
 mod recognise;
 mod releases;

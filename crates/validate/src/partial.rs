@@ -21,6 +21,13 @@ pub fn keep_what_no_patch_mends(written: &mut Written, report: &mut Report) -> b
     true
 }
 
+/// Whether nothing is missing from the object, so that it is hardly a patch.
+pub fn looks_whole(written: &Written) -> bool {
+    let tells_of_a_patch =
+        |finding: &Finding| finding.message.contains("Required value") || finding.field.contains('$');
+    !written.findings.iter().any(tells_of_a_patch)
+}
+
 /// No cluster will see the file, so nothing in it fails the run.
 pub fn excuse_unused(report: &mut Report) {
     report.findings.retain(|finding| !finding.code.is_warning() && report.status == Status::Invalid);

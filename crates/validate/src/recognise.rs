@@ -35,7 +35,7 @@ pub fn may_be_manifest(text: &str) -> bool {
 
 /// Whether a line is a statement of Go's templates or of Jinja. A lone `{{ value }}` may be a slip in a manifest.
 pub fn is_template(text: &str) -> bool {
-    text.lines().any(|line| line.starts_with("{{") || line.starts_with("{%") || line.trim_start().starts_with("{{-"))
+    text.lines().any(|line| ["{{", "{%"].iter().any(|start| line.trim_start().starts_with(start)))
 }
 
 /// Whether a document without a proper type is a manifest all the same.

@@ -24,9 +24,15 @@ crdplane() {
 }
 "#;
 
-/// Without what differs from run to run: numbers, and the width of columns.
+/// Without what differs from run to run: ages, counts of runs and plans, and the width of columns.
 fn blurred(text: &str) -> String {
-    text.chars().filter(|c| !c.is_ascii_digit() && *c != ' ').collect()
+    let words = Vec::from_iter(text.split_whitespace());
+    let varies = |index: &usize| {
+        let (word, next) = (words[*index], words.get(index + 1).copied().unwrap_or_default());
+        let is_number = |text: &str| text.parse::<u32>().is_ok();
+        word.strip_suffix('s').is_some_and(is_number) || is_number(word) && matches!(next, "runs" | "other")
+    };
+    (0..words.len()).filter(|index| !varies(index)).map(|index| words[index]).collect()
 }
 
 /// Only the programs of `programs`, kubectl and the system's are on the PATH.

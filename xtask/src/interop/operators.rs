@@ -2,17 +2,18 @@
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, iter};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+use tempfile::TempDir;
 
 use crate::tools::{self, KUBECTL, Tool};
 use crate::{project, reference};
 
 const SERVER: &str = "OPERATOR_TEST_KUBECONFIG";
-const POSTGRES: [Tool; 3] = [Tool("postgresql=14.5"), Tool("postgresql=14.23"), Tool("postgresql=15.18")];
+pub const POSTGRES: [Tool; 3] = [Tool("postgresql=14.5"), Tool("postgresql=14.23"), Tool("postgresql=15.18")];
 
 fn cargo_test(arguments: &str) -> Command {
     let mut cargo = project::cargo();
@@ -44,12 +45,7 @@ pub fn thousand_foos() -> Result<()> {
 }
 
 pub fn postgres() -> Result<()> {
-    // Not in the tools' cache: under root, PostgreSQL runs as a user who cannot enter our home.
-    let releases = tempfile::tempdir()?;
-    fs::set_permissions(releases.path(), Permissions::from_mode(0o755))?;
-    for release in POSTGRES {
-        release.install(&releases.path().join(release.0.trim_start_matches("postgresql=")))?;
-    }
+    let releases = install_postgres(&POSTGRES)?;
     on_both(cargo_test("-p database-operator --test story -- --nocapture").env("POSTGRES_RELEASES", releases.path()))
 }
 
@@ -66,11 +62,8 @@ pub fn in_cluster() -> Result<()> {
 /// A command outside the checkout, with our binary on its PATH. It builds into our target folder, where most of a
 /// project's dependencies are already.
 fn outside(program: &str, folder: &Path) -> Result<Command> {
-    let ours = project::binary()?.parent().context("the binary has no folder")?.to_owned();
-    let path = env::var_os("PATH").unwrap_or_default();
-    let path = env::join_paths([ours, KUBECTL.folder()?].into_iter().chain(env::split_paths(&path)))?;
-    let mut command = Command::new(program);
-    command.current_dir(folder).env("PATH", path).env_remove("KUBECONFIG");
+    let mut command = tools::with_crdplane(program, &[KUBECTL])?;
+    command.current_dir(folder).env_remove("KUBECONFIG");
     command.env("CARGO_TARGET_DIR", project::target()?);
     Ok(command)
 }
@@ -106,4 +99,25 @@ pub fn guide() -> Result<()> {
     fs::create_dir(folder.path().join("greeter"))?;
     symlink(project::target()?, folder.path().join("greeter/target"))?;
     project::run(outside("bash", folder.path())?.args(["-c", &script]))
+}
+
+/// Not in the tools' cache: under root, PostgreSQL runs as a user who cannot enter our home.
+pub fn install_postgres(releases: &[Tool]) -> Result<TempDir> {
+    let folder = TempDir::new()?;
+    fs::set_permissions(folder.path(), Permissions::from_mode(0o755))?;
+    for release in releases {
+        release.install(&folder.path().join(release.0.trim_start_matches("postgresql=")))?;
+    }
+    Ok(folder)
+}
+
+/// Builds one of `operators/`, and returns its binary.
+pub fn build(name: &str) -> Result<PathBuf> {
+    project::run(project::cargo().args(["build", "--quiet", &format!("--package={name}-operator")]))?;
+    Ok(project::target()?.join(format!("debug/{name}-operator")))
+}
+
+/// The flag with which a node runs that binary for its image.
+pub fn image_flag(name: &str) -> Result<String> {
+    Ok(format!("--image={name}-operator={}", build(name)?.display()))
 }

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use crdplane_object::{Value, json, manifests, value};
 use tempfile::TempDir;
 
+use super::operators;
 use crate::project;
 use crate::tools::{self, KUBECTL};
 
@@ -24,14 +25,13 @@ done
 fn run(name: &str, condition: &str, manifests: &Path, role: &Path) -> Result<(bool, Vec<Value>)> {
     let (report, steps) = (role.with_extension("json"), project::path(&format!("operators/{name}/tests/steps")));
     let mut dev = tools::command(project::binary()?, &[KUBECTL])?;
-    dev.args(["dev", &format!("--image={name}-operator={}/debug/{name}-operator", project::target()?.display())]);
+    dev.args(["dev", &operators::image_flag(name)?]);
     dev.arg("--apply").arg(manifests).arg("--report").arg(&report).arg("--write-roles").arg(role);
     let output = dev.args(["--", "sh", "-ec", WORKLOAD, "sh"]).arg(steps).arg(condition).output()?;
     Ok((output.status.success(), json::parse(&fs::read(report)?)?["findings"].items().to_vec()))
 }
 
 pub fn bundled() -> Result<()> {
-    project::run(project::cargo().args(["build", "--package=foo-operator", "--package=crontab-operator"]))?;
     let folder = TempDir::new()?;
     let written = folder.path().join("role.yaml");
     for (name, condition) in [("crontab", "Scheduled"), ("foo", "Synced")] {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::process::Command;
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use crdplane_object::{json, manifests, yaml};
@@ -109,10 +109,8 @@ pub fn github_action() -> Result<()> {
     fs::write(folder.path().join("a b.yaml"), "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndta: {}")?;
     let action = yaml::parse(action.as_bytes())?;
     let script = action["runs"]["steps"].items().last().context("the action has no step")?["run"].text();
-    let folders = [project::binary()?.with_file_name("")].into_iter();
-    let path = env::join_paths(folders.chain(env::split_paths(&env::var_os("PATH").unwrap_or_default())))?;
-    let mut bash = Command::new("bash");
-    bash.current_dir(&folder).env("PATH", path).args(["-eo", "pipefail", "-c", script]);
+    let mut bash = tools::with_crdplane("bash", &[])?;
+    bash.current_dir(&folder).args(["-eo", "pipefail", "-c", script]);
     let output = bash.envs([("PATHS", "a b.yaml\n"), ("ARGS", "--skip Pod"), ("SARIF_FILE", "out.sarif")]).output()?;
     let said = String::from_utf8_lossy(&output.stdout);
     ensure!(

@@ -1,11 +1,13 @@
 //! `crdplane shake` on the operators of `conformance/planted`, and on the bundled ones.
 
+use std::env;
 use std::ffi::OsStr;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use crdplane_object::{Value, json};
 
+use super::operators;
 use crate::project;
 use crate::tools::{self, NODE};
 
@@ -76,17 +78,33 @@ pub fn planted_bugs() -> Result<()> {
     PLANTED.into_iter().try_for_each(|planted| expect_finding(planted, &[]))
 }
 
+/// `COUNT` says how often.
 pub fn sound_twins() -> Result<()> {
-    ["store.py", "store.mjs"].into_iter().try_for_each(|script| expect_none(script, &planted(script, "", &[])?))
+    let campaigns = ["store.py", "store.mjs"].repeat(env::var("COUNT").map_or(Ok(1), |count| count.parse())?);
+    campaigns.into_iter().try_for_each(|script| expect_none(script, &planted(script, "", &[])?))
 }
 
 /// Each as its own manifests install it.
 pub fn bundled() -> Result<()> {
-    project::run(project::cargo().args(["build", "--package=foo-operator", "--package=crontab-operator"]))?;
     for name in ["foo", "crontab"] {
         let folder = project::path("operators").join(name);
-        let image = format!("--image={name}-operator={}/debug/{name}-operator", project::target()?.display());
+        let image = operators::image_flag(name)?;
         expect_none(name, &shake(&folder.join("deploy"), &folder.join("tests/steps"), &[&image], &[])?)?;
     }
     Ok(())
+}
+
+/// Each run takes ten ports of its own. PostgreSQL outlives its operator, and ends once its folder has gone.
+const DATABASE: &str = r#"cd "$CRDPLANE_RUN_DIR" && chmod 755 .
+port=26000
+until [ -e port ]; do mkdir "$1/port-$port" 2>/dev/null && echo $port > port; port=$((port + 10)); done
+exec "$0" --postgres "$1" --data-dir "$PWD/data" --first-port "$(cat port)""#;
+
+pub fn database() -> Result<()> {
+    let (folder, postgres) =
+        (project::path("operators/database"), operators::install_postgres(&operators::POSTGRES[..1])?);
+    let binary = operators::build("database")?;
+    let operator = ["sh".as_ref(), "-c".as_ref(), DATABASE.as_ref(), binary.as_os_str(), postgres.path().as_os_str()];
+    let flags = ["--settle=10s", "--jobs=4", "--budget=1h"];
+    expect_none("database", &shake(&folder.join("deploy/crd.yaml"), &folder.join("tests/steps"), &flags, &operator)?)
 }

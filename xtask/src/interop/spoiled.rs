@@ -6,12 +6,10 @@
 
 mod exchange;
 mod generator;
-mod known;
 mod place;
 mod reach;
 mod values;
 
-use std::collections::BTreeMap;
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
@@ -57,18 +55,14 @@ fn record(seeds: &str, flags: &[&str], count: u64) -> Result<(Vec<Value>, Reach)
 fn play(exchanges: Vec<Value>, flags: &[&str]) -> Result<()> {
     let server = project::serve(flags)?;
     let (mut client, mut outcome, mut kept) = (server.client()?, Outcome::default(), Vec::new());
-    let (mut known, mut unknown) = (BTreeMap::<_, usize>::new(), 0);
+    let mut differing = 0;
     for mut exchange in exchanges {
         let got = ask(&mut client, &exchange);
         outcome.add(exchange["name"].text(), &exchange["want"], &got, false);
         let mismatch = outcome.mismatches.pop().filter(|mismatch| mismatch.in_behaviour);
-        match mismatch.as_ref().map(|mismatch| (mismatch, known::difference(&exchange, &got))) {
-            Some((_, Some(name))) => *known.entry(name).or_default() += 1,
-            Some((mismatch, None)) => {
-                println!("{mismatch}");
-                unknown += 1;
-            }
-            None => {}
+        if let Some(mismatch) = &mismatch {
+            println!("{mismatch}");
+            differing += 1;
         }
         if mismatch.is_some() || is_stored(&exchange) {
             exchange.set("got", got);
@@ -76,8 +70,8 @@ fn play(exchanges: Vec<Value>, flags: &[&str]) -> Result<()> {
         }
     }
     keep("differences.jsonl", &kept)?;
-    println!("{}; known differences: {known:?}", outcome.score);
-    ensure!(unknown == 0, "{unknown} replies differ: see target/generated/builtins/differences.jsonl");
+    println!("{}", outcome.score);
+    ensure!(differing == 0, "{differing} replies differ: see target/generated/builtins/differences.jsonl");
     Ok(())
 }
 

@@ -10,6 +10,7 @@ mod run;
 use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
+use crdplane_object::Release;
 
 use self::outcome::Outcome;
 use self::run::Side;
@@ -17,13 +18,19 @@ use self::run::Side;
 /// Modules that are built together, so that Kubernetes' client libraries are compiled once for all of them.
 type Generation = &'static [&'static str];
 
-const ON_1_34: Generation =
-    &["sigs.k8s.io/controller-runtime@v0.22.5", "sigs.k8s.io/gateway-api@v1.4.1", "sigs.k8s.io/jobset@v0.10.1"];
-const NEWEST: Generation =
-    &["sigs.k8s.io/controller-runtime@v0.25.3", "sigs.k8s.io/lws@v0.10.0", "k8s.io/component-helpers@v0.37.0"];
+const ON_1_34: (Release, Generation) = (
+    Release::OLDEST,
+    &["sigs.k8s.io/controller-runtime@v0.22.5", "sigs.k8s.io/gateway-api@v1.4.1", "sigs.k8s.io/jobset@v0.10.1"],
+);
+const NEWEST: (Release, Generation) = (
+    Release::NEWEST,
+    &["sigs.k8s.io/controller-runtime@v0.25.3", "sigs.k8s.io/lws@v0.10.0", "k8s.io/component-helpers@v0.37.0"],
+);
 
 pub struct Project {
     generation: Generation,
+    /// Both servers are of the release that its libraries are for.
+    release: Release,
     module: &'static str,
     packages: &'static [&'static str],
     /// Set for a suite that would download its server, and so gets a running one: its build tag, and its CRDs.
@@ -52,8 +59,12 @@ const RUNTIME_PACKAGES: &[&str] = &[
     "pkg/webhook",
 ];
 
-const fn project(generation: Generation, index: usize, packages: &'static [&'static str]) -> Project {
-    Project { generation, module: generation[index], packages, channel: None }
+const fn project(
+    (release, generation): (Release, Generation),
+    index: usize,
+    packages: &'static [&'static str],
+) -> Project {
+    Project { generation, release, module: generation[index], packages, channel: None }
 }
 
 const GATEWAY: Project = project(ON_1_34, 1, &["pkg/test/cel"]);

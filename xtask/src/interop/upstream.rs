@@ -7,7 +7,7 @@ use std::path::Path;
 use std::{env, thread};
 
 use anyhow::{Context, Result, ensure};
-use crdplane_object::json;
+use crdplane_object::{Release, json};
 
 use super::dev::with_images;
 use super::suites::outcome::Outcome;
@@ -26,7 +26,7 @@ const LEFT_OUT: &[(&str, &str)] = &[
 const SETS: [&str; 5] = ["AdmissionWebhook", "CustomResource", "Garbage collector|Namespace", "ResourceQuota", ""];
 
 pub fn api_machinery() -> Result<()> {
-    let (workspace, logs) = (Workspace::kubernetes()?, project::target()?.join("api-machinery"));
+    let (workspace, logs) = (Workspace::kubernetes(Release::NEWEST)?, project::target()?.join("api-machinery"));
     let suite = workspace.build_tests("k8s.io/kubernetes/test/e2e", "e2e")?;
     let agnhost = workspace.build("k8s.io/kubernetes/test/images/agnhost", "agnhost")?;
     let sample_server = workspace.build("k8s.io/sample-apiserver", "sample-apiserver")?;

@@ -19,7 +19,15 @@ use crate::rules::{Rules, Warnings};
 
 const REVIEW_VERSIONS: [&str; 2] = ["v1", "v1beta1"];
 
-pub const WEBHOOKS: Rules = Rules { generation: &[&["webhooks"]], validate, warn, ..Rules::PLAIN };
+pub const WEBHOOKS: Rules = Rules {
+    generation: &[&["webhooks"]],
+    // An empty list is never stored, so each update that sends one counts as a change.
+    spares_empty: |path| path.to_string().starts_with("webhooks"),
+    after_counting: |configuration, message| _ = crdplane_facts::normalise(message, configuration, &mut Vec::new()),
+    validate,
+    warn,
+    ..Rules::PLAIN
+};
 
 const STATIC_SUFFIX: &str = ".static.k8s.io";
 const RESERVED: &str = "names ending with \".static.k8s.io\" are reserved for static manifest-based configurations and \

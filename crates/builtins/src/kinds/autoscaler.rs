@@ -12,7 +12,10 @@ use crate::rules::Rules;
 pub use self::v1::cpu_metric;
 
 pub const V2: Rules = Rules {
-    kept_empty: &[&["spec", "behavior", "scaleUp", "policies"], &["spec", "behavior", "scaleDown", "policies"]],
+    // These get no default if they are given empty.
+    spares_empty: |path| {
+        ["spec.behavior.scaleUp.policies", "spec.behavior.scaleDown.policies"].contains(&&*path.to_string())
+    },
     prepare: |scaler, write| match write.old {
         _ if !write.release.has(Gate::HPAGeneration) => {}
         None => scaler.metadata_mut().set("generation", 1),

@@ -1,5 +1,6 @@
 //! Dynamic resource allocation: the devices that drivers offer, their classes, and the claims on them.
 
+mod capacity;
 pub mod claim;
 pub mod slice;
 pub mod taint;
@@ -43,6 +44,13 @@ fn each_of(list: &At<'_>, most: usize, check: impl Fn(&At<'_>)) -> bool {
     let is_examined = list.max_items(most) || !list.has(Change::DeviceListsCheckedWhole);
     list.each().filter(|_| is_examined).for_each(|item| check(&item));
     is_examined
+}
+
+/// As [`each_of`], for texts that differ.
+fn each_distinct(list: &At<'_>, most: usize, check: impl Fn(&At<'_>)) {
+    if each_of(list, most, check) {
+        list.no_repeats();
+    }
 }
 
 /// Reports the items whose `key` repeats an earlier one's.
@@ -126,24 +134,31 @@ fn pool_name(at: &At<'_>) {
     at.text().split('/').for_each(|part| at.check_text(part, names::dns_subdomain));
 }
 
-/// `NAME` or `DOMAIN/NAME`. Kubernetes lets a name with more slashes pass. `lead` starts a domain's faults.
-fn attribute_name(at: &At<'_>, lead: &str) {
+/// `NAME` or `DOMAIN/NAME`. Kubernetes lets a name with more slashes pass. A declared rule has words of its own.
+fn attribute_name(at: &At<'_>, is_declared: bool) {
     let identifier = |text: &str| {
         at.holding(&text.into()).max_bytes(32);
         at.check_text(text, names::c_identifier);
     };
+    let is_revised = at.has(Change::DeviceNamesRevised);
+    let lacks = |part: &str, declared: &str| match format!("the {part} must not be empty") {
+        _ if is_declared => at.invalid_as("", format!("{declared} must not be empty")),
+        detail if is_revised => at.invalid_as("", detail),
+        detail => at.required(detail),
+    };
     match at.text().split('/').collect::<Vec<_>>()[..] {
-        [""] => at.required("name required"),
+        [""] if !is_revised => at.required("name required"),
         [name] => identifier(name),
         [domain, name] => {
             if domain.is_empty() {
-                at.required("the domain must not be empty")
-            } else {
+                lacks("domain", "prefix");
+            } else if is_declared {
                 at.holding(&domain.into()).max_bytes(63);
-                let faults = names::dns_subdomain(&domain.to_lowercase());
-                faults.iter().for_each(|fault| at.invalid_as(domain, format!("{lead}{fault}")));
+                names::dns_subdomain(domain).iter().for_each(|fault| at.invalid_as(domain, format!("prefix: {fault}")));
+            } else {
+                driver_name(&at.holding(&domain.into()));
             }
-            if name.is_empty() { at.required("the name must not be empty") } else { identifier(name) }
+            if name.is_empty() { lacks("name", "name") } else { identifier(name) }
         }
         _ => {}
     }

@@ -160,8 +160,21 @@ fn level(at: &At<'_>, old: Option<&Value>) {
             spec.forbid(&["exempt"], "must be nil if the type is Limited");
             spec.require_because("limited", "must not be empty when type is Limited").inspect(limited);
         }
-        "" if at.has(Change::RequiredBeforeChoice) => kind.required(""),
-        _ => kind.unsupported(&["Exempt", "Limited"]),
+        other => {
+            match other.is_empty() && at.has(Change::RequiredBeforeChoice) {
+                true => kind.required(""),
+                false => kind.unsupported(&["Exempt", "Limited"]),
+            }
+            spec.forbid(if at.has(Change::DeclarativeValidation) { &["exempt", "limited"] } else { &[] }, "");
+        }
+    }
+    let response = spec.field("limited.limitResponse");
+    let is_judged = *kind == "Limited" && response["type"] == "Reject";
+    if at.has(Change::DeclarativeValidation) && response["type"] != "Queue" && !is_judged {
+        response.forbid(&["queuing"], "");
+    }
+    if at.has(Change::DeclarativeValidation) && *kind != "Limited" && !response.is_null() {
+        response.require_all(if response["type"] == "Queue" { &["queuing"] } else { &["type"] });
     }
     keep_mandatory(at, old);
 }
@@ -177,9 +190,6 @@ fn limited(at: &At<'_>) {
     shares(at);
     at.field("borrowingLimitPercent").at_least(0, &format!("if specified, {NEGATIVE}"));
     let response = at.field("limitResponse");
-    if response.has(Change::DeclarativeValidation) && !matches!(response["type"].text(), "Queue" | "Reject" | "") {
-        response.forbid(&["queuing"], "");
-    }
     match response["type"].text() {
         "Reject" => response.forbid(&["queuing"], "must be nil if limited.limitResponse.type is not Limited"),
         "Queue" => {

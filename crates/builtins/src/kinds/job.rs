@@ -50,18 +50,12 @@ fn generate_selector(job: &mut Value, write: Write<'_>) {
     if write.old.is_some() || job["spec"]["manualSelector"].is_true() {
         return;
     }
-    // Labels that the Job took from its template are the same map in Go, so they grow with it.
-    let shares_labels = !job.labels().is_null() && job.labels() == job["spec"]["template"].labels();
     let (labels, uid) = (generated_labels(job), Value::from(job.uid()));
     let spec = job.entry("spec");
     for (key, value) in labels {
         fill(spec.entry("template").metadata_mut().entry("labels"), key, value);
     }
     fill(spec.entry("selector").entry("matchLabels"), UID_LABEL, uid);
-    if shares_labels {
-        let labels = spec["template"].labels().clone();
-        job.metadata_mut().set("labels", labels);
-    }
 }
 
 fn job(at: &At<'_>, old: Option<&Value>) {

@@ -21,10 +21,13 @@ pub const TEMPLATE: Rules = Rules {
 
 pub const RULES: Rules = Rules {
     status_resets: &[&["spec"], &["metadata", "deletionTimestamp"], &["metadata", "ownerReferences"]],
-    kept_empty: &[&["spec", "resources", "claims"]],
     prepare,
     validate,
     validate_part,
+    spares_empty: |path| pod::refuses_empty(path) || path.to_string() == "status.resourceClaimStatuses",
+    warn_on_arrival: |pod| {
+        if pod["spec"]["os"]["name"] == "windows" { Vec::new() } else { warnings::of_app_armor(pod, "") }
+    },
     warn_of_status: status::warn,
     warn: |pod, old, warnings| {
         if old.is_none() {
@@ -154,10 +157,8 @@ fn whole(at: &At<'_>) {
             token.iter().for_each(|token| token.forbidden("must not be specified when serviceAccountName is not set"));
         }
     }
-    for list in pod::CONTAINER_LISTS {
-        for container in spec.field(list).each().filter(|c| c["image"].text().trim() != c["image"].text()) {
-            container.field("image").invalid("must not have leading or trailing whitespace");
-        }
+    for list in ["containers", "initContainers"] {
+        spec.field(list).each().for_each(|it| pod::container::unpadded_image(&it));
     }
 }
 

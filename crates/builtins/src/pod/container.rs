@@ -77,6 +77,7 @@ fn ephemeral(container: &At<'_>, targets: &HashSet<String>) {
     if let Some(target) = container.optional("targetContainerName").filter(|name| !targets.contains(name.text())) {
         target.not_found();
     }
+    unpadded_image(container);
     container.forbid(&["ports"], DETAIL);
     if container["resources"].entries().next().is_some() {
         container.field("resources").forbidden(DETAIL);
@@ -84,6 +85,13 @@ fn ephemeral(container: &At<'_>, targets: &HashSet<String>) {
     container.forbid(&["resizePolicy", "restartPolicy", "restartPolicyRules"], DETAIL);
     container.forbid(&probes::FIELDS, DETAIL);
     container.field("volumeMounts").each().for_each(|mount| mount.forbid(&["subPath", "subPathExpr"], DETAIL));
+}
+
+pub fn unpadded_image(container: &At<'_>) {
+    let image = container.field("image");
+    if image.text().trim() != image.text() {
+        image.invalid("must not have leading or trailing whitespace");
+    }
 }
 
 fn common(at: &At<'_>, context: &Context<'_>) {
@@ -202,7 +210,11 @@ fn devices(list: &At<'_>, context: &Context<'_>) {
             path.invalid("can not contain backsteps ('..')");
         }
     }
-    ["name", "devicePath"].iter().for_each(|key| list.distinct(key, |it| it.invalid("must be unique")));
+    let repeats = |key, is_counted: fn(&str) -> bool| {
+        list.distinct(key, |it| _ = is_counted(it.text()).then(|| it.invalid("must be unique")));
+    };
+    repeats("name", |name| !name.is_empty());
+    repeats("devicePath", |path| !volumes::steps_back(path));
 }
 
 /// A volume or a path is either mounted or a device.

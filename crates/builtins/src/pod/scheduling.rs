@@ -117,7 +117,10 @@ pub fn tolerations(list: &At<'_>) {
         }
         let value = toleration["value"].text();
         match operator.text() {
-            "Equal" | "" => operator.check_text(value, names::label_value),
+            "Equal" | "" => match names::label_value(value, list.release()) {
+                faults if faults.is_empty() => {}
+                faults => operator.invalid_as(value, faults.join(";")),
+            },
             "Exists" if value.is_empty() => {}
             "Exists" => operator.invalid_as(value, "value must be empty when `operator` is 'Exists'"),
             "Lt" | "Gt" if list.has(Change::ComparingTolerations) => {

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crdplane_object::release::Change;
 use crdplane_object::{Value, go, names};
 
 use super::{environment, projections, vendors};
@@ -17,8 +18,9 @@ pub const PERSISTENT_SOURCES: &str = "hostPath gcePersistentDisk awsElasticBlock
     local storageos csi";
 
 /// Returns the valid volumes, and whether each can be a block device.
-/// A template has no `pod_name`.
-pub fn list(list: &At<'_>, pod_name: &str) -> HashMap<String, bool> {
+/// A template has no `pod`.
+pub fn list(list: &At<'_>, pod: Option<&Value>) -> HashMap<String, bool> {
+    let pod_name = pod.map_or("", Value::name);
     let claim_of = |volume: &Value| {
         (!pod_name.is_empty() && !volume["ephemeral"].is_null())
             .then(|| format!("{pod_name}-{}", volume["name"].text()))
@@ -28,7 +30,15 @@ pub fn list(list: &At<'_>, pod_name: &str) -> HashMap<String, bool> {
     for volume in list.each() {
         let faults = volume.fault_count();
         let name = volume.field("name");
-        if source(&volume, false) == Some("ephemeral")
+        let source = source(&volume, false);
+        let lacks_reference = |it: &Value| it["image"].as_map().is_some() && it["image"]["reference"].is_null();
+        if source == Some("image")
+            && (pod.is_some() || list.has(Change::PodSpecRevised))
+            && !list.was_stored(lacks_reference)
+        {
+            volume.require("image.reference");
+        }
+        if source == Some("ephemeral")
             && let Some(claim) = claim_of(&volume).filter(|_| !name.is_empty())
         {
             names::dns_subdomain(&claim)

@@ -55,10 +55,11 @@ pub fn of_pod(pod: &Value, prefix: &str, warnings: &mut Vec<String>) {
     settings(spec, &mut found);
     ports(spec, &format!("{prefix}spec"), &mut found);
     warnings.extend(found.iter().map(|warning| format!("{prefix}spec.{warning}")));
-    warnings.extend(
-        annotations(pod, prefix.is_empty())
-            .map(|(key, advice)| format!("{prefix}metadata.annotations[{key}]: {advice}")),
-    );
+    warnings.extend(annotations(pod).map(|(key, advice)| format!("{prefix}metadata.annotations[{key}]: {advice}")));
+    // A Pod got these on its arrival.
+    if !prefix.is_empty() {
+        warnings.extend(of_app_armor(pod, prefix));
+    }
     spec["volumes"].items().iter().for_each(|volume| files(volume, warnings));
 }
 
@@ -239,28 +240,37 @@ fn ports(spec: &Value, root: &str, found: &mut Vec<String>) {
 }
 
 /// Each annotation that a field has replaced, with the advice about it.
-fn annotations(pod: &Value, is_pod: bool) -> impl Iterator<Item = (&str, &'static str)> {
+fn annotations(pod: &Value) -> impl Iterator<Item = (&str, &'static str)> {
     const SECCOMP: &str = r#"non-functional in v1.27+; use the "seccompProfile" field instead"#;
     let shared = &pod["spec"]["securityContext"];
     let context_of =
         |name: &str| containers(&pod["spec"]).find(|it| it["name"] == name).map(|it| &it["securityContext"]);
-    pod.annotations().entries().filter_map(move |(key, text)| {
+    pod.annotations().entries().filter_map(move |(key, _)| {
         let advice = if key == "scheduler.alpha.kubernetes.io/critical-pod" {
             Some(r#"non-functional in v1.16+; use the "priorityClassName" field instead"#)
         } else if key == "seccomp.security.alpha.kubernetes.io/pod" {
             shared["seccompProfile"].is_null().then_some(SECCOMP)
-        } else if let Some(name) = key.strip_prefix("container.seccomp.security.alpha.kubernetes.io/") {
-            context_of(name)?["seccompProfile"].is_null().then_some(SECCOMP)
         } else {
-            // A Pod's own field may only just have been copied from the annotation.
-            let own = context_of(key.strip_prefix(APP_ARMOR)?)?.get("appArmorProfile").filter(|_| !is_pod);
-            let is_redundant = own
-                .or(shared.get("appArmorProfile"))
-                .is_some_and(|it| app_armor_profile(text.text()).as_ref() == Some(it));
-            (!is_redundant).then_some(r#"deprecated since v1.30; use the "appArmorProfile" field instead"#)
+            let name = key.strip_prefix("container.seccomp.security.alpha.kubernetes.io/")?;
+            context_of(name)?["seccompProfile"].is_null().then_some(SECCOMP)
         };
         Some((key, advice?))
     })
+}
+
+/// For each annotation that says what no field says.
+pub fn of_app_armor(pod: &Value, prefix: &str) -> Vec<String> {
+    let shared = pod["spec"]["securityContext"].get("appArmorProfile");
+    let warning = |container: &Value| {
+        let key = format!("{APP_ARMOR}{}", container["name"].text());
+        let named = app_armor_profile(pod.annotations().get(&key)?.text());
+        let is_said =
+            !container["securityContext"]["appArmorProfile"].is_null() || shared.is_some() && named.as_ref() == shared;
+        (!is_said).then(|| {
+            format!(r#"{prefix}metadata.annotations[{key}]: deprecated since v1.30; use the "appArmorProfile" field instead"#)
+        })
+    };
+    containers(&pod["spec"]).filter(|_| !pod.annotations().is_null()).filter_map(warning).collect()
 }
 
 /// The variables that repeat a name, unless something has used its earlier value.

@@ -52,6 +52,7 @@ impl Call<'_> {
         // The journal hears of pruned fields even if the client does not want to.
         let is_ignored = self.field_validation == FieldValidation::Ignore;
         let validation = if is_ignored { FieldValidation::Warn } else { self.field_validation };
+        self.notes.receive(object);
         let warnings = self.body_resource().decode(object, json, faults, validation)?;
         let pruned = warnings.iter().filter_map(|warning| warning.strip_prefix("unknown field "));
         self.notes.remarks.lock().extend(pruned.map(|path| Remark::Pruned(path.trim_matches('"').to_owned())));
@@ -146,6 +147,7 @@ impl Call<'_> {
         if resource.custom {
             return resource.rules.fill_defaults(object).map(drop).map_err(|error| error.0);
         }
+        self.notes.receive(object);
         resource.rules.decode(object).map(drop).map_err(|error| {
             let (group, version) = split_api_version(&resource.api_version);
             let why = tree_fault(resource, object).unwrap_or(error.0);

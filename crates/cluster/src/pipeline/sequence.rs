@@ -72,6 +72,7 @@ impl Pipeline {
                 identity::authorize_create(call)?;
                 object.metadata_mut().remove("resourceVersion");
             }
+            call.notes.warn_all(resource.rules.warnings_on_arrival(&object));
             resource.prepare_create(&mut object, cluster.clock.now(), &cluster.ids);
         }
         resource.place(&mut object, call.namespace)?;

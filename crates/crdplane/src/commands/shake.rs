@@ -99,7 +99,10 @@ impl Shake {
             let [mut interrupt, mut terminate, mut hangup] =
                 [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?, signal(SignalKind::hangup())?];
             let found = tokio::select! {
-                found = campaign.run(progress) => found?,
+                found = campaign.run(progress) => found.map_err(|error| match error {
+                    crdplane_shake::Error::Server(error) => Failure::of_start(error),
+                    other => other.into(),
+                })?,
                 _ = interrupt.recv() => return Ok(ExitCode::from(130)),
                 _ = terminate.recv() => return Ok(ExitCode::from(143)),
                 _ = hangup.recv() => return Ok(ExitCode::from(129)),

@@ -97,6 +97,25 @@ fn a_template_outside_a_chart_fails_only_if_it_is_named() {
 }
 
 #[test]
+fn a_placeholder_excuses_only_its_own_line_of_a_file_that_is_not_named() {
+    let map = |name: &str, more: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n{more}");
+    let project = Project::new().with("docs/a.yaml", map("__NAME__", "")).with("docs/b.yaml", map("{PREFIX}.b", ""));
+    assert_eq!(project.findings("docs"), ["docs/a.yaml:4 not-checked", "docs/b.yaml:4 not-checked"]);
+    assert_eq!((project.run(".").code, project.run("docs/a.yaml").code), (0, 1));
+    let project = project.with("more/c.yaml", map("<your name>", "  namespace: a_b # <a remark>"));
+    assert_eq!(project.findings("more"), ["more/c.yaml:4 not-checked", "more/c.yaml:5 invalid"]);
+    assert_eq!(project.run(".").code, 1);
+}
+
+#[test]
+fn copies_of_libraries_are_passed_over_unless_they_are_named() {
+    let broken = format!("{SETTINGS}dta: {{}}");
+    let project = Project::new().with("vendor/modules.txt", "").with("vendor/a/b.yaml", &broken);
+    let project = project.with("web/node_modules/c.yaml", &broken);
+    assert_eq!((project.run(".").code, project.run("vendor").code), (0, 1));
+}
+
+#[test]
 fn mistakes_in_a_crd_get_their_cure() {
     let crd =
         |field: &str| fixture("crd.yaml").replace("revision: {", &format!("size: {field}\n              revision: {{"));

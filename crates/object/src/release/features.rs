@@ -105,6 +105,8 @@ changes! {
     ComparingTolerations: 35,
     /// A device attribute without a value is "invalid", and a request of two sorts is looked at no further.
     DeviceUnions: 35,
+    /// An empty part of a device attribute's name is "invalid", and no longer "required".
+    DeviceNamesRevised: 35,
     /// The effect `None` can be tolerated.
     NoneEffectTolerated: 35,
     /// Go 1.26: a URI's host has no stray colon or bracket, and a MAC address needs no separators.
@@ -131,6 +133,8 @@ changes! {
     QuotaAboveLimitWarning: 35,
     /// Each comma of `in (a,,b)` is read once.
     RepeatedCommasInSelectors: 35,
+    /// A resize may not add other resources than CPU and memory to a container that had none.
+    ResizeAddsNoOthers: 35,
     /// An init container's status follows its own restart policy, and its rules need one.
     RestartRulesOfInitContainers: 35,
     /// The errors in a RuntimeClass's tolerations name the right path.
@@ -201,6 +205,8 @@ changes! {
     DeclarativeValidation: 37,
     /// The table of CRDs has their scope, versions and names.
     DefinitionColumns: 37,
+    /// A device's request policy has a positive step, and an allocation's tolerations are validated.
+    DeviceRulesRevised: 37,
     /// StatefulSets, bindings and Nodes name each fixed field that an update changes.
     ImmutableFieldsNamed: 37,
     /// The deletion of a CRD or Namespace says "precondition failed".

@@ -109,6 +109,10 @@ impl Webhook {
 
 #[async_trait]
 impl Arbiter for Webhook {
+    fn name(&self) -> &str {
+        &self.settings.name
+    }
+
     async fn decide(&self, user: &User, action: &Action<'_>, particulars: &Value) -> Decision {
         self.review(spec(user, action, particulars)).await.unwrap_or_else(|error| {
             tracing::warn!(%error, "the authorization webhook gave no answer");

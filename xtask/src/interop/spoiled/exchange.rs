@@ -25,6 +25,9 @@ pub fn ask(client: &mut Client, exchange: &Value) -> Value {
     if body.name().is_empty() && !body.metadata()["generateName"].text().is_empty() {
         hide_generated_name(&mut answer);
     }
+    if body["spec"]["volumeClaimTemplates"].items().len() > 1 {
+        hide_volume_indices(&mut answer);
+    }
     hide_clock(&mut answer);
     hide_taint_times(&mut answer);
     let warnings: Value = reply.headers.get_all("warning").iter().filter_map(|warning| warning.to_str().ok()).collect();
@@ -35,6 +38,16 @@ fn hide_generated_name(answer: &mut Value) {
     let name = answer.name().to_owned();
     if !name.is_empty() {
         *answer = json::parse(answer.to_string().replace(&name, "<name>").as_bytes()).unwrap_or_default();
+    }
+}
+
+/// kube-apiserver turns a StatefulSet's claim templates into volumes in a random order.
+fn hide_volume_indices(answer: &mut Value) {
+    for cause in answer.at_mut(&["details", "causes"]).map(Value::items_mut).unwrap_or_default() {
+        let indexed = cause["field"].text().strip_prefix("spec.template.spec.volumes[");
+        if let Some((_, rest)) = indexed.and_then(|rest| rest.split_once(']')) {
+            cause.set("field", format!("spec.template.spec.volumes[]{rest}"));
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use crdplane_object::Release;
 
 use super::Project;
 use crate::project::{self, output};
@@ -14,6 +15,7 @@ const QUICK_BUILD: [&str; 3] = ["-vet=off", "-gcflags=all=-N -l -dwarf=false", "
 
 pub struct Suite {
     pub name: String,
+    pub release: Release,
     pub binary: PathBuf,
     /// The package's source, where its tests look for their files.
     pub folder: PathBuf,
@@ -49,5 +51,12 @@ pub fn suite(project: &Project, package: &str) -> Result<Suite> {
     let folder = root.join(package);
     let mut sources = fs::read_dir(&folder)?.filter_map(|entry| fs::read_to_string(entry.ok()?.path()).ok());
     let uses_ginkgo = sources.any(|source| source.contains("RunSpecs("));
-    Ok(Suite { name, binary, folder, definitions: project.channel.map(|(_, folder)| root.join(folder)), uses_ginkgo })
+    Ok(Suite {
+        name,
+        release: project.release,
+        binary,
+        folder,
+        definitions: project.channel.map(|(_, folder)| root.join(folder)),
+        uses_ginkgo,
+    })
 }

@@ -12,8 +12,9 @@ use tempfile::TempDir;
 
 use super::build::Suite;
 use super::outcome::Outcome;
+use crate::kubernetes;
 use crate::project::{self, output};
-use crate::tools::{self, ETCD, HELM, KUBECTL, KUBERNETES};
+use crate::tools::{self, HELM, KUBECTL};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -97,16 +98,17 @@ fn run(side: Side, suite: &Suite, logs: &Path) -> Result<()> {
         ("KUBEBUILDER_CONTROLPLANE_START_TIMEOUT", "5m"),
         ("KUBEBUILDER_CONTROLPLANE_STOP_TIMEOUT", "2m"),
     ]);
-    // Both sides are of the release that conda-forge packages.
-    command.env(Release::VARIABLE, Release::OLDEST.to_string());
+    command.env(Release::VARIABLE, suite.release.to_string());
     match side {
         Side::Reference => {
             // Installed here, where there is a network.
             HELM.folder()?;
             command
-                .env("SUITE_SERVER", KUBERNETES.folder()?.join("kube-apiserver"))
+                .env("SUITE_SERVER", kubernetes::command(suite.release, "kube-apiserver")?.get_program())
                 .env("SUITE_SERVER_FLAGS", WITHOUT_NETWORK);
-            command.env("TEST_ASSET_ETCD", ETCD.folder()?.join("etcd")).env("KUBEBUILDER_ASSETS", KUBECTL.folder()?);
+            command
+                .env("TEST_ASSET_ETCD", kubernetes::etcd(suite.release)?)
+                .env("KUBEBUILDER_ASSETS", KUBECTL.folder()?);
             command.env("ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL", "1s");
         }
         Side::Crdplane => {

@@ -7,7 +7,8 @@ use crdplane_object::{FieldError, Gate, Value, metadata, names};
 use crdplane_resource::Part;
 
 use super::{
-    MAX_ITEMS, attribute_name, configuration, distinct, each_named, each_of, free_object, pool_name, selectors,
+    MAX_ITEMS, attribute_name, configuration, distinct, each_distinct, each_named, each_of, free_object, pool_name,
+    selectors,
 };
 use crate::check::At;
 use crate::pod::scheduling;
@@ -27,6 +28,7 @@ pub const RULES: Rules = Rules {
 };
 
 pub const TEMPLATE: Rules = Rules {
+    spares_empty: |path| ["spec.metadata.finalizers", "spec.metadata.ownerReferences"].contains(&&*path.to_string()),
     validate: |at, old| {
         at.field("spec.metadata").template_metadata();
         devices(&at.field("spec.spec.devices"));
@@ -62,8 +64,7 @@ impl Requests {
     }
 
     fn check_list(&self, holder: &At<'_>) {
-        each_of(&holder.field("requests"), MAX_ITEMS, |name| self.check(name));
-        holder.field("requests").no_repeats();
+        each_distinct(&holder.field("requests"), MAX_ITEMS, |name| self.check(name));
     }
 }
 
@@ -89,15 +90,12 @@ fn devices(at: &At<'_>) {
 }
 
 fn full_attribute_name(at: &At<'_>) {
-    let is_declared = at.has(Change::DeclarativeValidation);
-    match at.text().split_once('/') {
-        Some(("", _)) if is_declared => return at.invalid_as("", "prefix must not be empty"),
-        Some((_, "")) if is_declared => return at.invalid_as("", "name must not be empty"),
-        None if is_declared => at.invalid("a fully qualified name must be a domain and a name separated by a slash"),
-        None if !at.is_empty() => at.invalid("must include a domain"),
+    attribute_name(at, at.has(Change::DeclarativeValidation));
+    match (at.text().contains('/'), at.has(Change::DeviceNamesRevised)) {
+        (false, true) => at.invalid("a fully qualified name must be a domain and a name separated by a slash"),
+        (false, false) if !at.is_empty() => at.invalid("must include a domain"),
         _ => {}
     }
-    attribute_name(at, if is_declared { "prefix: " } else { "" });
 }
 
 /// As [`each_named`]. Declared rules quote a repeated request whole.
@@ -197,8 +195,9 @@ fn device_name(at: &At<'_>) {
 
 fn status(at: &At<'_>, old: &Value) {
     let users = at.field("reservedFor");
-    each_of(&users, 256, |user| user.require_all(&["resource", "name", "uid"]));
-    distinct(&users, "uid");
+    if each_of(&users, 256, |user| user.require_all(&["resource", "name", "uid"])) {
+        distinct(&users, "uid");
+    }
     let (allocated, mut seen) = (allocated(at), HashSet::new());
     for device in at.field("devices").each() {
         let id = device_id(&device);
@@ -207,7 +206,8 @@ fn status(at: &At<'_>, old: &Value) {
             device.invalid_as(&id, "must be an allocated device in the claim");
         }
         if let Some(id) = seen.replace(id) {
-            device.push(FieldError::duplicate(device.path.field("deviceID"), id));
+            let place = if at.has(Change::DeviceListsCheckedWhole) { device } else { device.field("deviceID") };
+            place.holding(&id.into()).duplicate();
         }
     }
     let earlier = old["status"]["reservedFor"].items();
@@ -228,6 +228,9 @@ fn allocation(at: &At<'_>, requests: &Requests) {
         requests.check(&result.field("request"));
         device_name(result);
         super::slice::binding_conditions(result);
+        if result.has(Change::DeviceRulesRevised) {
+            result.field("tolerations").each().for_each(|it| toleration(&it));
+        }
     });
     each_of(&at.field("devices.config"), 2 * MAX_ITEMS, |config| {
         config.require("source").inspect(|source| source.one_of(&["FromClaim", "FromClass"]));
@@ -245,6 +248,5 @@ fn device_status(at: &At<'_>) {
     at.optional("data").inspect(free_object);
     at.field("networkData.interfaceName").max_bytes(256);
     at.field("networkData.hardwareAddress").max_bytes(128);
-    each_of(&addresses, 16, |address| address.interface_address());
-    addresses.no_repeats();
+    each_distinct(&addresses, 16, |address| address.interface_address());
 }

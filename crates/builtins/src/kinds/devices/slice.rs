@@ -3,8 +3,8 @@
 use crdplane_object::release::Change;
 use crdplane_object::{Value, go, names};
 
-use super::{MAX_ITEMS, attribute_name, distinct, each_named, each_of, pool_name, taint};
-use crate::check::{At, quantity};
+use super::{MAX_ITEMS, attribute_name, capacity, distinct, each_named, each_of, pool_name, taint};
+use crate::check::At;
 use crate::defaults::items_mut;
 use crate::pod::scheduling;
 use crate::pod::vendors::driver_name;
@@ -42,7 +42,8 @@ fn spec(at: &At<'_>, old: Option<&Value>) {
     let is_advanced =
         at["devices"].items().iter().any(|it| !it["taints"].is_null() || !it["consumesCounters"].is_null());
     each_named(&at.field("devices"), if is_advanced { 64 } else { 128 }, |it| {
-        device(it);
+        let stored = old.and_then(|old| old["spec"]["devices"].items().iter().find(|old| old["name"] == it["name"]));
+        device(it, stored);
         own_nodes(it, at["perDeviceNodeSelection"].is_true());
     });
     counter_sets(&at.field("sharedCounters"), 8, "name");
@@ -114,63 +115,6 @@ pub fn binding_conditions(at: &At<'_>) {
     }
 }
 
-/// How much of a shared device one may ask for.
-fn request_policy(capacity: &At<'_>, is_shared: bool) {
-    let Some(policy) = capacity.optional("requestPolicy") else { return };
-    let whole = quantity(&capacity["value"]);
-    match (policy.optional("validValues"), policy.optional("validRange"), policy.get("default").map(quantity)) {
-        _ if !is_shared => policy.forbidden("allowMultipleAllocations must be true"),
-        (Some(_), Some(_), _) => policy.forbidden(
-            r#"exactly one policy can be specified, cannot specify "validValues" and "validRange" at the same time"#,
-        ),
-        (Some(_), _, None) => policy.field("default").required("required when validValues is defined"),
-        (_, Some(_), None) => policy.field("default").required("required when validRange is defined"),
-        (Some(values), _, Some(default)) => {
-            for (value, _) in
-                values.each().skip(1).zip(values.items()).filter(|(it, before)| quantity(before) > quantity(it))
-            {
-                value.invalid("values must be sorted in ascending order");
-            }
-            each_of(&values, 10, |value| {
-                if quantity(value) > whole {
-                    value.invalid(format!("option is larger than capacity value: {whole}"));
-                }
-            });
-            values.no_repeats();
-            if values.items().iter().all(|value| quantity(value) != default) {
-                values.invalid_as(default.to_string(), "default value is not valid according to the requestPolicy");
-            }
-        }
-        (_, Some(range), Some(default)) => {
-            let Some(least) = range.require_because("min", "required when validRange is defined") else { return };
-            let most = range.optional("max");
-            for (name, bound) in [("min", Some(least)), ("max", most)] {
-                bound
-                    .filter(|it| quantity(it) > whole)
-                    .inspect(|it| it.invalid(format!("{name} is larger than capacity value: {whole}")));
-            }
-            if default < quantity(&least) {
-                range
-                    .field("default")
-                    .invalid_as(default.to_string(), format!("default is less than min: {}", least.text()));
-            }
-            if let Some(most) = most.filter(|most| quantity(&least) > quantity(most)) {
-                most.invalid_as(least.value, format!("min is larger than max: {}", most.text()));
-            }
-            if let Some(most) = most.filter(|most| default > quantity(most)) {
-                range
-                    .field("default")
-                    .invalid_as(default.to_string(), format!("default is more than max: {}", most.text()));
-            }
-            range
-                .optional("step")
-                .filter(|step| quantity(step).sign() <= 0)
-                .inspect(|it| it.invalid("must be greater than zero"));
-        }
-        (None, None, _) => {}
-    }
-}
-
 fn nodes(spec: &At<'_>) {
     const ONE: &str = "exactly one of `nodeName`, `nodeSelector`, `allNodes`, `perDeviceNodeSelection` is required";
     match spec.optional("nodeName") {
@@ -192,25 +136,31 @@ fn nodes(spec: &At<'_>) {
     }
 }
 
-fn device(at: &At<'_>) {
-    let (attributes, capacity) = (at.field("attributes"), at.field("capacity"));
-    let count = attributes.entries().count() + capacity.entries().count();
+/// What an update leaves as it is `stored` is not checked again.
+fn device(at: &At<'_>, stored: Option<&Value>) {
+    let (attributes, amounts) = (at.field("attributes"), at.field("capacity"));
+    let count = attributes.entries().count() + amounts.entries().count();
     if count > MAX_ITEMS {
         at.invalid_as(count, format!("the total number of attributes and capacities must not exceed {MAX_ITEMS}"));
     }
-    for map in [attributes, capacity] {
-        for (name, _) in map.entries() {
-            let place = if at.has(Change::DeviceKeysAtMap) { map } else { map.key(name) };
-            attribute_name(&place.holding(&name.into()), "");
-        }
+    let is_changed = |key: &str| stored.is_none_or(|stored| stored[key] != at[key]);
+    each_entry(&attributes, attribute);
+    if is_changed("capacity") {
+        each_entry(&amounts, |amount| capacity::check(amount, at["allowMultipleAllocations"].is_true()));
     }
-    attributes.entries().for_each(|(name, _)| attribute(&attributes.key(name)));
-    capacity
-        .entries()
-        .for_each(|(name, _)| request_policy(&capacity.key(name), at["allowMultipleAllocations"].is_true()));
-    each_of(&at.field("taints"), 16, taint::check);
+    if is_changed("taints") {
+        each_of(&at.field("taints"), 16, taint::check);
+    }
     counter_sets(&at.field("consumesCounters"), 2, "counterSet");
     binding_conditions(at);
+}
+
+fn each_entry(map: &At<'_>, check: impl Fn(&At<'_>)) {
+    for (name, _) in map.entries() {
+        let place = if map.has(Change::DeviceKeysAtMap) { *map } else { map.key(name) };
+        attribute_name(&place.holding(&name.into()), false);
+        check(&map.key(name));
+    }
 }
 
 fn attribute(at: &At<'_>) {

@@ -29,9 +29,8 @@ pub fn failure_rule(rule: &At<'_>, job: &Value) {
 
 fn exit_codes(at: &At<'_>, pod: &Value) {
     at.require_because("operator", r#"valid values: ["In" "NotIn"]"#).iter().for_each(|it| it.one_of(&["In", "NotIn"]));
-    if let Some(name) =
-        at.optional("containerName").filter(|name| crate::pod::containers(pod).all(|it| it["name"] != **name))
-    {
+    let mut containers = pod["containers"].items().iter().chain(pod["initContainers"].items());
+    if let Some(name) = at.optional("containerName").filter(|name| containers.all(|it| it["name"] != **name)) {
         name.invalid("must be one of the container or initContainer names in the pod template");
     }
     let (codes, mut seen) = (at.field("values"), HashSet::new());

@@ -37,8 +37,13 @@ pub fn update(spec: &At<'_>, old: &Value) {
         spec.field("tolerations").forbidden("existing toleration can not be modified except its tolerationSeconds");
     }
     let gates: HashSet<_> = old["schedulingGates"].items().iter().map(|gate| gate["name"].text()).collect();
-    for gate in spec.field("schedulingGates").each().filter(|gate| !gates.contains(gate["name"].text())) {
+    let list = spec.field("schedulingGates");
+    let last: HashMap<_, _> = list.items().iter().map(|gate| gate["name"].text()).zip(0..).collect();
+    for (index, gate) in list.each().enumerate() {
         let name = gate["name"].text();
+        if gates.contains(name) || last.get(name) != Some(&index) {
+            continue;
+        }
         gate.field("name").forbidden(format!("only deletion is allowed, but found new scheduling gate '{name}'"));
     }
 
@@ -55,7 +60,8 @@ pub fn update(spec: &At<'_>, old: &Value) {
         }
         restore(&mut rest, old, &["nodeSelector"]);
         narrowed_affinity(spec, old);
-        if ["podAffinity", "podAntiAffinity"].iter().all(|key| spec["affinity"][*key] == old["affinity"][*key]) {
+        let is_kept = |key: &str| spec["affinity"][key] == old["affinity"][key];
+        if is_kept("podAffinity") && is_kept("podAntiAffinity") && !is_kept("nodeAffinity") {
             restore(&mut rest, old, &["affinity"]);
         }
     }
@@ -170,7 +176,11 @@ fn own_resources(spec: &At<'_>, before: &Value) {
             now.field(side).forbidden(format!("pod-level resource {side} cannot be removed"));
         }
     }
-    if ["requests", "limits"].iter().any(|side| !fixed(&now[*side]).eq(fixed(&before[*side]))) {
+    let has_amounts = |it: &Value| !it["requests"].is_null() || !it["limits"].is_null();
+    let is_overreaching = ["requests", "limits"].iter().any(|side| !fixed(&now[*side]).eq(fixed(&before[*side])));
+    if is_overreaching
+        || now["claims"].items() != before["claims"].items() && (has_amounts(&now) || has_amounts(before))
+    {
         spec.forbidden("only cpu and memory resources are mutable at pod-level");
     }
 }
@@ -201,7 +211,8 @@ fn resized(spec: &At<'_>, container: &At<'_>, old: &Value, is_init: bool) {
         if before[side].entries().any(|(name, _)| now[side].get(name).is_none()) {
             now.field(side).forbidden(format!("resource {side} cannot be removed"));
         }
-        is_overreaching |= !before[side].is_null() && !fixed(&now[side]).eq(fixed(&before[side]));
+        let is_compared = !before[side].is_null() || spec.has(Change::ResizeAddsNoOthers);
+        is_overreaching |= is_compared && !fixed(&now[side]).eq(fixed(&before[side]));
     }
     if is_overreaching && is_init && spec.has(Change::PodErrorsRevised) {
         container.forbidden("only cpu and memory resources for init or sidecar containers are mutable");

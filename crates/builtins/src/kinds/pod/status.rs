@@ -23,6 +23,10 @@ pub fn keep_unstated(status: &mut Value, old: &Value, release: Release) {
     if release.has(Change::PodSpecRevised) {
         ["resourceClaimStatuses", "extendedResourceClaimStatus"].iter().for_each(|key| keep(status, old, key));
     }
+    // An empty list erases it.
+    if status["resourceClaimStatuses"].items().is_empty() {
+        status.remove("resourceClaimStatuses");
+    }
     let mut earlier: HashMap<_, Vec<_>> = HashMap::new();
     old["conditions"].items().iter().rev().for_each(|it| earlier.entry(it["type"].text()).or_default().push(it));
     for condition in items_mut(status, "conditions") {
@@ -57,6 +61,9 @@ pub fn check(status: &At<'_>, old: &Value) {
     claims(&status.field("resourceClaimStatuses"), &old["spec"]);
     status.optional("extendedResourceClaimStatus").inspect(|claim| extended_claim(claim, &old["spec"]));
     ["podIPs", "hostIPs"].iter().for_each(|key| addresses(&status.field(key)));
+    if status.has(Change::PodSpecRevised) && status["podIP"].is_null() && !status["podIPs"].is_null() {
+        status.field("podIPs").invalid("podIP and podIPs must either both be set or both be unset");
+    }
     if !status["hostIPs"].is_null() && status["hostIPs"][0]["ip"].text() != status["hostIP"].text() {
         status.field("hostIPs").item(0).field("ip").invalid("must be equal to `hostIP`");
     }
@@ -72,11 +79,13 @@ fn restarts(list: &At<'_>, key: &str, old: &Value) {
     if !is_ephemeral && crate::pod::containers(&old["spec"]).any(has_rule_for_all) {
         return;
     }
-    let containers: HashMap<_, _> = crate::pod::containers(&old["spec"]).map(|it| (it["name"].text(), it)).collect();
+    let own = &old["spec"][if key == "containerStatuses" { "containers" } else { "initContainers" }];
+    let containers: HashMap<_, _> = own.items().iter().map(|it| (it["name"].text(), it)).collect();
     for (index, before) in indexed(&old["status"][key]).filter(|(_, before)| alive.contains(before["name"].text())) {
         let Some(end) = before["state"].get("terminated") else { continue };
         let container = containers.get(before["name"].text()).copied().unwrap_or(&Value::Null);
-        if is_ephemeral || !may_restart(container, &old["spec"], int(&end["exitCode"])) {
+        let is_unknown = container.is_null() && list.has(Gate::ContainerRestartRules);
+        if is_ephemeral || is_unknown || !may_restart(container, &old["spec"], int(&end["exitCode"])) {
             list.item(index).field("state").forbidden("may not be transitioned to non-terminated state");
         }
     }

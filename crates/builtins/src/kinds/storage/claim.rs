@@ -9,6 +9,7 @@ use crate::pod::warnings;
 use crate::rules::{Rules, Write};
 
 pub const RULES: Rules = Rules {
+    spares_empty: |path| path.to_string() == "spec.resources.requests",
     prepare: align_sources,
     validate: claim,
     validate_part: |at, _, _| status(&at.field("status")),

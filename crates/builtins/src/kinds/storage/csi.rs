@@ -65,6 +65,8 @@ pub const ATTACHMENT: Rules = Rules {
             let named = if at.has(Change::SmallCorrections) { 1024 } else { MAX_BYTES };
             at.extend((message.text().len() > 1024).then(|| FieldError::too_long(message.path, named)));
         }
+        let codes = ["status.attachError.errorCode", "status.detachError.errorCode"];
+        codes.iter().for_each(|keys| at.field(keys).within(0..=i32::MAX.into()));
     },
     ..Rules::GUARDED_STATUS
 };

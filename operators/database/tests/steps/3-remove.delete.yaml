@@ -1,0 +1,3 @@
+apiVersion: example.com/v1
+kind: Database
+metadata: {name: orders}
