@@ -49,8 +49,11 @@ def change(value: Any, schema: dict[str, Any], rng: random.Random) -> Any:
     if isinstance(value, dict) and value and roll < 0.9:
         key = rng.choice(list(value))
         rest = {name: entry for name, entry in value.items() if name != key}
-        return rest if roll < 0.15 else rest | {key: change(value[key], entry_schema(schema, key), rng)}
+        changed = rest if roll < 0.15 else rest | {key: change(value[key], entry_schema(schema, key), rng)}
+        # Of two fields of an embedded resource that do not decode, kube-apiserver names one at random.
+        spoils_type = schema.get("x-kubernetes-embedded-resource") and key in ("apiVersion", "kind")
+        return changed | {"metadata": METADATA[0]} if spoils_type else changed
     if isinstance(value, list) and value and roll < 0.9:
-        changed = change(value[0], within(schema, "items"), rng)
-        return rng.choice([value[::-1], value[1:], [*value, changed], [changed, *value[1:]], [*value, value[0]]])
+        item = change(value[0], within(schema, "items"), rng)
+        return rng.choice([value[::-1], value[1:], [*value, item], [item, *value[1:]], [*value, value[0]]])
     return value if roll < 0.3 else invent(schema, rng, mistakes=0.2)

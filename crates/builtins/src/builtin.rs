@@ -46,16 +46,19 @@ impl Builtin {
             PodTemplate PriorityClass ReplicaSet ResourceQuota ResourceSlice Service ServiceCIDR StatefulSet";
         let Entry { api_version, kind, .. } = *self.entry;
         let never = kind == "PodDisruptionBudget" || (api_version, kind) == ("v1", "Event");
-        let is_now_spared =
-            matches!(kind, "ReplicationController" | "DeviceClass") && self.release.has(Change::UpdatesValidatedOnce);
+        let is_now_spared = match kind {
+            "ReplicationController" | "DeviceClass" => self.release.has(Change::UpdatesValidatedOnce),
+            _ => kind == "Job" && self.release.has(Change::PodSpecRevised),
+        };
         !(never || is_update && (is_now_spared || ONLY_WHEN_NEW.split(' ').any(|name| name == kind)))
     }
 
-    fn name_rule(&self) -> NameRule {
-        match self.entry.rules.name {
+    fn check_metadata(&self, object: &Value) -> FieldErrors {
+        let name = match self.entry.rules.name {
             NameRule::Label1035 if self.release.has(Gate::RelaxedServiceNameValidation) => NameRule::Label,
             rule => rule,
-        }
+        };
+        metadata::validate(object.metadata(), self.entry.namespaced, name, &Path::new("metadata"), self.release)
     }
 
     fn empty_status(&self) -> Option<Value> {
@@ -115,7 +118,12 @@ impl Kind for Builtin {
             let old = spelling::as_in(self.message(), old, object);
             rules.generation.iter().any(|path| object.at(path) != old.at(path))
         };
-        let differed = rules.counts_dropped && old.is_some_and(|old| differs(object, old));
+        let mut differed = rules.counts_dropped && old.is_some_and(|old| differs(object, old));
+        if rules.counts_empty {
+            let sent = object.clone();
+            differed |=
+                self.prune(object).is_ok() && rules.generation.iter().any(|path| object.at(path) != sent.at(path));
+        }
         gates::drop_disabled(self.message(), object, old, self.release);
         match old {
             Some(old) => self.reset_fields(part).iter().for_each(|path| restore(object, old, path)),
@@ -134,7 +142,6 @@ impl Kind for Builtin {
                 Some(_) => {}
             }
         }
-        (rules.after_counting)(object, self.message());
     }
 
     fn validate(&self, object: &Value, old: Option<&Value>, part: Part) -> FieldErrors {
@@ -142,16 +149,15 @@ impl Kind for Builtin {
         let old = old.map(|old| spelling::as_in(self.message(), old, object));
         let old = old.as_deref();
         let mut errors = check::run(object, old, self.release, |at| match old {
-            Some(old) if part != Part::Main => (rules.validate_part)(at, old, part),
+            Some(old) if part != Part::Main => {
+                if matches!(part, Part::Other("resize" | "ephemeralcontainers")) {
+                    at.extend(self.check_metadata(object));
+                }
+                (rules.validate_part)(at, old, part);
+            }
             _ => {
                 if self.checks_metadata(old.is_some()) {
-                    at.extend(metadata::validate(
-                        object.metadata(),
-                        self.entry.namespaced,
-                        self.name_rule(),
-                        &Path::new("metadata"),
-                        self.release,
-                    ));
+                    at.extend(self.check_metadata(object));
                 }
                 (rules.validate)(at, old);
             }

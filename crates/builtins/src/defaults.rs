@@ -28,7 +28,7 @@ pub fn apply(message: &'static Message, value: &mut Value, release: Release) {
                 }
             }
             (Type::Map(item), Value::Map(map)) => match **item {
-                Type::Quantity if message.name != "Overhead" => map.values_mut().for_each(round_to_thousandths),
+                Type::Quantity if is_rounded(message) => map.values_mut().for_each(round_to_thousandths),
                 Type::Bytes => map.values_mut().filter(|bytes| bytes.is_null()).for_each(|bytes| *bytes = "".into()),
                 _ => {}
             },
@@ -51,6 +51,10 @@ fn complete(message: &'static Message, value: &mut Value, release: Release) {
 
 fn is_unset(field: &Field, value: &Value) -> bool {
     value.is_null() || !field.pointer && (*value == "" || value.as_i64() == Some(0))
+}
+
+fn is_rounded(holder: &Message) -> bool {
+    holder.name != "Overhead" && !holder.api_version.starts_with("resource.k8s.io/")
 }
 
 fn round_to_thousandths(amount: &mut Value) {

@@ -2,7 +2,6 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crdplane_facts::Message;
 use crdplane_object::names::NameRule;
 use crdplane_object::time::Timestamp;
 use crdplane_object::{ApiError, Path, Release, Value};
@@ -49,6 +48,8 @@ pub struct Rules {
     pub generation: FieldPaths,
     /// Whether a change counts even if the write then drops it.
     pub counts_dropped: bool,
+    /// Whether an empty list that is spared counts as a change. It is never stored, so it does each time.
+    pub counts_empty: bool,
     /// What a write to `/status` cannot change.
     pub status_resets: FieldPaths,
     /// Whether a create may bring its own status.
@@ -59,8 +60,6 @@ pub struct Rules {
     pub unreadable: fn(&Value) -> Option<String>,
     /// Runs once the fields that the write may not set are reset.
     pub prepare: fn(&mut Value, Write<'_>),
-    /// Runs once the generation is counted.
-    pub after_counting: fn(&mut Value, &'static Message),
     /// Checks all but the metadata and the status, given the old object of an update.
     pub validate: fn(&At<'_>, Option<&Value>),
     /// Checks a write to `/status` or another subresource.
@@ -82,12 +81,12 @@ impl Rules {
         name: NameRule::Subdomain,
         generation: &[],
         counts_dropped: false,
+        counts_empty: false,
         status_resets: &[&["spec"]],
         creates_status: false,
         spares_empty: crate::pod::refuses_empty,
         unreadable: |_| None,
         prepare: |_, _| {},
-        after_counting: |_, _| {},
         validate: |_, _| {},
         validate_part: |_, _, _| {},
         warn_on_arrival: |_| Vec::new(),

@@ -1,4 +1,5 @@
 //! `1Gi` and `1073741824` are one quantity, so writing the one for the other changes nothing.
+//! Nor does an empty list in place of none.
 
 use std::borrow::Cow;
 
@@ -30,6 +31,11 @@ fn respelled(ty: &Type, old: &Value, new: &Value) -> Option<Value> {
             for (key, before) in old.entries().filter(|(key, before)| **before != new[*key]) {
                 if let Some(entry) = type_of(ty, key).and_then(|ty| respelled(ty, before, &new[key])) {
                     copy.get_or_insert_with(|| old.clone()).set(key, entry);
+                }
+            }
+            for (key, now) in new.entries().filter(|(_, now)| now.as_list().is_some_and(<[_]>::is_empty)) {
+                if old.as_map().is_some_and(|old| !old.contains_key(key)) {
+                    copy.get_or_insert_with(|| old.clone()).set(key, now);
                 }
             }
         }

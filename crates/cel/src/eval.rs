@@ -5,7 +5,9 @@ mod macros;
 mod meter;
 mod paths;
 
+use crdplane_object::Release;
 use crdplane_object::Str;
+use crdplane_object::release::Change;
 pub use meter::COST_LIMIT;
 pub(crate) use meter::MAX_VALUE_BYTES;
 use meter::Meter;
@@ -23,6 +25,8 @@ use crate::{EvalError, Outcome, Val};
 pub struct Program {
     root: Node,
     height: usize,
+    /// Whether what an optional holds is still read by its schema.
+    keeps_shapes: bool,
 }
 
 /// What one run gave.
@@ -51,8 +55,8 @@ struct NoHost;
 impl Host<'_> for NoHost {}
 
 impl Program {
-    pub(crate) const fn new(root: Node, height: usize) -> Self {
-        Self { root, height }
+    pub(crate) fn new(root: Node, height: usize, release: Release) -> Self {
+        Self { root, height, keeps_shapes: release.has(Change::CelRevised) }
     }
 
     /// Takes the variables in the order of their declaration. One that is an error, or missing, fails if it is read.
@@ -61,7 +65,7 @@ impl Program {
     }
 
     pub fn run_with<'a>(&'a self, variables: &[Outcome<'a>], host: &dyn Host<'a>) -> Evaluation<'a> {
-        let mut machine = Machine::new(variables, host);
+        let mut machine = Machine { keeps_shapes: self.keeps_shapes, ..Machine::new(variables, host) };
         let result = with_room_for(self.height, || machine.value(&self.root));
         // `||` and `&&` may have swallowed the error that a limit raised.
         Evaluation { result: machine.meter.within_limits().and(result), cost: machine.meter.cost }
@@ -97,11 +101,19 @@ struct Machine<'r, 'a> {
     /// For a local of `optMap` that has not been read, what reading it will cost.
     unpaid: Vec<(usize, u64)>,
     meter: Meter,
+    keeps_shapes: bool,
 }
 
 impl<'r, 'a> Machine<'r, 'a> {
     fn new(variables: &'r [Outcome<'a>], host: &'r dyn Host<'a>) -> Self {
-        Self { variables, host, locals: SmallVec::new(), unpaid: Vec::new(), meter: Meter::default() }
+        Self {
+            variables,
+            host,
+            locals: SmallVec::new(),
+            unpaid: Vec::new(),
+            meter: Meter::default(),
+            keeps_shapes: false,
+        }
     }
 
     fn value(&mut self, node: &'a Node) -> Outcome<'a> {

@@ -107,7 +107,7 @@ type Planned<T = Node> = Result<T, EvalError>;
 
 pub(crate) fn plan(expr: &Expr, variables: &[(Str, Type)], release: Release) -> Planned<Program> {
     let mut planner = Planner { variables, release, bound: Vec::new(), depth: 0, height: 0 };
-    planner.node(expr).map(|root| Program::new(root, planner.height))
+    planner.node(expr).map(|root| Program::new(root, planner.height, release))
 }
 
 struct Planner<'e> {

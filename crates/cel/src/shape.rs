@@ -43,6 +43,8 @@ pub enum Kind {
 pub enum ListSemantics {
     Ordered,
     Set,
+    /// A set whose members are taken as their schema types them, and must be scalars.
+    TypedSet,
     /// Items are identified by these properties.
     Keyed(Vec<Str>),
 }

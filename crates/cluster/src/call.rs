@@ -18,7 +18,7 @@ use crate::cluster::Cluster;
 use crate::failure::store_failure;
 use crate::notes::Notes;
 use crate::registry::Endpoint;
-use crate::served::{parse, served};
+use crate::served::{as_corrupt, parse, served};
 
 /// The manager that the server's own writes go by, as clients expect to find it.
 const SYSTEM_MANAGER: &str = "kube-apiserver";
@@ -156,6 +156,14 @@ impl<'a> Call<'a> {
 
     pub async fn served(&self, object: &Arc<Object>) -> Result<Bytes, ApiError> {
         served(self.cluster, self.endpoint, object).await
+    }
+
+    /// [`Self::served`] for a get, which blames the object if its conversion fails.
+    pub async fn read(&self, object: &Arc<Object>) -> Result<Bytes, ApiError> {
+        self.served(object).await.map_err(|error| match error.message.starts_with("conversion webhook") {
+            true => as_corrupt(self.endpoint, object, error),
+            false => error,
+        })
     }
 
     pub async fn served_value(&self, object: &Arc<Object>) -> Result<Value, ApiError> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use crdplane_object::release::Change;
 use crdplane_object::{ApiError, Value, deadline, json};
 use crdplane_store::Object;
 
@@ -28,9 +29,26 @@ fn known(endpoint: &Endpoint, object: &Object) -> Option<Bytes> {
 fn decoded(endpoint: &Endpoint, object: &Object) -> Result<Value, ApiError> {
     let mut value = parse(object.as_json())?;
     if let Some(stored_as) = endpoint.version(value.api_version()) {
-        stored_as.rules.decode(&mut value).map_err(ApiError::unclassified)?;
+        stored_as
+            .rules
+            .decode(&mut value)
+            .map_err(|error| as_corrupt(endpoint, object, ApiError::unclassified(error)))?;
     }
     Ok(value)
+}
+
+/// Why a stored object cannot be read, in the words of the endpoint's release.
+pub(crate) fn as_corrupt(endpoint: &Endpoint, stored: &Object, error: ApiError) -> ApiError {
+    let (resource, key, revision) = (&endpoint.resource, stored.key(), stored.revision());
+    if !resource.release.has(Change::CorruptObjects) {
+        return error;
+    }
+    let place = format!("/{}/{}/{}/{}", resource.group, resource.plural, key.namespace, key.name).replace("//", "/");
+    ApiError::internal(format!(
+        "StorageError: corrupt object, Code: 7, Key: {place}, ResourceVersion: 0, \
+         AdditionalErrorMsg: object not decodable revision={revision}: {}",
+        error.message
+    ))
 }
 
 /// [`served`], unless that needs a conversion or fails.

@@ -74,8 +74,10 @@ pub fn apply(message: &Message, value: &mut Value, release: Release) {
         }
         "HorizontalPodAutoscalerSpec" if message.api_version == "autoscaling/v2" => autoscaler(value),
         "NetworkPolicySpec" => {
-            let types = if value["egress"].is_null() { vec!["Ingress"] } else { vec!["Ingress", "Egress"] };
-            fill(value, "policyTypes", types);
+            let types = if value["egress"].items().is_empty() { vec!["Ingress"] } else { vec!["Ingress", "Egress"] };
+            if value["policyTypes"].items().is_empty() {
+                value.set("policyTypes", types);
+            }
         }
         "CSIDriverSpec" => {
             fill(value, "volumeLifecycleModes", vec!["Persistent"]);

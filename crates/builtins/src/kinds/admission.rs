@@ -21,9 +21,8 @@ const REVIEW_VERSIONS: [&str; 2] = ["v1", "v1beta1"];
 
 pub const WEBHOOKS: Rules = Rules {
     generation: &[&["webhooks"]],
-    // An empty list is never stored, so each update that sends one counts as a change.
     spares_empty: |path| path.to_string().starts_with("webhooks"),
-    after_counting: |configuration, message| _ = crdplane_facts::normalise(message, configuration, &mut Vec::new()),
+    counts_empty: true,
     validate,
     warn,
     ..Rules::PLAIN

@@ -45,8 +45,17 @@ pub const REPLICA_SET: Rules = Rules {
     ..NAMESAKE
 };
 
-pub const REPLICATION_CONTROLLER: Rules =
-    Rules { name: NameRule::Any, validate: replication_controller, selectable: &["status.replicas"], ..NAMESAKE };
+pub const REPLICATION_CONTROLLER: Rules = Rules {
+    name: NameRule::Any,
+    validate: replication_controller,
+    warn: |controller, old, found| match old {
+        // Kubernetes mixes the two up, and warns of the template that is replaced.
+        Some(old) => warnings::of_template(old, Some(controller), "spec.template", found),
+        None => super::warn_of_workload(controller, None, found),
+    },
+    selectable: &["status.replicas"],
+    ..NAMESAKE
+};
 
 pub const STATEFUL_SET: Rules =
     Rules { name: NameRule::Label, validate: stateful_set, warn: warn_of_stateful_set, ..WORKLOAD };

@@ -19,7 +19,7 @@ pub const V2: Rules = Rules {
     prepare: |scaler, write| match write.old {
         _ if !write.release.has(Gate::HPAGeneration) => {}
         None => scaler.metadata_mut().set("generation", 1),
-        Some(old) if old["spec"] != scaler["spec"] => {
+        Some(old) if stored_spec(old) != stored_spec(scaler) => {
             scaler.metadata_mut().set("generation", old.generation().saturating_add(1))
         }
         Some(_) => {}
@@ -42,6 +42,15 @@ pub const V1: Rules = Rules {
     from_storage: v1::from_v2,
     ..V2
 };
+
+/// Version 1 keeps part of the spec in annotations.
+fn stored_spec(scaler: &Value) -> Value {
+    let mut stored = scaler.clone();
+    if scaler.api_version() == "autoscaling/v1" {
+        v1::to_v2(&mut stored);
+    }
+    stored.remove("spec").unwrap_or_default()
+}
 
 /// Each type of metric, and the field that describes it.
 const SOURCES: [(&str, &str); 5] = [

@@ -77,7 +77,7 @@ fn protocols(port: &At<'_>) {
 fn slice(at: &At<'_>, old: Option<&Value>) {
     at.require("addressType").iter().for_each(|kind| kind.one_of(&["FQDN", "IPv4", "IPv6"]));
     let endpoints = at.field("endpoints");
-    if endpoints.max_items(1000) {
+    if old.is_none_or(|old| old["endpoints"] != *endpoints) && endpoints.max_items(1000) {
         for endpoint in endpoints.each() {
             if let Some(addresses) = endpoint.require_because("addresses", "must contain at least 1 address") {
                 addresses.max_items(100);

@@ -12,7 +12,9 @@ use crate::rules::Rules;
 pub const SCHEMA: Rules = Rules {
     prepare: |object, write| {
         if let Some(old) = write.old.filter(|_| write.part == Part::Status) {
-            restore(object, old, &["metadata", "generateName"]);
+            ["generateName", "deletionGracePeriodSeconds", "uid"]
+                .iter()
+                .for_each(|key| restore(object, old, &["metadata", key]));
         }
     },
     validate: schema,

@@ -37,8 +37,13 @@ pub const INGRESS_CLASS: Rules = Rules {
     ..Rules::COUNTED
 };
 
-pub const NETWORK_POLICY: Rules =
-    Rules { validate: |at, _| policy(&at.field("spec")), warn: warn_of_ranges, ..Rules::COUNTED };
+pub const NETWORK_POLICY: Rules = Rules {
+    spares_empty: |path| path.to_string().starts_with("spec"),
+    counts_empty: true,
+    validate: |at, _| policy(&at.field("spec")),
+    warn: warn_of_ranges,
+    ..Rules::COUNTED
+};
 
 /// An address of a load balancer, in the status of an Ingress or a Service.
 pub fn balancer_ingress(at: &At<'_>) {

@@ -99,11 +99,11 @@ fn prepare(pod: &mut Value, write: Write<'_>) {
         }
         (Some(old), Part::Status) => status::keep_unstated(pod.entry("status"), &old["status"], write.release),
         // Validation refuses a resize that names other containers.
-        (Some(old), Part::Other("resize")) if !changes::has_same_containers(&pod["spec"], &old["spec"]) => {}
+        (Some(old), Part::Other("resize")) if !changes::has_as_many_containers(&pod["spec"], &old["spec"]) => {}
         (Some(old), Part::Other(part)) => {
             let mut spec = old["spec"].clone();
             if part == "resize" {
-                changes::copy_from_containers(&mut spec, &pod["spec"], &["resources", "resizePolicy"]);
+                changes::take_sizes(&mut spec, &pod["spec"]);
                 if write.release.has(Gate::InPlacePodLevelResourcesVerticalScaling) {
                     spec.set_or_remove("resources", pod["spec"].get("resources"));
                 }

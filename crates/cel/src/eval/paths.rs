@@ -77,7 +77,7 @@ impl<'a> Machine<'_, 'a> {
         let mut optional = false;
         if let Val::Optional(inner) = &current {
             let Some(inner) = inner else { return absent() };
-            (current, optional) = (inner.without_shape(), true);
+            (current, optional) = (if self.keeps_shapes { Val::clone(inner) } else { inner.without_shape() }, true);
         }
         for step in steps {
             optional |= step.selection == Selection::Optional;

@@ -93,6 +93,7 @@ fn same_lists(left: &Val<'_>, items: Items<'_, '_>, right: &Val<'_>) -> Verdict 
         _ if items.len() != others.len() => Ok(false),
         None => Ok(pairs.all(|(left, right)| left.and_then(|left| equal(&left, &right?)) != Ok(false))),
         Some(ListSemantics::Ordered) => every(pairs, |(left, right)| same(&left?, &right?)),
+        Some(ListSemantics::TypedSet) => Ok(typed_members(items)? == typed_members(others)?),
         Some(ListSemantics::Set) => {
             let members = members(items)?;
             every(others.iter(), |other| Ok(members.contains(&member(&other?)?)))
@@ -127,6 +128,20 @@ fn members(items: Items<'_, '_>) -> Result<BTreeSet<Key>, EvalError> {
     }
 }
 
+fn typed_member(item: &Val<'_>) -> Result<Key, EvalError> {
+    match item {
+        Val::Bytes(bytes) => Ok(Key::String(format!("{:?}", &**bytes).into())),
+        _ if item.items().is_some() || item.entries().is_some() => {
+            fail!("listSet operations are only supported on lists of scalar values")
+        }
+        _ => member(item),
+    }
+}
+
+fn typed_members(items: Items<'_, '_>) -> Result<BTreeSet<Key>, EvalError> {
+    items.iter().map(|item| typed_member(&item?)).collect()
+}
+
 /// Kubernetes looks the keys up by their escaped names, and so misses one such as `namespace`.
 fn identity(item: &Val<'_>, keys: &[Str]) -> Option<Vec<Option<Key>>> {
     let Val::Data(item @ Value::Map(_), _) = item else { return None };
@@ -150,10 +165,11 @@ impl<'a> Val<'a> {
         let (mut joined, others) = (items.to_vec()?, others.to_vec()?);
         match semantics {
             None | Some(ListSemantics::Ordered) => joined.extend(others),
-            Some(ListSemantics::Set) => {
-                let mut members = members(items)?;
+            Some(set @ (ListSemantics::Set | ListSemantics::TypedSet)) => {
+                let is_typed = *set == ListSemantics::TypedSet;
+                let mut members = if is_typed { typed_members(items)? } else { members(items)? };
                 for other in others {
-                    if members.insert(member(&other)?) {
+                    if members.insert(if is_typed { typed_member(&other)? } else { member(&other)? }) {
                         joined.push(other);
                     }
                 }

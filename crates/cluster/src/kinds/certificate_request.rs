@@ -17,9 +17,9 @@ impl Hook for Requester {
             let (user, spec) = (call.user, request.entry("spec"));
             let extra = user.extra.iter().map(|(key, list)| (key.clone(), list.iter().collect::<Value>()));
             spec.set("username", &user.name);
-            spec.set("uid", &user.uid);
+            spec.set_or_remove("uid", Some(&user.uid).filter(|uid| !uid.is_empty()));
             spec.set("groups", user.groups.iter().collect::<Value>());
-            spec.set("extra", Value::Map(extra.collect()));
+            spec.set_or_remove("extra", (!user.extra.is_empty()).then(|| Value::Map(extra.collect())));
         }
         Ok(())
     }

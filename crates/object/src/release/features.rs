@@ -200,6 +200,7 @@ changes! {
     /// The estimate of a rule's cost knows how long an object's name can be.
     BoundedNamesInRules: 37,
     /// cel-go 0.29: other costs of `matches`, `startsWith` and `endsWith`, stricter ranges, no `duration(int)`.
+    /// Optionals and sets keep the types of their schema.
     CelRevised: 37,
     /// The rules that upstream declares on its types answer in place of those in code.
     DeclarativeValidation: 37,

@@ -39,6 +39,7 @@ fn shape(schema: &Schema, is_resource: bool) -> Shape {
         (Type::Array, _, Some(items), _) => {
             let semantics = match schema.list_type {
                 ListType::Atomic => ListSemantics::Ordered,
+                ListType::Set if schema.release.has(Change::CelRevised) => ListSemantics::TypedSet,
                 ListType::Set => ListSemantics::Set,
                 ListType::Map => ListSemantics::Keyed(schema.list_map_keys.to_vec()),
             };

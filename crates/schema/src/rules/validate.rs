@@ -64,10 +64,11 @@ impl<'a> Place<'a> {
     }
 }
 
-fn optional<'a>(old: Option<&Outcome<'a>>) -> Outcome<'a> {
+fn optional<'a>(old: Option<&Outcome<'a>>, schema: &Schema) -> Outcome<'a> {
     let unconverted =
         |why| EvalError::new(format_args!("unsupported conversion to ref.Val: (*errors.errorString){why}"));
-    old.cloned().transpose().map(Val::optional).map_err(unconverted)
+    let old = old.cloned().transpose().map(Val::optional);
+    if schema.release.has(Change::CelRevised) { old } else { old.map_err(unconverted) }
 }
 
 impl Run {
@@ -144,7 +145,9 @@ impl Run {
                 }
             };
             let Evaluation { result, cost } = match (expression.uses_old_self, rule.optional_old_self) {
-                (true, Some(true)) => expression.program.run(&[variables[0].clone(), optional(variables.get(1))]),
+                (true, Some(true)) => {
+                    expression.program.run(&[variables[0].clone(), optional(variables.get(1), schema)])
+                }
                 (true, _) if old.is_none() => continue,
                 _ => expression.program.run(variables),
             };

@@ -2,9 +2,8 @@
 
 use crdplane_cluster::list::{Page, Position};
 use crdplane_cluster::{Call, store_failure};
-use crdplane_object::release::Change;
 use crdplane_object::{ApiError, json};
-use crdplane_store::{Error, Object, Revision};
+use crdplane_store::{Error, Revision};
 
 use super::options::{ListOptions, Listing, revision};
 use super::render::Renderer;
@@ -19,7 +18,7 @@ pub async fn get(request: &Request<'_>, call: Call<'_>) -> Result<Reply, ApiErro
     ensure_reached(&call, revision(request.query.text("resourceVersion")).map_err(ApiError::unclassified)?).await?;
     let stored = call.get().await?;
     let json = match call.scale() {
-        None => call.served(&stored).await.map_err(|error| as_corrupt(&call, &stored, error))?,
+        None => call.read(&stored).await?,
         Some(paths) => json::to_vec(&paths.read(call.resource(), &call.served_value(&stored).await?, None)?).into(),
     };
     renderer.object(call.body_resource(), 200, json)
@@ -62,18 +61,4 @@ pub async fn ensure_reached(call: &Call<'_>, revision: Option<Revision>) -> Resu
     let Some(requested) = revision.filter(|&requested| requested > store.revision()) else { return Ok(()) };
     let current = store.sync().await.map_err(store_failure)?;
     if requested > current { Err(store_failure(Error::TooNew { requested, current })) } else { Ok(()) }
-}
-
-/// A failed conversion, as some releases report it.
-fn as_corrupt(call: &Call<'_>, stored: &Object, error: ApiError) -> ApiError {
-    if !error.message.starts_with("conversion webhook") || !call.cluster.release().has(Change::CorruptObjects) {
-        return error;
-    }
-    let (resource, key, revision) = (call.resource(), stored.key(), stored.revision());
-    let place = format!("/{}/{}/{}/{}", resource.group, resource.plural, key.namespace, key.name).replace("//", "/");
-    ApiError::internal(format!(
-        "StorageError: corrupt object, Code: 7, Key: {place}, ResourceVersion: 0, \
-         AdditionalErrorMsg: object not decodable revision={revision}: {}",
-        error.message
-    ))
 }

@@ -107,8 +107,14 @@ fn each_request(list: &At<'_>, most: usize, check: impl Fn(&At<'_>)) {
         item.field("name").check(names::dns_label);
         check(item);
     });
+    if is_examined {
+        repeated_requests(list);
+    }
+}
+
+fn repeated_requests(list: &At<'_>) {
     let mut seen = HashSet::new();
-    for item in list.each().filter(|item| is_examined && !seen.insert(item.value["name"].text())) {
+    for item in list.each().filter(|item| !seen.insert(item.value["name"].text())) {
         item.push(FieldError::duplicate(item.path, "").showing_text(in_go_order(item.value)));
     }
 }
@@ -131,6 +137,16 @@ fn request(at: &At<'_>) {
     if !matches!(sorts, (Some(_), Some(_))) || !at.has(Change::DeviceUnions) {
         each_request(&at.field("firstAvailable"), 8, choice);
         at.optional("exactly").inspect(choice);
+    } else if at.has(Change::DeclarativeValidation) {
+        let choices = at.field("firstAvailable");
+        let is_examined = each_of(&choices, 8, |choice| {
+            choice.required_name("deviceClassName", names::dns_subdomain);
+            declared_choice(choice);
+        });
+        if is_examined {
+            repeated_requests(&choices);
+        }
+        declared_choice(&at.field("exactly"));
     }
     match sorts {
         (None, None) => at.required(ONE),
@@ -150,6 +166,17 @@ fn choice(at: &At<'_>) {
         _ => at.field("allocationMode").unsupported(&["All", "ExactCount"]),
     }
     at.field("tolerations").each().for_each(|it| toleration(&it));
+}
+
+/// The rules that hold even in a request that is refused as a whole.
+fn declared_choice(at: &At<'_>) {
+    at.field("selectors").max_items(MAX_ITEMS);
+    at.field("allocationMode").one_of(&["All", "ExactCount"]);
+    for toleration in at.field("tolerations").each() {
+        toleration.optional_name("key", names::qualified_name);
+        toleration.field("operator").one_of(&["Equal", "Exists"]);
+        toleration.optional("effect").inspect(|effect| effect.one_of(&["NoExecute", "NoSchedule", "None"]));
+    }
 }
 
 fn toleration(at: &At<'_>) {

@@ -12,7 +12,7 @@ use crate::pod::{annotations, resources};
 
 const CONTAINERS: [&str; 2] = ["containers", "initContainers"];
 
-pub fn copy_from_containers(spec: &mut Value, source: &Value, keys: &[&str]) {
+fn copy_from_containers(spec: &mut Value, source: &Value, keys: &[&str]) {
     for list in CONTAINERS {
         for (container, source) in items_mut(spec, list).iter_mut().zip(source[list].items()) {
             keys.iter().for_each(|key| container.set_or_remove(key, source.get(key)));
@@ -104,7 +104,7 @@ fn printed_term(term: &Value) -> String {
 
 /// Why the subresource is closed to this Pod.
 pub fn obstacle(pod: &At<'_>, old: &Value, part: &str) -> Option<&'static str> {
-    let has_own = |pod: &Value| ["requests", "limits"].iter().any(|side| !pod["spec"]["resources"][*side].is_null());
+    let has_own = |pod: &Value| has_own_amounts(&pod["spec"]);
     match part {
         "resize" if (has_own(old) || has_own(pod)) && !pod.has(Gate::InPlacePodLevelResourcesVerticalScaling) => {
             Some(if pod.has(Change::RestartRulesOfInitContainers) {
@@ -132,11 +132,22 @@ pub fn ephemeral(list: &At<'_>, old: &Value) {
     }
 }
 
-pub fn has_same_containers(spec: &Value, old: &Value) -> bool {
-    fn names(list: &Value) -> impl Iterator<Item = &Value> {
-        list.items().iter().map(|container| &container["name"])
+pub fn has_as_many_containers(spec: &Value, old: &Value) -> bool {
+    CONTAINERS.iter().all(|list| spec[*list].items().len() == old[*list].items().len())
+}
+
+fn has_same_names(list: &Value, other: &Value) -> bool {
+    list.items().iter().map(|it| &it["name"]).eq(other.items().iter().map(|it| &it["name"]))
+}
+
+/// A list with other names is taken whole, for validation to refuse.
+pub fn take_sizes(spec: &mut Value, sent: &Value) {
+    copy_from_containers(spec, sent, &["resources", "resizePolicy"]);
+    for list in CONTAINERS {
+        if !has_same_names(&spec[list], &sent[list]) {
+            spec.set(list, &sent[list]);
+        }
     }
-    CONTAINERS.iter().all(|list| names(&spec[*list]).eq(names(&old[*list])))
 }
 
 pub fn resize(spec: &At<'_>, old_pod: &Value) {
@@ -148,8 +159,11 @@ pub fn resize(spec: &At<'_>, old_pod: &Value) {
     if running.is_some_and(|it| it["resources"].is_null()) {
         spec.forbidden("Pod running on node without support for resize");
     }
-    own_resources(spec, &old["resources"]);
-    let is_aligned = has_same_containers(spec, old);
+    let has_own = has_own_amounts(spec) || has_own_amounts(old);
+    if has_own {
+        own_resources(spec, &old["resources"]);
+    }
+    let is_aligned = CONTAINERS.iter().all(|list| has_same_names(&spec[*list], &old[*list]));
     for key in CONTAINERS {
         let (list, before) = (spec.field(key), old[key].items());
         if list.items().len() != before.len() {
@@ -164,6 +178,13 @@ pub fn resize(spec: &At<'_>, old_pod: &Value) {
             }
         }
     }
+    if !has_own && spec["resources"] != old["resources"] && spec.fault_count() == 0 {
+        spec.forbidden("only cpu and memory resources are mutable");
+    }
+}
+
+fn has_own_amounts(spec: &Value) -> bool {
+    ["requests", "limits"].iter().any(|side| !spec["resources"][*side].is_null())
 }
 
 fn own_resources(spec: &At<'_>, before: &Value) {
@@ -176,11 +197,8 @@ fn own_resources(spec: &At<'_>, before: &Value) {
             now.field(side).forbidden(format!("pod-level resource {side} cannot be removed"));
         }
     }
-    let has_amounts = |it: &Value| !it["requests"].is_null() || !it["limits"].is_null();
     let is_overreaching = ["requests", "limits"].iter().any(|side| !fixed(&now[*side]).eq(fixed(&before[*side])));
-    if is_overreaching
-        || now["claims"].items() != before["claims"].items() && (has_amounts(&now) || has_amounts(before))
-    {
+    if is_overreaching || now["claims"].items() != before["claims"].items() {
         spec.forbidden("only cpu and memory resources are mutable at pod-level");
     }
 }
