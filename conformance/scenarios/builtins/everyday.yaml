@@ -21,7 +21,6 @@ steps:
   type: merge
   body: {status: {readyReplicas: 1, availableReplicas: 2}}
 - name: its claim template cannot grow
-  anyWording: "1.37"
   request: PATCH ${apps}/statefulsets/db
   type: json-patch
   body: [{op: replace, path: /spec/volumeClaimTemplates/0/spec/resources/requests/storage, value: 2Gi}]

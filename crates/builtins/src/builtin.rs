@@ -34,21 +34,24 @@ impl Builtin {
         })
     }
 
-    fn needs_qualified_finalizers(&self) -> bool {
+    fn needs_qualified_finalizers(&self, part: Part) -> bool {
         const LENIENT: [&str; 5] = ["admissionregistration.", "apiregistration.", "coordination.", "node.", "policy/"];
         let Entry { api_version, kind, .. } = *self.entry;
-        (api_version, kind) != ("v1", "Event") && !LENIENT.iter().any(|group| api_version.starts_with(group))
+        (api_version, kind) != ("v1", "Event")
+            && (kind, part) != ("CronJob", Part::Status)
+            && !LENIENT.iter().any(|group| api_version.starts_with(group))
     }
 
     /// Otherwise the metadata gets only the check that all kinds get, which allows any name that fits in a URL.
     fn checks_metadata(&self, is_update: bool) -> bool {
-        const ONLY_WHEN_NEW: &str = "CSIDriver CronJob DaemonSet Deployment HorizontalPodAutoscaler Ingress IngressClass Lease \
-            PodTemplate PriorityClass ReplicaSet ResourceQuota ResourceSlice Service ServiceCIDR StatefulSet";
+        const ONLY_WHEN_NEW: &str = "CSIDriver CronJob DaemonSet Deployment DeviceTaintRule HorizontalPodAutoscaler Lease \
+            PodCertificateRequest PodTemplate PriorityClass ReplicaSet ResourceQuota ResourceSlice Service ServiceCIDR \
+            StatefulSet";
         let Entry { api_version, kind, .. } = *self.entry;
         let never = kind == "PodDisruptionBudget" || (api_version, kind) == ("v1", "Event");
         let is_now_spared = match kind {
-            "ReplicationController" | "DeviceClass" => self.release.has(Change::UpdatesValidatedOnce),
-            _ => kind == "Job" && self.release.has(Change::PodSpecRevised),
+            "ReplicationController" => self.release.has(Change::UpdatesValidatedOnce),
+            _ => matches!(kind, "Job" | "NetworkPolicy") && self.release.has(Change::PodSpecRevised),
         };
         !(never || is_update && (is_now_spared || ONLY_WHEN_NEW.split(' ').any(|name| name == kind)))
     }
@@ -58,7 +61,12 @@ impl Builtin {
             NameRule::Label1035 if self.release.has(Gate::RelaxedServiceNameValidation) => NameRule::Label,
             rule => rule,
         };
-        metadata::validate(object.metadata(), self.entry.namespaced, name, &Path::new("metadata"), self.release)
+        let mut errors =
+            metadata::validate(object.metadata(), self.entry.namespaced, name, &Path::new("metadata"), self.release);
+        if self.entry.kind == "DeviceClass" && self.release.has(Change::DeviceNamesRevised) {
+            errors.retain(|error| error.field != "metadata.generateName");
+        }
+        errors
     }
 
     fn empty_status(&self) -> Option<Value> {
@@ -162,7 +170,7 @@ impl Kind for Builtin {
                 (rules.validate)(at, old);
             }
         });
-        if self.needs_qualified_finalizers() && object.finalizers().next().is_some() {
+        if self.needs_qualified_finalizers(part) && object.finalizers().next().is_some() {
             errors.extend(check::run(object, old, self.release, |at| {
                 at.field("metadata.finalizers").each().for_each(|it| it.finalizer())
             }));

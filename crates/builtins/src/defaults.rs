@@ -73,6 +73,13 @@ pub fn fill<'a>(parent: &'a mut Value, key: &str, default: impl Into<Value>) -> 
     value
 }
 
+/// For a list or map that decoding has spared.
+pub fn drop_if_empty(parent: &mut Value, key: &str) {
+    if parent[key].items().is_empty() && parent[key].entries().next().is_none() {
+        parent.remove(key);
+    }
+}
+
 /// The items of a list that may be absent.
 pub fn items_mut<'a>(parent: &'a mut Value, key: &str) -> &'a mut [Value] {
     parent.get_mut(key).map_or(&mut [], Value::items_mut)

@@ -4,6 +4,7 @@ pub mod annotations;
 pub mod container;
 mod environment;
 mod host;
+mod overlaps;
 mod probes;
 mod projections;
 pub mod resources;
@@ -38,9 +39,10 @@ pub fn claim_names(spec: &Value) -> HashSet<&str> {
     spec["resourceClaims"].items().iter().map(|claim| claim["name"].text()).filter(|name| !name.is_empty()).collect()
 }
 
-/// The places of a pod spec where even an empty list is refused.
+/// The places of a pod spec where even an empty list can be refused.
 pub fn refuses_empty(path: &Path<'_>) -> bool {
-    const REFUSED: [&str; 9] = [
+    const REFUSED: [&str; 10] = [
+        "securityContext.supplementalGroups",
         "spec.resources.claims",
         "volumeClaimTemplate.metadata.finalizers",
         "volumeClaimTemplate.metadata.ownerReferences",

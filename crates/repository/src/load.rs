@@ -45,7 +45,7 @@ pub fn load(paths: &[impl AsRef<Path>]) -> Result<Loaded, Error> {
     let (mut loaded, mut last_gap) = (Loaded::default(), None);
     for source in paths.iter().flat_map(|path| survey(path.as_ref(), &options)) {
         match source {
-            Source::File(_, Role::Unused) => {}
+            Source::File(_, Role::Unused | Role::Apart) => {}
             // Without its patches, an object is not the one that the user means.
             Source::File(_, Role::Part) => last_gap.take().map_or(Ok(()), Err)?,
             Source::File(path, role) => {

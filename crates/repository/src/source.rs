@@ -58,6 +58,15 @@ pub enum Role {
     Part,
     /// Below a kustomization, and used by none. It may be a patch that is switched off.
     Unused,
+    /// The same, but far from all that they use, as examples are. It is judged unless it looks like a patch.
+    Apart,
+}
+
+impl Role {
+    /// Whether it is a plain file that nobody named.
+    pub const fn is_found(self) -> bool {
+        matches!(self, Self::Found | Self::Apart)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

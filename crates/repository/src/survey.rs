@@ -66,9 +66,18 @@ impl Survey<'_> {
         self.render(&charts);
 
         let folders = HashSet::<&Path>::from_iter(kustomizations.iter().map(|file| folder_of(file)));
+        let in_use = HashSet::<&Path>::from_iter(self.used.iter().map(|file| folder_of(file)));
         for file in files.iter().filter(|file| !is_kustomization(file) && !self.used.contains(&real(file))) {
-            let is_unused = file.ancestors().any(|folder| folders.contains(folder));
-            self.sources.push(Source::File(self.shown(file), if is_unused { Role::Unused } else { Role::Found }));
+            let is_near = |top: &Path| {
+                let way = file.strip_prefix(top).unwrap_or(file);
+                way.iter().count() <= 2 || way.to_string_lossy().contains("patch") || in_use.contains(folder_of(file))
+            };
+            let role = match file.ancestors().find(|folder| folders.contains(folder)) {
+                Some(top) if is_near(top) => Role::Unused,
+                Some(_) => Role::Apart,
+                None => Role::Found,
+            };
+            self.sources.push(Source::File(self.shown(file), role));
         }
     }
 

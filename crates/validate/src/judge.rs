@@ -69,7 +69,7 @@ impl Judge {
             finish(&mut report, &document, shape, duplicate, &mut locator);
             match piece.role {
                 Role::Unused => partial::excuse_unused(&mut report),
-                Role::Found => placeholders::excuse(&mut report, chunk),
+                Role::Found | Role::Apart => placeholders::excuse(&mut report, chunk),
                 Role::Named | Role::Part => {}
             }
             if let Some(build) = &piece.build {
@@ -81,20 +81,20 @@ impl Judge {
 
     fn of_bad_syntax(&self, piece: &Piece, chunk: &Chunk, error: &manifests::Error) -> Report {
         let is_other_yaml =
-            piece.role == Role::Found && !piece.follows_manifest && !recognise::may_be_manifest(chunk.text());
+            piece.role.is_found() && !piece.follows_manifest && !recognise::may_be_manifest(chunk.text());
         if is_other_yaml || piece.role == Role::Unused {
             let position = Position { line: chunk.first_line(), column: 1 };
             let notes = vec![NO_MANIFEST.to_owned()];
             return Report { file: piece.file.clone(), position, status: Status::Skipped, notes, ..Report::default() };
         }
         let hint = syntax_hint(chunk.text(), error.offset);
-        let mut finding = match piece.role == Role::Found && recognise::is_template(chunk.text()) {
+        let mut finding = match piece.role.is_found() && recognise::is_template(chunk.text()) {
             true => Finding::new(Code::NotChecked, "", "not checked, because it is a template outside a chart"),
             false => Finding::new(Code::Syntax, "", error.to_string()).hinting(hint),
         };
         Locator::new(chunk, may_hold_secret(chunk.text())).mark(&mut finding, error.offset..error.offset);
         let mut report = of_finding(piece, finding);
-        if piece.role == Role::Found {
+        if piece.role.is_found() {
             placeholders::excuse(&mut report, chunk);
         }
         if let Some(build) = &piece.build {
@@ -132,7 +132,7 @@ impl Judge {
         let must_be_unique = piece.build.is_some() || is_from_helm;
         // Helm replaces a hook at each step, and two CRDs for one kind have a warning of their own.
         let may_repeat = object.annotations().get("helm.sh/hook").is_some() || is_crd(object) && !must_be_unique;
-        if may_repeat || object.name().is_empty() || matches!(piece.role, Role::Part | Role::Unused) {
+        if may_repeat || object.name().is_empty() || matches!(piece.role, Role::Part | Role::Unused | Role::Apart) {
             return None;
         }
         let namespace = match object.namespace() {
@@ -142,7 +142,7 @@ impl Judge {
         };
         let output = (id_of(piece.build.as_ref()), (is_from_helm && piece.build.is_none()).then_some(&piece.file));
         // Other folders are mostly for other clusters or applications.
-        let folder = Path::new(&*piece.file).parent().filter(|_| piece.role == Role::Found);
+        let folder = Path::new(&*piece.file).parent().filter(|_| piece.role.is_found());
         let parts =
             (output, folder, split_api_version(object.api_version()).0, object.kind(), namespace, object.name());
         let hasher = BuildHasherDefault::<DefaultHasher>::new();
@@ -219,7 +219,8 @@ impl Judge {
             cluster.submit(served.endpoint, object, old, namespace)
         };
         self.surroundings.doubt_denials(&mut written.findings);
-        let may_be_partial = piece.role == Role::Part || piece.role == Role::Unused && !partial::looks_whole(&written);
+        let may_be_partial = piece.role == Role::Part
+            || matches!(piece.role, Role::Unused | Role::Apart) && !partial::looks_whole(&written);
         if may_be_partial && partial::keep_what_no_patch_mends(&mut written, report) {
             return;
         }

@@ -59,7 +59,8 @@ fn runtime_class(attempt: Attempt<'_>, pod: &Value) -> Result<Value, ApiError> {
 fn match_overhead(attempt: Attempt<'_>, pod: &Value, class: &Value) -> Result<(), ApiError> {
     let amounts =
         |list: &Value| list.entries().map(|(name, amount)| (name.to_owned(), quantity(amount))).collect::<Vec<_>>();
-    let why = if amounts(&pod["spec"]["overhead"]) == amounts(&class["overhead"]["podFixed"]) {
+    let is_unasked = class["overhead"].is_null() && !pod["spec"]["overhead"].is_null();
+    let why = if !is_unasked && amounts(&pod["spec"]["overhead"]) == amounts(&class["overhead"]["podFixed"]) {
         return Ok(());
     } else if class["overhead"].is_null() {
         "pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead"
@@ -76,7 +77,7 @@ pub fn check_overhead(attempt: Attempt<'_>, pod: &Value) -> Result<(), ApiError>
 pub fn apply_runtime_class(attempt: Attempt<'_>, pod: &mut Value) -> Result<(), ApiError> {
     let class = runtime_class(attempt, pod)?;
     if let Some(overhead) = class["overhead"].get("podFixed") {
-        if !pod["spec"]["overhead"].is_null() {
+        if pod["spec"]["overhead"].entries().next().is_some() {
             match_overhead(attempt, pod, &class)?;
         }
         pod.entry("spec").set("overhead", overhead);

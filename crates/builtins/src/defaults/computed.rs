@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use crdplane_facts::Message;
 use crdplane_object::{Gate, Map, Release, Value, value};
 
-use super::{fill, items_mut};
+use super::{drop_if_empty, fill, items_mut};
 use crate::check::int;
 use crate::pod::resources;
 
@@ -21,6 +21,12 @@ pub fn apply(message: &Message, value: &mut Value, release: Release) {
                 value.set("serviceAccount", &account);
                 value.set("serviceAccountName", account);
             }
+            if value["os"]["name"] != "windows" {
+                value.get_mut("securityContext").into_iter().for_each(|it| drop_if_empty(it, "supplementalGroups"));
+            }
+        }
+        "ResourceSliceSpec" if value["devices"].is_null() || value["sharedCounters"].is_null() => {
+            ["devices", "sharedCounters"].iter().for_each(|key| drop_if_empty(value, key));
         }
         "ImageVolumeSource" if release.has(Gate::ImageVolume) => {
             let policy = if means_latest(value["reference"].text()) { "Always" } else { "IfNotPresent" };

@@ -205,7 +205,11 @@ fn stateful_set(at: &At<'_>, old: Option<&Value>) {
     template(&spec.holding(&with_claimed_volumes(&spec)), "StatefulSet");
     const FIXED: [&str; 4] = ["podManagementPolicy", "selector", "serviceName", "volumeClaimTemplates"];
     if at.has(Change::ImmutableFieldsNamed) {
-        old.inspect(|old| FIXED.iter().for_each(|key| spec.immutable(key, &old["spec"])));
+        old.inspect(|old| FIXED[..3].iter().for_each(|key| spec.immutable(key, &old["spec"])));
+        let claims = spec.field("volumeClaimTemplates");
+        if old.is_some_and(|old| old["spec"]["volumeClaimTemplates"] != *claims) {
+            claims.invalid_printed(storage::claim::printed(&claims), "field is immutable");
+        }
     } else if old.is_some_and(|old| FIXED.iter().any(|key| spec[*key] != old["spec"][*key])) {
         spec.forbidden(
             "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', \

@@ -8,7 +8,7 @@ use crdplane_resource::Part;
 
 use crate::builtin::restore;
 use crate::check::{At, int};
-use crate::defaults::{fill, items_mut};
+use crate::defaults::{drop_if_empty, fill, items_mut};
 use crate::pod::{self, annotations, resources, warnings};
 use crate::rules::{Rules, Write};
 
@@ -24,7 +24,9 @@ pub const RULES: Rules = Rules {
     prepare,
     validate,
     validate_part,
-    spares_empty: |path| pod::refuses_empty(path) || path.to_string() == "status.resourceClaimStatuses",
+    spares_empty: |path| {
+        pod::refuses_empty(path) || ["spec.overhead", "status.resourceClaimStatuses"].contains(&&*path.to_string())
+    },
     warn_on_arrival: |pod| {
         if pod["spec"]["os"]["name"] == "windows" { Vec::new() } else { warnings::of_app_armor(pod, "") }
     },
@@ -74,6 +76,10 @@ fn prepare(pod: &mut Value, write: Write<'_>) {
     let completes_resources = write.release.has(Gate::PodLevelResourcesFixDefaulting);
     if let Some(own) = write.old.and_then(|old| old["spec"].get("resources")).filter(|_| completes_resources) {
         fill(pod.entry("spec"), "resources", own);
+    }
+    // Admission refuses it in a new Pod.
+    if write.old.is_some() {
+        drop_if_empty(pod.entry("spec"), "overhead");
     }
     match (write.old, write.part) {
         (None, _) => {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crdplane_object::{Release, Value, go, names};
 
 use super::annotations::{APP_ARMOR, app_armor_profile};
-use super::containers;
+use super::{containers, overlaps};
 use crate::address::warn_of_ip;
 use crate::check::{follow, int, quantity};
 
@@ -35,6 +35,9 @@ pub const RETIRED_VOLUMES: [(&str, &str); 9] = [
     ("rbd", "deprecated in v1.28, non-functional in v1.31+"),
 ];
 
+/// Of one sort. A reply has no room for more, and pairs grow faster than the object.
+pub const MOST: usize = 256;
+
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 const NO_SELECTOR: &str = "labelSelector: a null labelSelector results in matching no pod";
@@ -60,7 +63,7 @@ pub fn of_pod(pod: &Value, prefix: &str, warnings: &mut Vec<String>) {
     if !prefix.is_empty() {
         warnings.extend(of_app_armor(pod, prefix));
     }
-    spec["volumes"].items().iter().for_each(|volume| files(volume, warnings));
+    spec["volumes"].items().iter().for_each(|volume| overlaps::warn(volume, warnings));
 }
 
 pub fn indexed(list: &Value) -> impl Iterator<Item = (usize, &Value)> {
@@ -140,23 +143,6 @@ fn volumes(spec: &Value, found: &mut Vec<String>) {
     }
 }
 
-fn files(volume: &Value, warnings: &mut Vec<String>) {
-    let name = &volume["name"];
-    for (source, kind, name_key) in
-        [("configMap", "ConfigMap", "name"), ("secret", "Secret", "secretName"), ("downwardAPI", "DownwardAPI", "")]
-    {
-        let mut seen = HashSet::new();
-        for item in volume[source]["items"].items().iter().filter(|item| !seen.insert(item["path"].text())) {
-            let (object, path) =
-                (volume[source].get(name_key).map(|it| format!(" {it}")).unwrap_or_default(), &item["path"]);
-            warnings.push(format!("volume {name} ({kind}{object}): overlapping paths: {path} with {path}"));
-        }
-    }
-    if volume["projected"]["sources"].items().iter().any(|source| source.entries().next().is_none()) {
-        warnings.push(format!("volume {name} (Projected) has no sources provided"));
-    }
-}
-
 fn names_and_addresses(spec: &Value, found: &mut Vec<String>) {
     for (list, key) in [("hostAliases", "ip"), ("imagePullSecrets", "name")] {
         let mut seen = HashSet::new();
@@ -196,6 +182,9 @@ fn settings(spec: &Value, found: &mut Vec<String>) {
             ));
         }
     }
+    for name in ["memory", "ephemeral-storage"] {
+        found.extend(spec["overhead"].get(name).and_then(fractional_bytes).map(|it| format!("overhead[{name}]: {it}")));
+    }
     if int(&spec["terminationGracePeriodSeconds"]) < 0 {
         found.push(
             "terminationGracePeriodSeconds: must be >= 0; negative values are invalid and will be treated as 1".into(),
@@ -215,19 +204,19 @@ fn ports(spec: &Value, root: &str, found: &mut Vec<String>) {
                     format!("{{Name:{name} HostPort:0 ContainerPort:{number} Protocol:{protocol} HostIP:{}}}", host.0);
                 found.push(format!("{place}: hostIP set without hostPort: {shown}"));
             }
-            let (first, first_host) = by_number.entry((number, protocol)).or_insert_with(|| (place.clone(), host));
-            let how = if *first_host == host {
-                Some("duplicate")
-            } else if first_host.1 == 0 || host.1 == 0 {
-                Some("overlapping")
-            } else {
-                (first_host.1 == host.1 && first_host.0.is_empty() != host.0.is_empty())
-                    .then_some("dangerously ambiguous")
-            };
-            found.extend(
-                how.filter(|_| *first != place)
-                    .map(|how| format!("{place}: {how} port definition with {root}.{first}")),
-            );
+            let earlier: &mut Vec<(String, (&str, i64))> = by_number.entry((number, protocol)).or_default();
+            for (other, other_host) in earlier.iter().take(MOST.saturating_sub(found.len())) {
+                let how = if *other_host == host {
+                    Some("duplicate")
+                } else if other_host.1 == 0 || host.1 == 0 {
+                    Some("overlapping")
+                } else {
+                    (other_host.1 == host.1 && other_host.0.is_empty() != host.0.is_empty())
+                        .then_some("dangerously ambiguous")
+                };
+                found.extend(how.map(|how| format!("{place}: {how} port definition with {root}.{other}")));
+            }
+            earlier.push((place.clone(), host));
             let first = by_name.entry(name).or_insert_with(|| place.clone());
             if !name.is_empty() && *first != place {
                 found.push(format!(
@@ -273,16 +262,13 @@ pub fn of_app_armor(pod: &Value, prefix: &str) -> Vec<String> {
     containers(&pod["spec"]).filter(|_| !pod.annotations().is_null()).filter_map(warning).collect()
 }
 
-/// The variables that repeat a name, unless something has used its earlier value.
+/// The variables that repeat a name, unless they build on its earlier value.
 fn hidden_variables(list: &Value) -> Vec<(usize, &str)> {
-    let (mut unused, mut hidden) = (HashSet::new(), Vec::new());
-    for (index, variable) in list.items().iter().enumerate() {
-        for reference in variable["value"].text().split("$(").skip(1).filter_map(|rest| rest.split_once(')')) {
-            unused.remove(reference.0);
-        }
-        if !unused.insert(variable["name"].text()) {
-            hidden.push((index, variable["name"].text()));
-        }
-    }
-    hidden
+    let mut seen = HashSet::new();
+    let hides = |(_, variable): &(usize, &Value)| {
+        let (reference, value) = (format!("$({})", variable["name"].text()), variable["value"].text());
+        value == reference || !value.contains(&reference)
+    };
+    let repeats = indexed(list).filter(|(_, variable)| !seen.insert(variable["name"].text()));
+    repeats.filter(hides).map(|(index, variable)| (index, variable["name"].text())).collect()
 }

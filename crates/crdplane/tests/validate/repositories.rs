@@ -40,6 +40,21 @@ fn without_its_tool_a_build_is_named_and_only_lasting_faults_count() {
 }
 
 #[test]
+fn examples_far_below_a_kustomization_are_judged_unless_they_may_be_patches() {
+    let project = Project::new()
+        .with("app/kustomization.yaml", "resources: ['http://127.0.0.1:1/base.yaml']")
+        .with("app/examples/web/slip.yaml", format!("{SETTINGS}dta: {{}}"))
+        .with("app/examples/web/part.yaml", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}}")
+        .with("app/patches/web/slip.yaml", format!("{SETTINGS}dta: {{}}"));
+    let expected = [
+        "app/kustomization.yaml:1 not-checked",
+        "app/examples/web/slip.yaml:4 unknown-field",
+        "app/patches/web/slip.yaml:4 unused-file",
+    ];
+    assert_eq!(project.findings("app"), expected);
+}
+
+#[test]
 fn a_remote_base_is_not_fetched() {
     let project = Project::new().with("app/kustomization.yaml", "resources: ['http://127.0.0.1:1/base.yaml']");
     assert!(project.run("app").out.contains("needs http://127.0.0.1:1/base.yaml from the network"));

@@ -105,7 +105,8 @@ changes! {
     ComparingTolerations: 35,
     /// A device attribute without a value is "invalid", and a request of two sorts is looked at no further.
     DeviceUnions: 35,
-    /// An empty part of a device attribute's name is "invalid", and no longer "required".
+    /// An empty part of a device attribute's name is "invalid", and no longer "required". A DeviceClass's
+    /// `generateName` is not checked.
     DeviceNamesRevised: 35,
     /// The effect `None` can be tolerated.
     NoneEffectTolerated: 35,

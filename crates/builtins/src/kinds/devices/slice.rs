@@ -12,6 +12,7 @@ use crate::rules::Rules;
 
 pub const RULES: Rules = Rules {
     counts_dropped: true,
+    spares_empty: |path| ["spec.devices", "spec.sharedCounters"].contains(&&*path.to_string()),
     validate: |at, old| spec(&at.field("spec"), old),
     prepare: |slice, write| {
         let devices = items_mut(slice.entry("spec"), "devices").iter_mut();

@@ -7,7 +7,7 @@ use crdplane_object::{FieldError, Gate, Release, Value, names, value};
 
 use crate::address::{self, is_one_family_twice, warn_of_ip};
 use crate::check::{At, int};
-use crate::defaults::{fill, items_mut};
+use crate::defaults::{drop_if_empty, fill, items_mut};
 use crate::pod::warnings::indexed;
 use crate::rules::Warnings;
 
@@ -24,9 +24,7 @@ pub fn keep_unstated(status: &mut Value, old: &Value, release: Release) {
         ["resourceClaimStatuses", "extendedResourceClaimStatus"].iter().for_each(|key| keep(status, old, key));
     }
     // An empty list erases it.
-    if status["resourceClaimStatuses"].items().is_empty() {
-        status.remove("resourceClaimStatuses");
-    }
+    drop_if_empty(status, "resourceClaimStatuses");
     let mut earlier: HashMap<_, Vec<_>> = HashMap::new();
     old["conditions"].items().iter().rev().for_each(|it| earlier.entry(it["type"].text()).or_default().push(it));
     for condition in items_mut(status, "conditions") {

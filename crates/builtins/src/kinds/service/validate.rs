@@ -184,7 +184,8 @@ pub fn status(at: &At<'_>) {
         match ingress.optional("ipMode") {
             Some(mode) if ingress["ip"].is_null() => mode.forbidden("may not be specified when `ip` is not set"),
             Some(mode) => mode.one_of(&["Proxy", "VIP"]),
-            None => {}
+            None if ingress["ip"].is_null() => {}
+            None => ingress.field("ipMode").required("must be specified when `ip` is set"),
         }
     }
 }

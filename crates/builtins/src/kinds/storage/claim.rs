@@ -1,6 +1,6 @@
 //! PersistentVolumeClaim.
 
-use crdplane_object::{Value, names};
+use crdplane_object::{Value, go, names};
 
 use super::{OLD_CLASS, access_modes, positive, valid_amount, warn_of_old_class};
 use crate::builtin::restore;
@@ -164,4 +164,31 @@ fn is_resource(at: &At<'_>, name: &str) -> bool {
         at.holding(&name.into()).one_of(&["storage"]);
     }
     at.fault_count() == faults
+}
+
+/// A list of claims as Go writes its internal structs, with every field.
+pub fn printed(claims: &Value) -> String {
+    const SPEC: &str = "AccessModes Selector Resources VolumeName StorageClassName VolumeMode DataSource DataSourceRef \
+        VolumeAttributesClassName";
+    const STATUS: &str = "Phase AccessModes Capacity Conditions AllocatedResources AllocatedResourceStatuses \
+        CurrentVolumeAttributesClassName ModifyVolumeStatus HealthStatus";
+    fn fields(value: &Value, names: &str) -> String {
+        let field = |name: &str| match (name, &value[&*(name[..1].to_lowercase() + &name[1..])]) {
+            ("Resources", resources) => fields(resources, "Limits Requests"),
+            ("VolumeName", text) => go::quote(text.text()),
+            (_, other) => other.to_string(),
+        };
+        format!("{{{}}}", Vec::from_iter(names.split(' ').map(|name| format!(r#""{name}":{}"#, field(name)))).join(","))
+    }
+    let claim = |claim: &Value| {
+        let own =
+            ["name", "labels", "annotations"].into_iter().filter_map(|key| Some((key, claim.metadata().get(key)?)));
+        let metadata: String = own.map(|(key, value)| format!(r#""{key}":{value},"#)).collect();
+        format!(
+            r#"{{{metadata}"Spec":{},"Status":{}}}"#,
+            fields(&claim["spec"], SPEC),
+            fields(&claim["status"], STATUS)
+        )
+    };
+    claims.as_list().map_or("null".to_owned(), |all| format!("[{}]", Vec::from_iter(all.iter().map(claim)).join(",")))
 }
