@@ -51,7 +51,8 @@ impl Builtin {
         let never = kind == "PodDisruptionBudget" || (api_version, kind) == ("v1", "Event");
         let is_now_spared = match kind {
             "ReplicationController" => self.release.has(Change::UpdatesValidatedOnce),
-            _ => matches!(kind, "Job" | "NetworkPolicy") && self.release.has(Change::PodSpecRevised),
+            "NetworkPolicy" => self.release.has(Change::NetworkPolicyValidatedOnce),
+            _ => kind == "Job" && self.release.has(Change::PodSpecRevised),
         };
         !(never || is_update && (is_now_spared || ONLY_WHEN_NEW.split(' ').any(|name| name == kind)))
     }

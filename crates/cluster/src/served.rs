@@ -8,7 +8,7 @@ use crdplane_object::{ApiError, Value, deadline, json};
 use crdplane_store::Object;
 
 use crate::cluster::Cluster;
-use crate::convert::convert;
+use crate::convert::convert_unpruned;
 use crate::registry::Endpoint;
 
 /// Parses JSON that the server wrote.
@@ -101,8 +101,12 @@ pub async fn served_all(
             foreign.push(value);
         }
     }
-    convert(cluster, endpoint, &mut foreign, api_version).await?;
-    for (index, value) in foreign_at.into_iter().zip(&foreign) {
+    let target = convert_unpruned(cluster, endpoint, &mut foreign, api_version).await?;
+    for (index, value) in foreign_at.into_iter().zip(&mut foreign) {
+        target
+            .rules
+            .prune(value)
+            .map_err(|error| as_corrupt(endpoint, &objects[index], ApiError::unclassified(error)))?;
         forms[index] = remember(&objects[index], endpoint.converted_form(), value);
     }
     Ok(forms)

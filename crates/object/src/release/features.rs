@@ -154,6 +154,8 @@ changes! {
     DeviceKeysAtMap: 36,
     /// The probes list three more checks.
     MoreHealthChecks: 36,
+    /// An update of a NetworkPolicy is not also checked as a create.
+    NetworkPolicyValidatedOnce: 36,
     /// A Pod is resized only on a Linux node that exists.
     ResizeNeedsNode: 36,
     /// Lists are published with the parameter `shardSelector`.
