@@ -121,7 +121,8 @@ fn due<'a, F: Copy>(
     })
 }
 
-/// Returns whether the object may have changed; it is left decoded.
+/// Returns whether the object may have changed. No mutation leaves an empty field behind, so it stays decoded, and
+/// keeps the empty lists that validation must see.
 pub fn mutate(
     call: &Call<'_>,
     enabled: AdmissionPlugins,
@@ -133,8 +134,10 @@ pub fn mutate(
         mutation(attempt, object)?;
         has_run = true;
     }
-    if has_run {
-        call.body_resource().rules.prune(object).map_err(ApiError::internal)?;
+    let is_pod = !call.resource().custom && call.resource().kind == "Pod";
+    // Only that plugin refuses an empty overhead, which must not be stored.
+    if is_pod && !enabled.has(Plugin::RuntimeClass) && object["spec"]["overhead"] == value!({}) {
+        object.entry("spec").remove("overhead");
     }
     Ok(has_run)
 }

@@ -39,19 +39,17 @@ pub enum Fault {
 /// `oldObject`, `request`, `namespaceObject`, `params`, `authorizer`, `authorizer.requestResource`, `variables`.
 pub struct Scope {
     release: Release,
-    is_mutating: bool,
     has_params: bool,
     variables: HashMap<Str, Type>,
 }
 
 impl Scope {
     pub fn without_params(release: Release) -> Self {
-        Self { release, is_mutating: false, has_params: false, variables: HashMap::new() }
+        Self { release, has_params: false, variables: HashMap::new() }
     }
 
     pub fn of_policy(spec: &Value, release: Release) -> Self {
-        let (has_params, is_mutating) = (!spec["paramKind"].is_null(), !spec["mutations"].is_null());
-        Self { release, is_mutating, has_params, variables: HashMap::new() }
+        Self { release, has_params: !spec["paramKind"].is_null(), variables: HashMap::new() }
     }
 
     pub fn compile(&self, purpose: Purpose, source: &str) -> Result<Program, Fault> {
@@ -91,14 +89,16 @@ impl Scope {
         let mentioned: BTreeMap<_, _> =
             words.filter_map(|word| Some((word, self.variables.get(word)?.clone()))).collect();
         let common = COMMON.clone().of_release(self.release);
-        (if self.is_mutating && purpose != Purpose::Condition { common.with_patch_types() } else { common })
-            .variable(only_if(self.has_params, "params"), Type::Dyn)
-            .variable(only_if(purpose != Purpose::Message, "authorizer"), Type::Opaque(AUTHORIZER))
-            .variable(only_if(purpose != Purpose::Message, "authorizer.requestResource"), Type::Opaque(RESOURCE_CHECK))
-            .variable(
-                only_if(purpose != Purpose::Condition, "variables"),
-                Type::object("kubernetes.variables", mentioned),
-            )
+        // Not even a mutating policy's variables may build a patch.
+        (if matches!(purpose, Purpose::ApplyConfiguration | Purpose::JsonPatch) {
+            common.with_patch_types()
+        } else {
+            common
+        })
+        .variable(only_if(self.has_params, "params"), Type::Dyn)
+        .variable(only_if(purpose != Purpose::Message, "authorizer"), Type::Opaque(AUTHORIZER))
+        .variable(only_if(purpose != Purpose::Message, "authorizer.requestResource"), Type::Opaque(RESOURCE_CHECK))
+        .variable(only_if(purpose != Purpose::Condition, "variables"), Type::object("kubernetes.variables", mentioned))
     }
 }
 

@@ -44,7 +44,7 @@ pub fn resolve_priority(attempt: Attempt<'_>, pod: &mut Value) -> Result<(), Api
         }
         pod.entry("spec").set(key, computed);
     }
-    pod.entry("spec").set("priorityClassName", class.name());
+    pod.entry("spec").set_or_remove("priorityClassName", class.metadata().get("name"));
     Ok(())
 }
 

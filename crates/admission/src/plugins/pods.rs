@@ -44,6 +44,9 @@ pub fn always_pull(attempt: Attempt<'_>, pod: &mut Value) -> Result<(), ApiError
 fn runtime_class(attempt: Attempt<'_>, pod: &Value) -> Result<Value, ApiError> {
     let Some(name) = pod["spec"]["runtimeClassName"].as_str() else { return Ok(Value::Null) };
     // Kubernetes asks itself for the class, and its client refuses such a name.
+    if name.is_empty() {
+        return Err(ApiError::unclassified("resource name may not be empty"));
+    }
     let faults = names::path_segment(name);
     if !faults.is_empty() {
         return Err(ApiError::unclassified(format!(
@@ -76,11 +79,11 @@ pub fn check_overhead(attempt: Attempt<'_>, pod: &Value) -> Result<(), ApiError>
 
 pub fn apply_runtime_class(attempt: Attempt<'_>, pod: &mut Value) -> Result<(), ApiError> {
     let class = runtime_class(attempt, pod)?;
-    if let Some(overhead) = class["overhead"].get("podFixed") {
+    if let Some(overhead) = class.get("overhead") {
         if pod["spec"]["overhead"].entries().next().is_some() {
             match_overhead(attempt, pod, &class)?;
         }
-        pod.entry("spec").set("overhead", overhead);
+        pod.entry("spec").set_or_remove("overhead", overhead.get("podFixed"));
     }
     let Some(scheduling) = class.get("scheduling") else { return Ok(()) };
     for (key, wanted) in scheduling["nodeSelector"].entries() {
@@ -101,7 +104,7 @@ pub fn apply_runtime_class(attempt: Attempt<'_>, pod: &mut Value) -> Result<(), 
             merged.push(toleration.clone());
         }
     }
-    pod.entry("spec").set("tolerations", merged);
+    pod.entry("spec").set_or_remove("tolerations", Some(merged).filter(|merged| !merged.is_empty()));
     Ok(())
 }
 

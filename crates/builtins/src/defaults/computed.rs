@@ -33,6 +33,7 @@ pub fn apply(message: &Message, value: &mut Value, release: Release) {
             fill(value, "pullPolicy", policy);
         }
         "Pod" => pod(value, release),
+        "PodTemplateSpec" => drop_init_annotations(value),
         "PodStatus" => first_of_list(value, "podIP", "podIPs", Some("ip")),
         "NodeSpec" => first_of_list(value, "podCIDR", "podCIDRs", None),
         "NodeStatus" => inherit_whole(value, "allocatable", "capacity"),
@@ -157,10 +158,20 @@ fn first_of_list(value: &mut Value, single: &str, list: &str, key: Option<&str>)
     }
 }
 
+/// Old kubelets would run the containers that these name, unchecked.
+fn drop_init_annotations(pod: &mut Value) {
+    let Some(metadata) = pod.get_mut("metadata").filter(|it| !it["annotations"].is_null()) else { return };
+    metadata.entry("annotations").make_map().retain(|key, _| {
+        !matches!(
+            key.split_once(".kubernetes.io/"),
+            Some(("pod.alpha" | "pod.beta", "init-containers" | "init-container-statuses"))
+        )
+    });
+    drop_if_empty(metadata, "annotations");
+}
+
 fn pod(pod: &mut Value, release: Release) {
-    if let Some(annotations) = pod.at_mut(&["metadata", "annotations"]).and_then(Value::as_map_mut) {
-        annotations.retain(|key, _| !key.contains("kubernetes.io/init-container") || !key.starts_with("pod."));
-    }
+    drop_init_annotations(pod);
     let spec = pod.entry("spec");
     fill(spec, "enableServiceLinks", true);
     if int(&spec["terminationGracePeriodSeconds"]) < 0 {

@@ -8,7 +8,13 @@ use crate::rules::{Rules, Write};
 
 pub const RULES: Rules = Rules {
     name: NameRule::PathSegment,
-    generation: &[],
+    status_resets: &[
+        &["spec"],
+        &["metadata", "labels"],
+        &["metadata", "annotations"],
+        &["metadata", "finalizers"],
+        &["metadata", "ownerReferences"],
+    ],
     prepare,
     validate,
     validate_part: |at, _, _| {
@@ -16,7 +22,7 @@ pub const RULES: Rules = Rules {
             condition.field("status").one_of(&["True", "False", "Unknown"]);
         }
     },
-    ..Rules::GUARDED
+    ..Rules::PLAIN
 };
 
 fn prepare(service: &mut Value, write: Write<'_>) {

@@ -3,6 +3,7 @@
 pub mod bundle;
 pub mod pod;
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -18,7 +19,7 @@ use crate::defaults::{fill, items_mut};
 use crate::rules::{Rules, Write};
 
 pub const REQUEST: Rules = Rules {
-    name: NameRule::PathSegment,
+    name: NameRule::Any,
     selectable: &["spec.signerName"],
     prepare,
     validate: |at, old| {
@@ -57,16 +58,19 @@ const USAGES: [&str; 23] = [
 ];
 const VERDICTS: [&str; 3] = ["Approved", "Denied", "Failed"];
 
+fn count(request: &Value, verdict: &str) -> usize {
+    request["status"]["conditions"].items().iter().filter(|it| it["type"] == verdict).count()
+}
+
 fn prepare(request: &mut Value, write: Write<'_>) {
     let Some(old) = write.old else { return };
     restore(request, old, &["spec"]);
+    // Only an approval changes a verdict: a signer that sends one back altered changes nothing.
+    let is_kept = |verdict: &&str| write.part == Part::Status && count(request, verdict) == 1;
+    let kept: Vec<_> = VERDICTS[..2].iter().copied().filter(is_kept).filter_map(|it| old.condition(it)).collect();
     for condition in items_mut(request.entry("status"), "conditions") {
-        // Only an approval changes a verdict: a signer that sends one back altered changes nothing.
-        if let Some(verdict) = old
-            .condition(condition["type"].text())
-            .filter(|it| write.part == Part::Status && VERDICTS[..2].contains(&it["type"].text()))
-        {
-            *condition = verdict.clone();
+        if let Some(verdict) = kept.iter().find(|it| it["type"] == condition["type"]) {
+            *condition = (*verdict).clone();
         }
         let before = old.condition(condition["type"].text()).filter(|before| before["status"] == condition["status"]);
         fill(condition, "lastUpdateTime", time::format(write.now));
@@ -163,10 +167,9 @@ fn status(at: &At<'_>, old: &Value, part: Part) {
     }
     for verdict in VERDICTS {
         let is_guarded = part == Part::Status && verdict != "Failed";
-        let what = match (old.condition(verdict), at.condition(verdict)) {
-            (Some(_), None) => "remove",
-            (None, Some(_)) if is_guarded => "add",
-
+        let what = match count(at, verdict).cmp(&count(old, verdict)) {
+            Ordering::Less => "remove",
+            Ordering::Greater if is_guarded => "add",
             _ => continue,
         };
         list.forbidden(format!("updates may not {what} a condition of type {}", go::quote(verdict)));

@@ -105,7 +105,11 @@ fn prepare(pod: &mut Value, write: Write<'_>) {
         }
         (Some(old), Part::Status) => status::keep_unstated(pod.entry("status"), &old["status"], write.release),
         // Validation refuses a resize that names other containers.
-        (Some(old), Part::Other("resize")) if !changes::has_as_many_containers(&pod["spec"], &old["spec"]) => {}
+        (Some(old), Part::Other("resize")) if !changes::has_as_many_containers(&pod["spec"], &old["spec"]) => {
+            if completes_resources {
+                resources::complete_own(pod.entry("spec"), write.release);
+            }
+        }
         (Some(old), Part::Other(part)) => {
             let mut spec = old["spec"].clone();
             if part == "resize" {

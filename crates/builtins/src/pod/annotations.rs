@@ -85,7 +85,9 @@ pub fn copy_app_armor(pod: &mut Value) {
             let profile =
                 app_armor_profile(annotations[format!("{APP_ARMOR}{}", container["name"].text()).as_str()].text());
             if let Some(profile) = profile.filter(|it| {
-                it["localhostProfile"] != ""
+                it["localhostProfile"]
+                    .as_str()
+                    .is_none_or(|name| (1..=4095).contains(&name.len()) && name.trim() == name)
                     && *it != shared
                     && container["securityContext"]["appArmorProfile"].is_null()
             }) {

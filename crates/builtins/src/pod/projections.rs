@@ -1,5 +1,7 @@
 //! The projected volumes that hold certificates.
 
+use crdplane_object::names;
+
 use super::volumes::{local_path, unreserved_path};
 use crate::check::At;
 use crate::kinds::certificate::{self, bundle, pod};
@@ -21,7 +23,7 @@ pub fn trust_bundle(at: &At<'_>) {
         (Some(name), None) => {
             at.require_because("name", "must be a valid object name");
             let signer = name.text().rsplit_once(':').map_or(String::new(), |(signer, _)| signer.replace(':', "/"));
-            for fault in bundle::name_faults(name.text(), &signer) {
+            for fault in bundle::name_faults(name.text(), &signer, names::dns_subdomain) {
                 name.invalid(format!("not a valid clustertrustbundlename: {fault}"));
             }
             at.optional("labelSelector").inspect(|it| it.invalid("labelSelector must be unset if name is specified"));

@@ -21,8 +21,10 @@ pub fn of_pod(spec: &At<'_>) {
             .invalid_as(true, "ShareProcessNamespace and HostPID cannot both be enabled");
     }
     at.optional("fsGroupChangePolicy").iter().for_each(|policy| policy.one_of(&["Always", "OnRootMismatch"]));
-    let policies: &[_] = if at.has(Gate::SELinuxMount) { &["MountOption", "Recursive"] } else { &["Recursive"] };
-    at.optional("seLinuxChangePolicy").iter().for_each(|policy| policy.one_of(policies));
+    if let Some(policy) = at.optional("seLinuxChangePolicy") {
+        let is_free = at.has(Gate::SELinuxMount) || at.was_stored(|it| !it["seLinuxChangePolicy"].is_null());
+        policy.one_of(if is_free { &["MountOption", "Recursive"] } else { &["Recursive"] });
+    }
     profiles(&at);
     windows::options(&at.field("windowsOptions"));
     at.optional("supplementalGroupsPolicy").iter().for_each(|policy| policy.one_of(&["Merge", "Strict"]));
@@ -37,7 +39,11 @@ pub fn of_container(at: &At<'_>) {
         if at["privileged"].is_true() {
             at.invalid("cannot set `allowPrivilegeEscalation` to false and `privileged` to true");
         }
-        if at["capabilities"]["add"].strings().any(|name| name == "CAP_SYS_ADMIN") {
+        let is_at_fault = |context: &Value| {
+            !context["allowPrivilegeEscalation"].is_true()
+                && context["capabilities"]["add"].strings().any(|name| name == "CAP_SYS_ADMIN")
+        };
+        if is_at_fault(at) && !(at.has(Change::PodSpecRevised) && at.was_stored(is_at_fault)) {
             at.invalid("cannot set `allowPrivilegeEscalation` to false and `capabilities.Add` CAP_SYS_ADMIN");
         }
     }

@@ -237,6 +237,8 @@ fn annotations(pod: &Value) -> impl Iterator<Item = (&str, &'static str)> {
     pod.annotations().entries().filter_map(move |(key, _)| {
         let advice = if key == "scheduler.alpha.kubernetes.io/critical-pod" {
             Some(r#"non-functional in v1.16+; use the "priorityClassName" field instead"#)
+        } else if matches!(key.strip_prefix("security.alpha.kubernetes.io/"), Some("sysctls" | "unsafe-sysctls")) {
+            Some(r#"non-functional in v1.11+; use the "sysctls" field instead"#)
         } else if key == "seccomp.security.alpha.kubernetes.io/pod" {
             shared["seccompProfile"].is_null().then_some(SECCOMP)
         } else {

@@ -84,7 +84,7 @@ fn check_policy(at: &At<'_>, old: Option<&Value>) {
         annotations.invalid(format!("must not have more than {MAX_ANNOTATIONS} auditAnnotations"));
     }
     annotations.each().for_each(|annotation| check_annotation(&annotation, at.name(), &scope));
-    super::distinct_by(&annotations, "key");
+    annotations.distinct("key", |key| key.duplicate());
 }
 
 /// Exactly the names that need no escape as a field's.

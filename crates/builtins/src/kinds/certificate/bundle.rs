@@ -14,10 +14,11 @@ pub const RULES: Rules = Rules {
     name: NameRule::Any,
     validate: |at, old| {
         let signer = at["spec"]["signerName"].text();
-        for name in ["metadata.name", "metadata.generateName"].iter().filter_map(|keys| at.filled(keys)) {
-            // A generated name goes on after its prefix.
-            let end = if name.text() == at.name() { "" } else { "a" };
-            name.check(|name: &str| name_faults(&format!("{name}{end}"), signer));
+        if let Some(prefix) = at.filled("metadata.generateName") {
+            prefix.check(|prefix: &str| name_faults(prefix, signer, |rest| NameRule::Subdomain.check_prefix(rest)));
+        }
+        if let Some(name) = at.filled("metadata.name") {
+            name.check(|name: &str| name_faults(name, signer, names::dns_subdomain));
         }
         at.filled("spec.signerName").inspect(super::signer_name);
         if old.is_none_or(|old| old["spec"]["trustBundle"] != at["spec"]["trustBundle"]) {
@@ -30,14 +31,14 @@ pub const RULES: Rules = Rules {
 };
 
 /// The name of a signer's bundle starts with that of the signer.
-pub fn name_faults(name: &str, signer: &str) -> Faults {
+pub fn name_faults(name: &str, signer: &str, check_rest: fn(&str) -> Faults) -> Faults {
     let prefix = format!("{}:", signer.replace('/', ":"));
     match name.strip_prefix(&prefix) {
         _ if signer.is_empty() && name.contains(':') => {
             vec![r#"ClusterTrustBundle without signer name must not have ":" in its name"#.into()]
         }
-        _ if signer.is_empty() => names::dns_subdomain(name),
-        Some(rest) => names::dns_subdomain(rest),
+        _ if signer.is_empty() => check_rest(name),
+        Some(rest) => check_rest(rest),
         None => vec![format!("ClusterTrustBundle for signerName {signer} must be named with prefix {prefix}")],
     }
 }

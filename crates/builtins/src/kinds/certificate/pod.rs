@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use crdplane_object::time::Timestamp;
 use crdplane_object::{FieldError, Value, metadata, names};
-use x509_parser::prelude::{FromDer, X509Certificate, X509CertificationRequest, X509Error};
+use x509_parser::prelude::{FromDer, GeneralName, X509Certificate, X509CertificationRequest, X509Error};
 use x509_parser::public_key::PublicKey;
 
 use super::bundle::blocks;
@@ -85,6 +85,11 @@ fn verdict(request: &Value) -> Option<&'static str> {
 }
 
 fn status(at: &At<'_>, old: &Value) {
+    // A fault in the metadata hides all others, and `/status` resets the rest of it.
+    let grace = &at.metadata()["deletionGracePeriodSeconds"];
+    if !grace.is_null() && *grace != old.metadata()["deletionGracePeriodSeconds"] {
+        return;
+    }
     let (status, conditions, mut verdicts) = (at.field("status"), at.field("status.conditions"), 0);
     for (index, condition) in conditions.items().iter().enumerate() {
         let place = format!("[{index}]");
@@ -126,6 +131,18 @@ fn issued(status: &At<'_>, spec: &Value) {
         Some(Err(_)) => return chain.invalid("leaf certificate does not parse as valid X.509"),
         Some(Ok(leaf)) => leaf,
     };
+    let alternatives = leaf.subject_alternative_name().ok().flatten();
+    for name in alternatives.iter().flat_map(|it| &it.value.general_names) {
+        let GeneralName::DNSName(name) = *name else { continue };
+        let faults = [
+            (name.is_empty(), " should not contain empty DNSName"),
+            (name.contains(".."), "'s DNSName should not contain '..'"),
+            (name.starts_with('.') || name.ends_with('.'), "'s DNSName should not start or end with '.'"),
+        ];
+        for (_, fault) in faults.iter().filter(|(applies, _)| *applies) {
+            chain.invalid_as(name, format!("leaf certificate{fault}"));
+        }
+    }
     let der = BASE64_STANDARD.decode(spec["stubPKCS10Request"].text()).unwrap_or_default();
     let request = X509CertificationRequest::from_der(&der);
     if !request.is_ok_and(|(_, it)| it.certification_request_info.subject_pki.raw == leaf.public_key().raw) {

@@ -149,8 +149,10 @@ fn device(at: &At<'_>, stored: Option<&Value>) {
     if is_changed("capacity") {
         each_entry(&amounts, |amount| capacity::check(amount, at["allowMultipleAllocations"].is_true()));
     }
-    if is_changed("taints") {
-        each_of(&at.field("taints"), 16, taint::check);
+    let taints = at.field("taints");
+    // A declared rule holds in a list that is too long, too.
+    if is_changed("taints") && !each_of(&taints, 16, taint::check) && at.has(Change::DeclarativeValidation) {
+        taints.each().for_each(|it| taint::effect(&it));
     }
     counter_sets(&at.field("consumesCounters"), 2, "counterSet");
     binding_conditions(at);

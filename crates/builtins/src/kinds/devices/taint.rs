@@ -40,5 +40,9 @@ pub fn stamp(taint: &mut Value, now: Timestamp) {
 pub fn check(taint: &At<'_>) {
     taint.field("key").check(names::qualified_name);
     taint.optional_name("value", names::label_value);
+    effect(taint);
+}
+
+pub fn effect(taint: &At<'_>) {
     taint.require("effect").inspect(|effect| effect.one_of(&["NoExecute", "NoSchedule", "None"]));
 }
