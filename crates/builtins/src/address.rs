@@ -43,12 +43,8 @@ impl At<'_> {
     }
 
     fn ambiguity(&self, range: Network) -> Option<&'static str> {
-        let written = self.text().split_once('/').filter(|(_, prefix)| *prefix == "0" || !prefix.starts_with('0'));
-        match written.and_then(|(address, _)| address.parse::<IpAddr>().ok()) {
-            None => Some("must not have leading 0s in IP or prefix length"),
-            Some(address) if address != address.to_canonical() => Some("must not have an IPv4-mapped IPv6 address"),
-            Some(_) => (range != range.masked()).then_some("must not have bits set beyond the prefix length"),
-        }
+        odd_spelling(self.text())
+            .or((range != range.masked()).then_some("must not have bits set beyond the prefix length"))
     }
 
     fn lax_ip(&self) -> Option<IpAddr> {
@@ -130,9 +126,9 @@ pub fn warn_of_ip(path: impl Display, text: &str) -> Option<String> {
     }
 }
 
-/// Words what [`warn_of_ip`] gave as the release does.
+/// Words what [`warn_of_ip`] or [`warn_of_cidr`] gave as the release does.
 pub fn reword(warning: String, release: Release) -> String {
-    let is_it = release.has(Change::OddAddressesInvalid) && warning.contains(": non-standard IP address ");
+    let is_it = release.has(Change::OddAddressesInvalid) && warning.contains(": non-standard ");
     if is_it { warning.replacen(INVALID_LATER, "is invalid", 1) } else { warning }
 }
 
@@ -141,10 +137,26 @@ pub fn is_one_family_twice(families: &[bool]) -> bool {
     families.len() > 2 || families.len() == 2 && families[0] == families[1]
 }
 
-/// A range with bits set beyond its prefix could as well mean one address.
-pub fn warn_of_cidr(path: impl Display, text: &str) -> Option<String> {
-    let range = Network::parse_lax(text)?;
-    let meanings = format!(r#"should be "{}" or "{}/{}"?"#, range.masked(), range.address(), range.width());
-    (range.masked() != range)
-        .then(|| format!("{path}: CIDR value {} is ambiguous in this context ({meanings})", go::quote(text)))
+pub fn warn_of_cidr(path: impl Display, text: &str) -> Vec<String> {
+    let Some(range) = Network::parse_lax(text) else { return Vec::new() };
+    let (given, whole, mut found) = (go::quote(text), range.masked(), Vec::new());
+    // With bits set beyond its prefix, it could as well mean one address.
+    if whole != range {
+        let meanings = format!(r#"should be "{whole}" or "{}/{}"?"#, range.address(), range.width());
+        found.push(format!("{path}: CIDR value {given} is ambiguous in this context ({meanings})"));
+    }
+    if odd_spelling(text).is_some() {
+        found.push(format!(r#"{path}: non-standard CIDR value {given} {INVALID_LATER}: use "{whole}""#));
+    } else if found.is_empty() && range.to_string() != text {
+        found.push(format!(r#"{path}: IPv6 CIDR value {given} should be in RFC 5952 canonical format ("{range}")"#));
+    }
+    found
+}
+
+fn odd_spelling(range: &str) -> Option<&'static str> {
+    let written = range.split_once('/').filter(|(_, prefix)| *prefix == "0" || !prefix.starts_with('0'));
+    match written.and_then(|(address, _)| address.parse::<IpAddr>().ok()) {
+        None => Some("must not have leading 0s in IP or prefix length"),
+        Some(address) => (address != address.to_canonical()).then_some("must not have an IPv4-mapped IPv6 address"),
+    }
 }

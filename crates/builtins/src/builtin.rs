@@ -60,6 +60,8 @@ impl Builtin {
     fn check_metadata(&self, object: &Value) -> FieldErrors {
         let name = match self.entry.rules.name {
             NameRule::Label1035 if self.release.has(Gate::RelaxedServiceNameValidation) => NameRule::Label,
+            // Its name is left to the check that all kinds get.
+            _ if self.entry.kind == "CertificateSigningRequest" => NameRule::Any,
             rule => rule,
         };
         let mut errors =
@@ -133,8 +135,16 @@ impl Kind for Builtin {
             differed |=
                 self.prune(object).is_ok() && rules.generation.iter().any(|path| object.at(path) != sent.at(path));
         }
+        // A Node may declare features through `/status` while their gate is closed.
+        let features = (self.entry.kind == "Node" && part == Part::Status)
+            .then(|| object["status"].get("declaredFeatures").cloned());
         gates::drop_disabled(self.message(), object, old, self.release);
+        if let Some(features) = features.flatten() {
+            object.entry("status").set("declaredFeatures", features);
+        }
+        let writes_status = self.entry.kind == "ServiceCIDR" && !self.release.has(Gate::ServiceCIDRStatusFieldWiping);
         match old {
+            Some(_) if writes_status && part == Part::Main => {}
             Some(old) => self.reset_fields(part).iter().for_each(|path| restore(object, old, path)),
             None if self.entry.has_status(self.release) && !rules.creates_status => {
                 object.set("status", self.empty_status())
@@ -159,7 +169,9 @@ impl Kind for Builtin {
         let old = old.as_deref();
         let mut errors = check::run(object, old, self.release, |at| match old {
             Some(old) if part != Part::Main => {
-                if matches!(part, Part::Other("resize" | "ephemeralcontainers")) {
+                if matches!(part, Part::Other("resize" | "ephemeralcontainers"))
+                    || self.entry.kind == "VolumeAttachment"
+                {
                     at.extend(self.check_metadata(object));
                 }
                 (rules.validate_part)(at, old, part);

@@ -4,12 +4,21 @@ use crdplane_object::ip::Network;
 use crdplane_object::names::{self, NameRule};
 use crdplane_object::{Gate, Value};
 
-use crate::address::is_one_family_twice;
+use crate::address::{is_one_family_twice, parse};
 use crate::check::At;
 use crate::rules::Rules;
 
 pub const ADDRESS: Rules = Rules {
-    name: NameRule::PathSegment,
+    name: NameRule::Any,
+    // A generated name is its prefix alone. With the random letters it is no address.
+    prepare: |address, write| {
+        let prefix = address.metadata()["generateName"].text().to_owned();
+        let is_generated =
+            !prefix.is_empty() && address.name().strip_prefix(&prefix).is_some_and(|rest| rest.len() == 5);
+        if write.old.is_none() && is_generated && parse(address.name()).is_none() {
+            address.metadata_mut().set("name", prefix);
+        }
+    },
     validate: |at, old| {
         ["metadata.name", "metadata.generateName"]
             .iter()

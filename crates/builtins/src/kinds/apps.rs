@@ -67,6 +67,11 @@ pub const DAEMON_SET: Rules = Rules {
     },
     prepare: count_templates,
     validate: daemon_set,
+    warn: |set, old, found| {
+        if old.is_none_or(|old| old.annotations()[TEMPLATE_COUNT] != set.annotations()[TEMPLATE_COUNT]) {
+            warnings::of_template(set, old, "spec.template", found);
+        }
+    },
     ..WORKLOAD
 };
 
@@ -102,7 +107,10 @@ fn template(spec: &At<'_>, kind: &str) {
             long_running(&spec.field("template"), kind);
         }
         Err(_) if kind == "DaemonSet" => long_running(&spec.field("template"), kind),
-        Err(_) if kind == "StatefulSet" => spec.field("selector").invalid(""),
+        Err(_) if kind == "StatefulSet" => {
+            spec.field("selector").invalid("");
+            never_ends(&spec.field("template"), kind);
+        }
         Err(_) => spec.field("selector").invalid("invalid label selector"),
     }
 }
@@ -120,6 +128,10 @@ fn unselected(labels: &At<'_>) {
 
 fn long_running(template: &At<'_>, kind: &str) {
     pod::template(template);
+    never_ends(template, kind);
+}
+
+fn never_ends(template: &At<'_>, kind: &str) {
     template.field("spec.restartPolicy").one_of(&["Always"]);
     if let Some(deadline) = template.optional("spec.activeDeadlineSeconds") {
         deadline.forbidden(format!("activeDeadlineSeconds in {kind} is not Supported"));

@@ -55,7 +55,7 @@ pub const EVENTS: Rules = Rules {
     ],
     to_storage: to_core,
     from_storage: |event| convert(event, "events.k8s.io/v1", RENAMED),
-    name: NameRule::PathSegment,
+    name: NameRule::Any,
     ..Rules::PLAIN
 };
 

@@ -9,16 +9,16 @@ use crdplane_object::selector::LabelSelector;
 use crdplane_object::{Gate, Value, names, value};
 
 use super::apps::selects_template;
-use crate::check::{At, int};
+use crate::check::{At, follow, int};
 use crate::defaults::{fill, items_mut};
 use crate::pod::{self, warnings};
-use crate::rules::{Rules, Write};
+use crate::rules::{Rules, Warnings, Write};
 
 pub const JOB: Rules = Rules {
     prepare: generate_selector,
     validate: job,
     validate_part: |at, old, _| status::validate(at, old),
-    warn: super::warn_of_workload,
+    warn: |job, old, found| warn(job, old, "spec", found),
     check_deletion: |_, options| Ok(options.propagation.is_none().then(|| ORPHANS.to_owned()).into_iter().collect()),
     selectable: &["status.successful"],
     select: |job, _| Some(int(&job["status"]["succeeded"]).into()),
@@ -27,18 +27,30 @@ pub const JOB: Rules = Rules {
 
 pub const CRON_JOB: Rules = Rules {
     validate: cron_job,
-    warn: |cron_job, old, warnings| {
-        if old.is_none() {
-            super::warn_of_host_names(cron_job, warnings);
-        }
-        warnings::of_template(cron_job, old, "spec.jobTemplate.spec.template", warnings);
-    },
+    warn: |cron_job, old, found| warn(cron_job, old, "spec.jobTemplate.spec", found),
     ..Rules::COUNTED
 };
 
 const ORPHANS: &str = "child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to \
                        remove them or set propagationPolicy=Orphan to suppress this warning";
 const UID_LABEL: &str = "batch.kubernetes.io/controller-uid";
+
+/// `keys` lead to the Job's spec.
+fn warn(object: &Value, old: Option<&Value>, keys: &str, found: &mut Warnings) {
+    if old.is_none() {
+        super::warn_of_host_names(object, found);
+    }
+    let spec = follow(object, keys);
+    let is_large = int(&spec["completions"]) > 100_000 && int(&spec["parallelism"]) > 10_000;
+    if is_large && spec["completionMode"] == "Indexed" && old.is_none_or(|old| old.generation() != object.generation())
+    {
+        found.push(format!(
+            "{keys}: In Indexed Jobs with a number of completions higher than 10^5 and a parallelism higher than 10^4, \
+             Kubernetes might not be able to track completedIndexes when a big number of indexes fail"
+        ));
+    }
+    warnings::of_template(object, old, &format!("{keys}.template"), found);
+}
 
 fn generated_labels(job: &Value) -> [(&'static str, String); 4] {
     let (name, uid) = (job.name(), job.uid());
@@ -180,7 +192,7 @@ fn changes(spec: &At<'_>, old_job: &Value) {
     let mut template = old["template"].clone();
     // Until it first runs, a suspended Job may be told where to.
     let (status, is_suspended) = (&old_job["status"], old["suspend"].is_true());
-    let has_stopped = old_job.condition("Suspended").is_some_and(|it| it["status"] == "True");
+    let has_stopped = status::holds(old_job, "Suspended");
     let is_idle = is_suspended && (status["startTime"].is_null() || has_stopped) && int(&status["active"]) == 0;
     let may_move = match spec.has(Gate::MutableSchedulingDirectivesForSuspendedJobs) {
         true => is_idle,

@@ -18,8 +18,10 @@ pub const RULES: Rules = Rules {
 };
 
 fn prepare(namespace: &mut Value, write: Write<'_>) {
-    // Only now does a generated name exist.
-    label_with_name(namespace);
+    // Only now does a generated name exist. A bad one is not the label's fault too.
+    if names::dns_label(namespace.name()).is_empty() {
+        label_with_name(namespace);
+    }
     match write.old {
         None if !namespace["spec"]["finalizers"].strings().any(|name| name == "kubernetes") => {
             namespace.entry("spec").entry("finalizers").make_list().push("kubernetes".into());

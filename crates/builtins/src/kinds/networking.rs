@@ -1,5 +1,6 @@
 //! Ingress, IngressClass and NetworkPolicy.
 
+use crdplane_object::ip::Network;
 use crdplane_object::release::Change;
 use crdplane_object::{Gate, Value, names};
 
@@ -208,11 +209,15 @@ fn policy_port(at: &At<'_>) {
 fn peer(at: &At<'_>) {
     at.field("podSelector").label_selector();
     at.field("namespaceSelector").label_selector();
+    // A range that is refused for its spelling is still compared.
+    let read = |range: &At<'_>| range.cidr().or_else(|| Network::parse_lax(range.text()));
     if let Some(block) = at.optional("ipBlock")
-        && let Some(whole) = block.require("cidr").and_then(|cidr| cidr.cidr())
+        && let Some(whole) = block.require("cidr").and_then(|cidr| read(&cidr))
     {
         for exception in block.field("except").each() {
-            if exception.cidr().is_some_and(|part| !whole.contains(part.address()) || part.prefix() <= whole.prefix()) {
+            if read(&exception)
+                .is_some_and(|part| !whole.contains(part.masked().address()) || part.prefix() <= whole.prefix())
+            {
                 exception.invalid("must be a strict subset of `cidr`");
             }
         }

@@ -25,8 +25,7 @@ pub const NODE: Rules = Rules {
                 .map(|_| "spec.externalID: this field is deprecated, and is unused by Kubernetes".into()),
         );
         let ranges = node["spec"]["podCIDRs"].strings().enumerate();
-        warnings
-            .extend(ranges.filter_map(|(index, range)| warn_of_cidr(format_args!("spec.podCIDRs[{index}]"), range)));
+        warnings.extend(ranges.flat_map(|(index, range)| warn_of_cidr(format_args!("spec.podCIDRs[{index}]"), range)));
     },
     validate: |at, old| {
         node(at, old);
@@ -168,23 +167,29 @@ fn taints(list: &At<'_>) {
 }
 
 fn priority_class(at: &At<'_>, old: Option<&Value>) {
-    let value = int(&at["value"]);
-    match at.name() {
-        "system-cluster-critical" | "system-node-critical" => {}
-        name if name.starts_with("system-") => at.field("metadata.name").forbidden(format!(
-            "priority class names with 'system-' prefix are reserved for system use only. error: {name} is not a known system priority class"
-        )),
-        _ if value > 1_000_000_000 => at.field("value").forbidden("maximum allowed value of a user defined priority is 1000000000"),
+    let (name, value) = (at.name(), int(&at["value"]));
+    if let Some(old) = old {
+        if value != int(&old["value"]) {
+            at.field("value").forbidden("may not be changed in an update.");
+        }
+        return at.immutable("preemptionPolicy", old);
+    }
+    let reserved = |why: String| {
+        at.field("metadata.name").forbidden(format!(
+            "priority class names with 'system-' prefix are reserved for system use only. error: {why}"
+        ))
+    };
+    let known = [("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000)];
+    match known.into_iter().find(|(known, _)| *known == name) {
+        Some((_, fixed)) if value != fixed => reserved(format!("value of {name} PriorityClass must be {fixed}")),
+        Some(_) if at["globalDefault"].is_true() => {
+            reserved(format!("globalDefault of {name} PriorityClass must be false"))
+        }
+        None if name.starts_with("system-") => reserved(format!("{name} is not a known system priority class")),
+        None if value > 1_000_000_000 => {
+            at.field("value").forbidden("maximum allowed value of a user defined priority is 1000000000")
+        }
         _ => {}
     }
-    let Some(old) = old else {
-        return at
-            .require("preemptionPolicy")
-            .iter()
-            .for_each(|policy| policy.one_of(&["PreemptLowerPriority", "Never"]));
-    };
-    if value != int(&old["value"]) {
-        at.field("value").forbidden("may not be changed in an update.");
-    }
-    at.immutable("preemptionPolicy", old);
+    at.require("preemptionPolicy").inspect(|policy| policy.one_of(&["PreemptLowerPriority", "Never"]));
 }

@@ -72,7 +72,9 @@ fn limit_range(at: &At<'_>, _: Option<&Value>) {
 }
 
 fn bounds_in_order(limit: &At<'_>, name: &str) {
-    let [max, min, default, request, ratio] = BOUNDS.map(|key| limit[key].get(name).map(quantity));
+    let counts = |key: &str| limit["type"] != "Pod" || !key.starts_with("default");
+    let [max, min, default, request, ratio] =
+        BOUNDS.map(|key| limit[key].get(name).filter(|_| counts(key)).map(quantity));
     // The field at fault, the value that it shows, and a pair that must be in order.
     let orders = [
         ("min", &min, ("min value", &min), ("max value", &max)),

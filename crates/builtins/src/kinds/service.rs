@@ -57,6 +57,11 @@ fn node_ports(spec: &Value) -> HashSet<i64> {
 }
 
 fn prepare(service: &mut Value, write: Write<'_>) {
+    // An alias never shows this policy. Only a wrong one stays, to be refused.
+    let spec = service.entry("spec");
+    if !has_cluster_ip(spec) && matches!(spec["internalTrafficPolicy"].text(), "Cluster" | "Local") {
+        spec.remove("internalTrafficPolicy");
+    }
     let Some(old) = write.old.filter(|_| write.part == Part::Main) else { return };
     if !is_balanced(&service["spec"]) {
         service.entry("status").entry("loadBalancer").remove("ingress");
@@ -67,11 +72,10 @@ fn prepare(service: &mut Value, write: Write<'_>) {
 /// Drops what only the old type of Service has, unless the client changed it.
 fn drop_leftovers(spec: &mut Value, old: &Value) {
     type Applies = fn(&Value) -> bool;
-    let dependent: [(&[&str], Applies); 8] = [
+    let dependent: [(&[&str], Applies); 7] = [
         (&["clusterIP", "clusterIPs"], has_cluster_ip),
         (&["ipFamilies"], has_cluster_ip),
         (&["ipFamilyPolicy"], has_cluster_ip),
-        (&["internalTrafficPolicy"], has_cluster_ip),
         (&["healthCheckNodePort"], has_health_check),
         (&["allocateLoadBalancerNodePorts"], is_balanced),
         (&["loadBalancerClass"], is_balanced),

@@ -5,7 +5,7 @@ use crdplane_object::names;
 use crate::check::At;
 
 fn percentage(at: &At<'_>) -> Option<i64> {
-    at.text().strip_suffix('%')?.parse().ok()
+    at.text().strip_suffix('%').filter(|_| names::percent(at.text()).is_empty())?.parse().ok()
 }
 
 /// Returns the number, whichever it is.
@@ -15,7 +15,7 @@ pub fn check(at: &At<'_>) -> i64 {
     } else {
         at.non_negative()
     }
-    percentage(at).unwrap_or(at.int())
+    percentage(at).or(at.text().parse().ok()).unwrap_or(at.int())
 }
 
 pub fn at_most_all(at: &At<'_>) {

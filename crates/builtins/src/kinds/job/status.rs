@@ -8,8 +8,13 @@ use crdplane_object::release::Change;
 use super::policies;
 use crate::check::{At, int};
 
-fn holds(job: &Value, condition: &str) -> bool {
-    job.condition(condition).is_some_and(|condition| condition["status"] == "True")
+/// A Job may list a condition more than once.
+fn says(job: &Value, condition: &str, status: &str) -> bool {
+    job["status"]["conditions"].items().iter().any(|it| it["type"] == condition && it["status"] == status)
+}
+
+pub fn holds(job: &Value, condition: &str) -> bool {
+    says(job, condition, "True")
 }
 
 fn is_finished(job: &Value) -> bool {
@@ -93,7 +98,7 @@ pub fn validate(at: &At<'_>, old: &Value) {
     if !old["status"]["completionTime"].is_null() && !end.is_null() && changed(&["completionTime"]) {
         end.invalid_as(end.value, "field is immutable");
     }
-    let resumes = holds(old, "Suspended") && at.condition("Suspended").is_some_and(|it| it["status"] == "False");
+    let resumes = holds(old, "Suspended") && says(at, "Suspended", "False");
     if !resumes && !old["status"]["startTime"].is_null() && changed(&["startTime"]) && !at["spec"]["suspend"].is_true()
     {
         if at.has(Change::StartTimeImmutable) {

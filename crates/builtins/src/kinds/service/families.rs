@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crdplane_object::{FieldErrors, Release, Value};
 
-use super::{has_cluster_ip, has_health_check, has_node_ports, is_headless, node_ports};
+use super::{has_cluster_ip, has_health_check, is_balanced, is_headless, node_ports};
 use crate::address;
 use crate::check::{self, At, int};
 use crate::defaults::{fill, items_mut};
@@ -72,7 +72,9 @@ fn keep_allocations(spec: &mut Value, old: &Value) {
             spec.set_or_remove(key, old.get(key));
         }
     }
-    let allocates = |spec: &Value| has_node_ports(spec) && spec["allocateLoadBalancerNodePorts"] != Value::Bool(false);
+    let allocates = |spec: &Value| {
+        spec["type"] == "NodePort" || is_balanced(spec) && spec["allocateLoadBalancerNodePorts"] != Value::Bool(false)
+    };
     if allocates(old) && allocates(spec) {
         let taken = node_ports(spec);
         let by_name: HashMap<_, _> = old["ports"].items().iter().map(|port| (port["name"].text(), port)).collect();

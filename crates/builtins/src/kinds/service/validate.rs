@@ -33,6 +33,7 @@ pub fn service(at: &At<'_>, old: Option<&Value>) {
     spec.field("selector").labels();
     spec.field("sessionAffinity").one_of(&["ClientIP", "None"]);
     if let Some(timeout) = spec.optional("sessionAffinityConfig.clientIP.timeoutSeconds")
+        && spec["sessionAffinity"] == "ClientIP"
         && !(1..=86400).contains(&timeout.int())
     {
         timeout.invalid("must be greater than 0 and less than 86400");

@@ -1,6 +1,6 @@
 //! StorageClass and VolumeAttributesClass.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crdplane_object::release::Change;
 use crdplane_object::{FieldError, Value, names};
@@ -54,7 +54,7 @@ fn storage(at: &At<'_>, old: Option<&Value>) {
 
 fn topologies(list: &At<'_>) {
     // Kubernetes takes a term without expressions for a repeated one.
-    let mut terms = HashSet::from([Value::Null.to_string()]);
+    let mut terms = BTreeSet::from([BTreeMap::new()]);
     for term in list.each() {
         let expressions = term.field("matchLabelExpressions");
         for expression in expressions.each() {
@@ -62,7 +62,8 @@ fn topologies(list: &At<'_>) {
             expression.field("key").check(names::qualified_name);
         }
         expressions.distinct("key", |it| it.duplicate());
-        if !terms.insert(expressions.to_string()) {
+        let rules = term.value["matchLabelExpressions"].items().iter();
+        if !terms.insert(rules.map(|it| (it["key"].text(), BTreeSet::from_iter(it["values"].strings()))).collect()) {
             term.push(FieldError::duplicate(expressions.path, ""));
         }
     }

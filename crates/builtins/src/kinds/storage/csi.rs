@@ -154,7 +154,10 @@ fn inline_volume(spec: &At<'_>) {
     const HERE: &str = "in the context of inline volumes";
     spec.forbid(&["claimRef", "capacity", "nodeAffinity", "storageClassName"], &format!("may not be specified {HERE}"));
     spec.require_because("csi", &format!("has to be specified {HERE}"));
-    volume::source(spec, "");
+    // An affinity is refused here, and so does not count.
+    let mut rest = spec.value.clone();
+    rest.remove("nodeAffinity");
+    volume::source(&spec.holding(&rest), "");
     if let Some(policy) = spec.optional("persistentVolumeReclaimPolicy").filter(|policy| **policy != "Retain") {
         policy.forbidden(format!("may only be Retain {HERE}"));
     }
