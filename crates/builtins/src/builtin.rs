@@ -60,8 +60,6 @@ impl Builtin {
     fn check_metadata(&self, object: &Value) -> FieldErrors {
         let name = match self.entry.rules.name {
             NameRule::Label1035 if self.release.has(Gate::RelaxedServiceNameValidation) => NameRule::Label,
-            // Its name is left to the check that all kinds get.
-            _ if self.entry.kind == "CertificateSigningRequest" => NameRule::Any,
             rule => rule,
         };
         let mut errors =
