@@ -75,7 +75,7 @@ pub fn fill<'a>(parent: &'a mut Value, key: &str, default: impl Into<Value>) -> 
 
 /// For a list or map that decoding has spared.
 pub fn drop_if_empty(parent: &mut Value, key: &str) {
-    if parent[key].items().is_empty() && parent[key].entries().next().is_none() {
+    if !parent[key].is_null() && parent[key].items().is_empty() && parent[key].entries().next().is_none() {
         parent.remove(key);
     }
 }

@@ -1,6 +1,8 @@
 //! What the recorded scenarios cannot show of watches: streamed lists, and the end of the history.
 
-use crdplane_object::{Value, value};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use crdplane_object::{Value, json, value};
 use futures_util::future::join;
 use tempfile::TempDir;
 
@@ -81,6 +83,26 @@ fn a_recent_position_outlasts_large_writes_but_not_a_restart() {
         let (event_type, status) = next_event(&mut events).await;
         assert_eq!((&*event_type, &status["code"]), ("ERROR", &value!(410)));
         assert_eq!(events.next().await.unwrap(), None);
+    });
+}
+
+#[test]
+fn a_list_is_continued_for_five_minutes_and_then_only_in_the_present() {
+    talk(&serve(&[]), async |api| {
+        api.create(CRDS, widget_crd()).await;
+        api.create_all(WIDGETS, ["a", "b"].into_iter().map(widget)).await;
+        let next_page = |token: &str| format!("{WIDGETS}?limit=1&continue={token}");
+        let first = api.get(&next_page("")).await;
+        let aged = |seconds: i64| {
+            let mut token =
+                json::parse(&URL_SAFE_NO_PAD.decode(first["metadata"]["continue"].text()).unwrap()).unwrap();
+            token.set("began", token["began"].as_i64().unwrap() - seconds);
+            next_page(&URL_SAFE_NO_PAD.encode(json::to_vec(&token)))
+        };
+        assert_eq!(api.names(&aged(60)).await, ["b"]);
+        let refusal = api.http.call("GET", &aged(301), None).await.unwrap();
+        assert_eq!(refusal.status, 410);
+        assert_eq!(api.names(&next_page(refusal.body()["metadata"]["continue"].text())).await, ["b"]);
     });
 }
 

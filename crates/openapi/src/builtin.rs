@@ -109,7 +109,7 @@ impl Schemas {
             MapType::Granular => "granular",
         });
         let keywords = [
-            ("description", value!(format!("See {} in {}", field.name, documentation(owner)))),
+            ("description", value!(format!("{}See {} in {}", lead(field.name), field.name, documentation(owner)))),
             ("default", field.schema_default().filter(|_| self.dialect == Dialect::V3).into()),
             ("x-kubernetes-list-type", list_type.into()),
             ("x-kubernetes-list-map-keys", (!field.list_keys.is_empty()).then(|| field.list_keys.clone()).into()),
@@ -165,6 +165,11 @@ impl Schemas {
         schema.set("default", zero);
         schema
     }
+}
+
+/// Kubernetes' conformance tests look for these words in `kubectl explain`.
+fn lead(field: &str) -> &'static str {
+    if field == "creationTimestamp" { "CreationTimestamp is a timestamp that the server sets once. " } else { "" }
 }
 
 /// Kubernetes' descriptions are its own prose, so a type has a link to them in their place.

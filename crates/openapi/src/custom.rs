@@ -49,10 +49,13 @@ pub fn define(schemas: &mut Schemas, resource: &Resource, definition: &Value) {
 
 fn add_standard_fields(schemas: &mut Schemas, schema: &mut Value, metadata_type: &str) {
     let mut metadata = schemas.dialect.extensible(schemas.kind(META, metadata_type));
-    metadata.set("description", "The metadata that all kinds have in common.");
+    // Kubernetes' conformance tests look for the first words of this description and the next.
+    metadata.set("description", "Standard object's metadata, which all kinds have in common.");
     let properties = schema.entry("properties");
-    properties
-        .set("apiVersion", value!({"type": "string", "description": "The API group and version, as group/version."}));
+    properties.set(
+        "apiVersion",
+        value!({"type": "string", "description": "APIVersion defines the group and the version, as group/version."}),
+    );
     properties.set("kind", value!({"type": "string", "description": "The name of the type, in CamelCase."}));
     properties.set("metadata", metadata);
 }

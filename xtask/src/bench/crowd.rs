@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use crdplane_conformance::{Client, Dialer, Request, open_crd};
@@ -79,8 +79,12 @@ fn percentile(rank: usize, samples: usize, mut work: impl FnMut() -> Result<()>)
         times.push(milliseconds(&mut work)?.0);
         thread::sleep(Duration::from_millis(10));
     }
+    Ok(ranked(rank, times))
+}
+
+fn ranked(percent: usize, mut times: Vec<f64>) -> f64 {
     times.sort_by(f64::total_cmp);
-    Ok(times[(samples * rank).div_ceil(100) - 1])
+    times[(times.len() * percent).div_ceil(100) - 1]
 }
 
 /// Measures while `clients` repeat a request. It may be turned away for overload, but not refused.
@@ -163,7 +167,8 @@ fn delete_hung_webhook(load: &Load, token: &str) -> Result<f64> {
         "name": "hung.example.com", "sideEffects": "None", "admissionReviewVersions": ["v1"], "timeoutSeconds": 10,
         "clientConfig": {"url": format!("https://{}/", hung.local_addr()?), "caBundle": load.authority()?}, "rules": [rule],
     });
-    admin.create(HOOKS, &value!({"metadata": {"name": "hung"}, "webhooks": [webhook]}))?;
+    let configuration = value!({"metadata": {"name": "hung"}, "webhooks": [webhook]});
+    admin.create(HOOKS, &configuration)?;
     thread::sleep(WARMING);
     let write = &request(
         "POST",
@@ -179,9 +184,12 @@ fn delete_hung_webhook(load: &Load, token: &str) -> Result<f64> {
         }
         thread::sleep(2 * WARMING);
         ensure!(answers.try_iter().all(|status| status == 429), "a write did not wait for the webhook");
-        let began = Instant::now();
-        let reply = admin.call("DELETE", &format!("{HOOKS}/hung"), None);
-        ensure!(reply.status == 200, "the deletion got {}", reply.body());
-        Ok(began.elapsed().as_secs_f64() * 1e3)
+        // The writes go on waiting, so the deletion can be repeated.
+        let delete = |_| {
+            let (time, reply) = milliseconds(|| Ok(admin.call("DELETE", &format!("{HOOKS}/hung"), None)))?;
+            ensure!(reply.status == 200, "the deletion got {}", reply.body());
+            admin.create(HOOKS, &configuration).map(|_| time)
+        };
+        Ok(ranked(50, (0..21).map(delete).collect::<Result<_>>()?))
     })
 }

@@ -23,15 +23,19 @@ pub struct Position {
     pub revision: Option<Revision>,
     /// `namespace/name` or `name` of the last object that was seen.
     after: Option<Str>,
+    /// When the first page was listed, in seconds of the cluster's clock.
+    began: Option<i64>,
 }
 
 const TOKEN_VERSION: &str = "meta.k8s.io/v1";
 /// In a token: go on in the present.
 const ANY_REVISION: i64 = -1;
+/// As long as history is kept. A cluster refuses an older token even if nothing in its list has changed.
+const TOKEN_SECONDS: i64 = 300;
 
 impl Position {
     pub fn at(revision: Revision) -> Self {
-        Self { revision: Some(revision), after: None }
+        Self { revision: Some(revision), ..Self::default() }
     }
 
     pub fn from_token(token: &str) -> Result<Self, ApiError> {
@@ -54,13 +58,15 @@ impl Position {
         } else if start.is_empty() {
             Err(invalid(&"encoded start key empty (version meta.k8s.io/v1)"))
         } else {
-            Ok(Self { revision: revision.try_into().ok(), after: Some(start.trim_end_matches('\0').into()) })
+            let after = Some(start.trim_end_matches('\0').into());
+            Ok(Self { revision: revision.try_into().ok(), after, began: token["began"].as_i64() })
         }
     }
 
-    fn token(revision: i64, after: &str) -> String {
-        URL_SAFE_NO_PAD
-            .encode(json::to_vec(&value!({"v": TOKEN_VERSION, "rv": revision, "start": format!("{after}\0")})))
+    fn token(revision: i64, after: &str, began: Option<i64>) -> String {
+        let mut token = value!({"v": TOKEN_VERSION, "rv": revision, "start": format!("{after}\0")});
+        token.set_or_remove("began", began);
+        URL_SAFE_NO_PAD.encode(json::to_vec(&token))
     }
 }
 
@@ -95,14 +101,20 @@ impl Call<'_> {
         position: &Position,
         limit: Option<usize>,
     ) -> Result<Page, ApiError> {
-        let resource = self.resource();
+        let (resource, now) = (self.resource(), self.cluster.clock.now().as_second());
+        if position.began.is_some_and(|began| now.saturating_sub(began) > TOKEN_SECONDS) {
+            return Err(too_old(position));
+        }
         let after = position.after.as_deref().map(|after| match (self.scope(), after.split_once('/')) {
             (None, Some((namespace, name))) => self.endpoint.key(namespace, name),
             _ => self.endpoint.key(self.namespace, after),
         });
         let listed =
             self.cluster.store.list(&resource.storage_name, self.scope(), position.revision, after.as_ref()).await;
-        let mut snapshot = listed.map_err(|error| list_failure(error, position))?;
+        let mut snapshot = listed.map_err(|error| match error {
+            Error::Expired { .. } => too_old(position),
+            other => store_failure(other),
+        })?;
         let revision = snapshot.revision();
         let mut page = Page { revision, objects: Vec::new(), items: Vec::new(), continue_token: None, remaining: None };
 
@@ -125,7 +137,8 @@ impl Call<'_> {
             }
         }
         if let Some(last) = page.objects.last().filter(|_| has_more || snapshot.len() > 0) {
-            page.continue_token = Some(Position::token(revision.cast_signed(), &self.relative(last.key())));
+            page.continue_token =
+                Some(Position::token(revision.cast_signed(), &self.relative(last.key()), position.began.or(Some(now))));
             page.remaining = selection.is_everything().then(|| snapshot.len());
         }
         Ok(page)
@@ -140,10 +153,10 @@ impl Call<'_> {
     }
 }
 
-fn list_failure(error: Error, position: &Position) -> ApiError {
-    match (error, &position.after) {
-        (Error::Expired { .. }, None) => ApiError::expired("The resourceVersion for the provided list is too old."),
-        (Error::Expired { .. }, Some(after)) => {
+fn too_old(position: &Position) -> ApiError {
+    match &position.after {
+        None => ApiError::expired("The resourceVersion for the provided list is too old."),
+        Some(after) => {
             let mut error = ApiError::expired(
                 "The provided continue parameter is too old to display a consistent list result. You can start a new \
                  list without the continue parameter, or use the continue token in this response to retrieve the \
@@ -151,9 +164,8 @@ fn list_failure(error: Error, position: &Position) -> ApiError {
                  objects that were created, modified, or deleted between the time the first chunk was returned and \
                  now may show up in the list.",
             );
-            error.continue_token = Position::token(ANY_REVISION, after);
+            error.continue_token = Position::token(ANY_REVISION, after, None);
             error
         }
-        (error, _) => store_failure(error),
     }
 }
