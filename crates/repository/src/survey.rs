@@ -119,13 +119,7 @@ impl Survey<'_> {
         for (job, outcome) in jobs.iter().zip(on_all_cores(jobs, |job| job.run(options))) {
             match outcome {
                 Ok(build) => {
-                    for document in build.documents.iter().filter(|it| it.text.contains(flux::GROUP)) {
-                        let objects = manifests::parse(document.text.as_bytes()).unwrap_or_default();
-                        let file = document.origin.as_ref().unwrap_or(&job.recipe);
-                        next.extend(
-                            objects.iter().filter(|it| flux::is_kustomization(it)).filter_map(|it| flux.job(file, it)),
-                        );
-                    }
+                    next.extend(jobs_in(&build, flux));
                     self.add_build(build);
                 }
                 Err(problem) => {
@@ -133,6 +127,7 @@ impl Survey<'_> {
                     self.add_problem(problem);
                     let unbuilt = match rest {
                         Some((build, broken)) => {
+                            next.extend(jobs_in(&build, flux));
                             self.add_build(build);
                             broken
                         }
@@ -186,4 +181,15 @@ impl Survey<'_> {
             Err(_) => path.to_owned(),
         }
     }
+}
+
+/// What the Flux Kustomizations in a build ask for.
+fn jobs_in(build: &Build, flux: &Flux) -> Vec<Job> {
+    let mut jobs = Vec::new();
+    for document in build.documents.iter().filter(|it| it.text.contains(flux::GROUP)) {
+        let objects = manifests::parse(document.text.as_bytes()).unwrap_or_default();
+        let file = document.origin.as_ref().unwrap_or(&build.recipe);
+        jobs.extend(objects.iter().filter(|it| flux::is_kustomization(it)).filter_map(|it| flux.job(file, it)));
+    }
+    jobs
 }

@@ -18,6 +18,8 @@ pub fn output(command: &mut Command) -> Result<Vec<u8>, Failure> {
             let said = String::from_utf8_lossy(&output.stderr);
             let is_aside = |line: &&str| ["# Warning", "WARNING", "Use --debug"].iter().any(|it| line.starts_with(it));
             let said = Vec::from_iter(said.lines().filter(|line| !is_aside(line)).map(str::trim)).join(" ");
+            // kubectl logs a cause of several lines, between angle brackets.
+            let said = said.split_once("\"command failed\" err=<").map_or(&*said, |(_, it)| it.trim_end_matches('>'));
             let said = said.trim().trim_start_matches("Error: ").trim_start_matches("error: ");
             Err(Failure::Refused(if said.is_empty() { output.status.to_string() } else { said.to_owned() }))
         }

@@ -59,6 +59,10 @@ impl Judge {
                 ..Report::default()
             };
             let shape = self.object(object, piece, chunk.text(), &mut report);
+            // kustomize refuses a key that stands twice, whatever a patch would complete.
+            if report.status == Status::Skipped && piece.role != Role::Part {
+                document.duplicates.clear();
+            }
             if self.options.is_lenient {
                 document.duplicates.clear();
                 report.findings.retain(|finding| finding.code != Code::UnknownField);
@@ -286,8 +290,8 @@ fn finish(
 ) {
     let mut seen = HashSet::new();
     // kubectl resolves merge keys before it sends an object, so a key that overrides a merged one is no duplicate.
-    let duplicates = document.duplicates.iter().filter(|it| !it.is_merged && seen.insert(it.span.start));
-    let duplicates: Vec<_> = duplicates.take_while(|_| report.status != Status::Skipped).collect();
+    let duplicates =
+        Vec::from_iter(document.duplicates.iter().filter(|it| !it.is_merged && seen.insert(it.span.start)));
     if report.findings.is_empty() && duplicates.is_empty() {
         return;
     }

@@ -23,7 +23,7 @@ const PLANTED: [(&str, &str, &str, &str); 13] = [
     ("store.py", "no-relist", "2-expired-watch-stores.example.com", "configmaps/shop-shard-2 is left over"),
     ("store.py", "old-view", "4-older-view-3", "clusterroles/shop-reader was deleted"),
     ("store.py", "restart-rolls", "1-restart", ".metadata.labels.session of configmaps/shop-digest was changed"),
-    ("store.py", "observes-once", "2-kill-update-stores-shop-status-1", "an earlier generation"),
+    ("store.py", "observes-once", "1-kill-update-stores-shop-status-1", "has nothing at .status.observedGeneration"),
     ("store.mjs", "two-tokens", "1-kill-create-configmaps-shop-server-1", "no longer agrees with"),
     ("store.mjs", "forgets-volume", "2-kill-delete-configmaps-shop-layout-1", r#"shop-volume has "3" at .data.size"#),
 ];

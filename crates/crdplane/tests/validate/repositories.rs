@@ -118,7 +118,7 @@ fn a_placeholder_excuses_only_its_own_line_of_a_file_that_is_not_named() {
     assert_eq!(project.findings("docs"), ["docs/a.yaml:4 not-checked", "docs/b.yaml:4 not-checked"]);
     assert_eq!((project.run(".").code, project.run("docs/a.yaml").code), (0, 1));
     let project = project.with("more/c.yaml", map("<your name>", "  namespace: a_b # <a remark>"));
-    assert_eq!(project.findings("more"), ["more/c.yaml:4 not-checked", "more/c.yaml:5 invalid"]);
+    assert_eq!(project.findings("more"), ["more/c.yaml:5 invalid", "more/c.yaml:4 not-checked"]);
     assert_eq!(project.run(".").code, 1);
 }
 
