@@ -318,7 +318,7 @@ fn finish(
         report.notes.push(format!("{} more findings are left out", total - findings.len()));
     }
     report.findings = findings;
-    if report.status == Status::Valid && report.errors().next().is_some() {
+    if matches!(report.status, Status::Valid | Status::Skipped) && report.errors().next().is_some() {
         (report.status, report.stored) = (Status::Invalid, None);
     }
 }
