@@ -92,3 +92,6 @@ steps:
   body:
     metadata: {name: a}
     spec: {devices: {constraints: [{matchAttribute: ""}, {matchAttribute: example.com/}]}}
+- name: a port without a number gives none to the host
+  request: POST ${core}/pods?dryRun=All
+  body: {metadata: {name: a}, spec: {hostNetwork: true, containers: [{name: a, image: "a:1", ports: [{}]}]}}

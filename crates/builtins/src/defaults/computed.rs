@@ -181,7 +181,10 @@ fn pod(pod: &mut Value, release: Release) {
     for list in ["containers", "initContainers"] {
         for container in items_mut(spec, list) {
             inherit_entries(container.entry("resources"), "requests", "limits");
-            for port in items_mut(container, "ports").iter_mut().filter(|_| uses_host_network) {
+            for port in items_mut(container, "ports")
+                .iter_mut()
+                .filter(|it| uses_host_network && it["containerPort"].as_i64() != Some(0))
+            {
                 inherit_whole(port, "hostPort", "containerPort");
             }
         }
