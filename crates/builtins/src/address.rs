@@ -18,7 +18,7 @@ pub fn parse(text: &str) -> Option<IpAddr> {
 impl At<'_> {
     /// Whether an address that programs read differently is refused.
     fn must_be_plain(&self) -> bool {
-        self.has(Gate::StrictIPCIDRValidation) && !self.was_stored(|stored| stored == self.value)
+        self.has(Gate::StrictIPCIDRValidation) && !self.is_stored_text()
     }
 
     pub fn ip(&self) -> Option<IpAddr> {

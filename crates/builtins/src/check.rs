@@ -1,8 +1,9 @@
 //! A cursor for validation: a value, where it lies, and where its faults go.
 
-use std::cell::RefCell;
-use std::collections::HashSet;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::ops::{Deref, RangeInclusive};
+use std::panic::Location;
 
 use crdplane_object::quantity::Quantity;
 use crdplane_object::release::Feature;
@@ -29,7 +30,8 @@ pub fn quantity(value: &Value) -> Quantity {
 
 /// `old` is the object that an update replaces.
 pub fn run(object: &Value, old: Option<&Value>, release: Release, check: impl FnOnce(&At<'_>)) -> FieldErrors {
-    let review = Review { errors: RefCell::default(), old, release };
+    let review =
+        Review { errors: RefCell::default(), old, release, searches: RefCell::default(), old_texts: OnceCell::new() };
     check(&At { value: object, path: Path::Root, review: &review });
     review.errors.into_inner()
 }
@@ -38,6 +40,15 @@ struct Review<'a> {
     errors: RefCell<FieldErrors>,
     old: Option<&'a Value>,
     release: Release,
+    /// What each caller of [`At::was_stored`] was told, so that a long list does not search once for each item.
+    searches: RefCell<HashMap<&'static Location<'static>, bool>>,
+    old_texts: OnceCell<HashSet<String>>,
+}
+
+/// Whether the value, or anything within it, is so.
+fn any_part(value: &Value, is_it: &mut impl FnMut(&Value) -> bool) -> bool {
+    let mut parts = value.items().iter().chain(value.entries().map(|(_, entry)| entry));
+    is_it(value) || parts.any(|part| any_part(part, is_it))
 }
 
 #[derive(Clone, Copy)]
@@ -144,12 +155,23 @@ impl At<'_> {
     }
 
     /// Whether any part of the stored object is so. A rule that is newer than the object lets it keep that.
-    pub fn was_stored(&self, is_it: impl Fn(&Value) -> bool) -> bool {
-        fn within(value: &Value, is_it: &impl Fn(&Value) -> bool) -> bool {
-            let mut parts = value.items().iter().chain(value.entries().map(|(_, entry)| entry));
-            is_it(value) || parts.any(|part| within(part, is_it))
-        }
-        self.review.old.is_some_and(|old| within(old, &is_it))
+    #[track_caller]
+    pub fn was_stored(&self, mut is_it: fn(&Value) -> bool) -> bool {
+        let search = || self.review.old.is_some_and(|old| any_part(old, &mut is_it));
+        *self.review.searches.borrow_mut().entry(Location::caller()).or_insert_with(search)
+    }
+
+    /// Whether the stored object has this text anywhere.
+    pub fn is_stored_text(&self) -> bool {
+        let collect = || {
+            let mut texts = HashSet::new();
+            any_part(self.review.old.unwrap_or(&Value::Null), &mut |part| {
+                texts.extend(part.as_str().map(str::to_owned));
+                false
+            });
+            texts
+        };
+        self.review.old_texts.get_or_init(collect).contains(self.value.text())
     }
 }
 

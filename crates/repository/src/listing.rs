@@ -36,7 +36,9 @@ pub fn list(root: &Path, options: &Options) -> Vec<Source> {
 
 /// Go and npm keep copies of other projects there, with those projects' test data.
 fn holds_libraries(folder: &Path) -> bool {
-    folder.ends_with("node_modules") || folder.ends_with("vendor") && folder.join("modules.txt").is_file()
+    // The path of a Go module starts with a host's name. Other folders in `vendor` are the user's.
+    let is_vendor = |above: &Path| above.ends_with("vendor") && above.join("modules.txt").is_file();
+    folder.ends_with("node_modules") || folder.extension().is_some() && folder.parent().is_some_and(is_vendor)
 }
 
 pub fn is_kept_out_of_git(file: &Path) -> bool {

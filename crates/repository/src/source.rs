@@ -67,6 +67,11 @@ impl Role {
     pub const fn is_found(self) -> bool {
         matches!(self, Self::Found | Self::Apart)
     }
+
+    /// Whether it stands below a kustomization that does not use it. It then has no say over other files.
+    pub const fn is_unused(self) -> bool {
+        matches!(self, Self::Unused | Self::Apart)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -70,7 +70,8 @@ impl Survey<'_> {
         for file in files.iter().filter(|file| !is_kustomization(file) && !self.used.contains(&real(file))) {
             let is_near = |top: &Path| {
                 let way = file.strip_prefix(top).unwrap_or(file);
-                way.iter().count() <= 2 || way.to_string_lossy().contains("patch") || in_use.contains(folder_of(file))
+                let has_patch = way.to_string_lossy().split(['/', '-', '_', '.']).any(|word| word.starts_with("patch"));
+                way.iter().count() <= 2 || has_patch || in_use.contains(folder_of(file))
             };
             let role = match file.ancestors().find(|folder| folders.contains(folder)) {
                 Some(top) if is_near(top) => Role::Unused,

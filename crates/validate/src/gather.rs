@@ -51,7 +51,7 @@ pub fn gather_each(
     let has_word = |text: &str| finders.iter().any(|finder| finder.find(text.as_bytes()).is_some());
     let may_hold_one = |piece: &Piece| piece.chunk.as_ref().ok().is_none_or(|chunk| has_word(chunk.text()));
     let find = |piece: Piece| {
-        let passes_over = faults == Faults::PassOver || piece.role == Role::Unused;
+        let passes_over = faults == Faults::PassOver || piece.role.is_unused();
         parse(piece, &is_wanted).or_else(|error| if passes_over { Ok(Vec::new()) } else { Err(error) })
     };
     let work = |batch: Vec<Piece>| batch.into_iter().map(find).collect::<Result<Vec<_>, _>>();

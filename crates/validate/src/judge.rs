@@ -223,8 +223,7 @@ impl Judge {
             cluster.submit(served.endpoint, object, old, namespace)
         };
         self.surroundings.doubt_denials(&mut written.findings);
-        let may_be_partial = piece.role == Role::Part
-            || matches!(piece.role, Role::Unused | Role::Apart) && !partial::looks_whole(&written);
+        let may_be_partial = piece.role == Role::Part || piece.role.is_unused() && !partial::looks_whole(&written);
         if may_be_partial && partial::keep_what_no_patch_mends(&mut written, report) {
             return;
         }
@@ -234,7 +233,7 @@ impl Judge {
             // Each build has its own CRDs.
             report
                 .findings
-                .retain(|it| it.code != Code::ShadowedCrd || piece.build.is_none() && piece.role != Role::Unused);
+                .retain(|it| it.code != Code::ShadowedCrd || piece.build.is_none() && !piece.role.is_unused());
         }
         if let Some(object) = written.object.filter(|_| self.options.keep_objects && report.errors().next().is_none()) {
             let mut stored = served.read_back(object.value());

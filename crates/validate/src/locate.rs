@@ -52,7 +52,7 @@ impl<'a> Locator<'a> {
     }
 
     pub fn mark(&self, finding: &mut Finding, span: Range<usize>) {
-        finding.position = self.position(span.start);
+        (finding.position, finding.offset) = (self.position(span.start), span.start);
         finding.excerpt = (!self.has_secret).then(|| excerpt(self.chunk.text(), span));
     }
 

@@ -5,21 +5,49 @@ use std::sync::LazyLock;
 use crdplane_object::manifests::Chunk;
 use crdplane_re2::Regex;
 
-use crate::report::{Code, Report, Status};
+use crate::report::{Code, Finding, Report, Status};
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let named =
         [("__", "__"), (r"\(\(", r"\)\)"), (r"\$\(", r"\)"), (r"\{", r"\}"), ("%", "%"), ("@", "@"), (r"\$", r"\b")];
     let named = named.map(|(open, close)| format!("{open}[A-Z][A-Z0-9_]{{2,}}{close}")).join("|");
-    Regex::new(&format!("{named}|<[A-Za-z][A-Za-z0-9 _-]+>")).expect("the pattern is valid")
+    // `(?<name>` and `(?P<name>` belong to a regular expression.
+    Regex::new(&format!("{named}|(^|[^?P])<[A-Za-z][A-Za-z0-9 _-]+>")).expect("the pattern is valid")
 });
 
-/// An error in a line with a placeholder becomes a warning. The findings have their positions in `chunk`.
+/// The value that `text` starts with.
+fn first_value(text: &str) -> &str {
+    let quoted = |quote| text.strip_prefix(quote)?.split(quote).next();
+    let is_end = |&(at, mark): &(usize, &str)| match mark {
+        "#" => text[..at].ends_with(' '),
+        ":" => text[at..].starts_with(": "),
+        _ => true,
+    };
+    let end = || text.match_indices(['#', ':', ',', '\n']).find(is_end).map_or(text.len(), |(at, _)| at);
+    quoted('"').or_else(|| quoted('\'')).unwrap_or_else(|| &text[..end()])
+}
+
+/// Only a placeholder at the start of a value can spoil the syntax of its line.
+fn spoils_syntax(text: &str, offset: usize) -> bool {
+    let start = text.get(..offset).and_then(|before| before.rfind('\n')).map_or(0, |end| end + 1);
+    let line = text[start..].lines().next().unwrap_or_default();
+    let value = line.split_once(": ").map_or(line, |(_, value)| value).trim_start_matches([' ', '-']);
+    value.starts_with(['<', '_', '(', '{', '%', '@']) && PLACEHOLDER.is_match(first_value(value))
+}
+
+fn is_to_blame(finding: &Finding, text: &str) -> bool {
+    match finding.code {
+        Code::Invalid => text.get(finding.offset..).is_some_and(|rest| PLACEHOLDER.is_match(first_value(rest))),
+        Code::Syntax => spoils_syntax(text, finding.offset),
+        _ => false,
+    }
+}
+
+/// An error in a value with a placeholder becomes a warning. The findings have their positions in `chunk`.
 pub fn excuse(report: &mut Report, chunk: &Chunk) {
     let mut is_excused = false;
-    for finding in report.findings.iter_mut().filter(|it| matches!(it.code, Code::Invalid | Code::Syntax)) {
-        let line = chunk.text().lines().nth(finding.position.line.saturating_sub(chunk.first_line()));
-        if line.and_then(|line| line.split(" #").next()).is_some_and(|line| PLACEHOLDER.is_match(line)) {
+    for finding in &mut report.findings {
+        if is_to_blame(finding, chunk.text()) {
             finding.message = "not checked, because it has a placeholder that must be replaced first".to_owned();
             (finding.code, finding.hint, is_excused) = (Code::NotChecked, None, true);
         }

@@ -35,7 +35,16 @@ pub fn may_be_manifest(text: &str) -> bool {
 
 /// Whether a line is a statement of Go's templates or of Jinja. A lone `{{ value }}` may be a slip in a manifest.
 pub fn is_template(text: &str) -> bool {
-    text.lines().any(|line| ["{{", "{%"].iter().any(|start| line.trim_start().starts_with(start)))
+    // The indentation of the line that began a block of text. A template in there is data.
+    let mut block = None;
+    text.lines().any(|line| {
+        let (content, indentation) = (line.trim(), line.len() - line.trim_start().len());
+        if content.is_empty() || block.is_some_and(|above| indentation > above) {
+            return false;
+        }
+        block = content.trim_end_matches(['-', '+']).ends_with(['|', '>']).then_some(indentation);
+        content.starts_with("{{") || content.starts_with("{%")
+    })
 }
 
 /// Whether a document without a proper type is a manifest all the same.

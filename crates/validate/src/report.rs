@@ -51,6 +51,8 @@ pub struct Finding {
     /// Set if it was traced from the output of a build, to a file that need not be its report's.
     pub file: Option<Arc<str>>,
     pub position: Position,
+    /// The same place, in bytes from the start of its chunk.
+    pub(crate) offset: usize,
     pub excerpt: Option<Excerpt>,
     /// Another build from the same file has reported it already.
     pub is_repeat: bool,
@@ -63,6 +65,7 @@ impl Finding {
         Self {
             code,
             field,
+            offset: 0,
             pointer: String::new(),
             message,
             hint: None,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use crdplane_object::{Value, split_api_version};
-use crdplane_repository::{Build, Role};
+use crdplane_repository::Build;
 use crdplane_store::Key;
 
 use crate::catalog::Catalog;
@@ -46,7 +46,7 @@ pub struct Surroundings {
 
 impl Surroundings {
     pub fn new(mut found: Vec<Found>, inputs: &mut Inputs, catalog: &Catalog, namespace: &str) -> Result<Self, Error> {
-        found.retain(|it| governs(&it.object) && it.role != Role::Unused);
+        found.retain(|it| governs(&it.object) && !it.role.is_unused());
         let asks_something = |it: &Found| {
             it.object.kind() != "Namespace"
                 || it.object.labels().entries().any(|(key, _)| key.starts_with(POD_SECURITY))
@@ -58,7 +58,7 @@ impl Surroundings {
         let param_types = Vec::from_iter(found.iter().filter_map(|it| it.object["spec"].get("paramKind").cloned()));
         if !param_types.is_empty() {
             let kinds = Vec::from_iter(param_types.iter().map(Value::kind));
-            let pieces = inputs.pieces().filter(|piece| piece.role != Role::Unused);
+            let pieces = inputs.pieces().filter(|piece| !piece.role.is_unused());
             found.extend(gather(pieces, &kinds, |object| kinds.contains(&object.kind()), Faults::PassOver)?);
         }
         let definitions =

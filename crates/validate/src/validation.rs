@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crdplane_object::manifests::LoadError;
 use crdplane_object::{Release, Value};
-use crdplane_repository::{FLUX_GROUP, Problem, Role};
+use crdplane_repository::{FLUX_GROUP, Problem};
 use crdplane_resource::definition;
 
 use crate::catalog::{Catalog, Origin, Rank, is_crd};
@@ -118,7 +118,7 @@ impl Validation {
         let remember = |found: Found| {
             judges.iter_mut().for_each(|judge| judge.previous.add(&found.object, &judge.catalog, options.namespace()));
         };
-        gather_each(old.pieces().filter(|it| it.role != Role::Unused), &[""], |_| true, Faults::Fail, remember)?;
+        gather_each(old.pieces().filter(|it| !it.role.is_unused()), &[""], |_| true, Faults::Fail, remember)?;
         Ok(Self { inputs, judges, documents, warnings })
     }
 
@@ -174,7 +174,7 @@ fn given_crds(path: &Path, options: &Options, warnings: &mut Vec<String>) -> Res
 /// Returns how many there are.
 fn add_crds(mut crds: Vec<Found>, rank: Rank, catalogs: &mut [Catalog]) -> usize {
     let count = crds.len();
-    crds.sort_by_key(|found| found.role != Role::Unused);
+    crds.sort_by_key(|found| !found.role.is_unused());
     for Found { object, place, build, .. } in crds {
         add_crd(object, Origin { rank, place, build: id_of(build.as_ref()) }, catalogs);
     }

@@ -105,6 +105,7 @@ fn prepare(pod: &mut Value, write: Write<'_>) {
         }
         (Some(old), Part::Status) => status::keep_unstated(pod.entry("status"), &old["status"], write.release),
         // Validation refuses a resize that names other containers.
+        #[expect(clippy::collapsible_match, reason = "a guard that fails would lead to the next arm")]
         (Some(old), Part::Other("resize")) if !changes::has_as_many_containers(&pod["spec"], &old["spec"]) => {
             if completes_resources {
                 resources::complete_own(pod.entry("spec"), write.release);

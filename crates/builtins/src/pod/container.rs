@@ -58,8 +58,12 @@ pub fn list(list: &At<'_>, role: Role, context: &mut Context<'_>) {
 }
 
 fn restarts_on_resize(init: &At<'_>) {
-    let restarts = |policy: &Value| policy["restartPolicy"] == "RestartContainer";
-    let is_at_fault = |it: &Value| it["restartPolicy"] != "Always" && it["resizePolicy"].items().iter().any(restarts);
+    fn restarts(policy: &Value) -> bool {
+        policy["restartPolicy"] == "RestartContainer"
+    }
+    fn is_at_fault(it: &Value) -> bool {
+        it["restartPolicy"] != "Always" && it["resizePolicy"].items().iter().any(restarts)
+    }
     if is_at_fault(init)
         && init.has(Change::SidecarsOnlyRestartOnResize)
         && !init.was_stored(|spec| spec["initContainers"].items().iter().any(is_at_fault))

@@ -1,17 +1,21 @@
 //! Warnings of files in one volume that would take each other's place.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use crdplane_object::{Value, go};
 
 use super::warnings::MOST;
 
 /// A path, and the source of a projected volume that it comes from.
-type File<'a> = (&'a str, String);
+type File<'a> = (&'a str, Rc<str>);
+
+/// No file system has a longer path.
+const MAX_PATH: usize = 4096;
 
 pub fn warn(volume: &Value, warnings: &mut Vec<String>) {
     let (name, sources) = (&volume["name"], volume["projected"]["sources"].items());
-    let unlabelled = |key: &str| paths(&volume[key]).map(|path| (path, String::new())).collect();
+    let unlabelled = |key: &str| paths(&volume[key]).map(|path| (path, Rc::default())).collect();
     let kinds: [(String, Vec<File<'_>>); 4] = [
         (format!("ConfigMap {}", volume["configMap"]["name"]), unlabelled("configMap")),
         (format!("Secret {}", volume["secret"]["secretName"]), unlabelled("secret")),
@@ -31,8 +35,8 @@ fn paths(source: &Value) -> impl Iterator<Item = &str> {
 }
 
 fn projected<'a>((kind, source): (&str, &'a Value)) -> Vec<File<'a>> {
-    let listed = |label: String| paths(source).map(|path| (path, label.clone())).collect();
-    let single = |key: &str, label: &str| (source[key].text(), label.to_owned());
+    let listed = |label: String| paths(source).zip(std::iter::repeat(Rc::from(label))).collect();
+    let single = |key: &str, label: &str| (source[key].text(), Rc::from(label));
     match kind {
         "configMap" => listed(format!("ConfigMap {}", source["name"])),
         "secret" => listed(format!("Secret {}", source["name"])),
@@ -57,13 +61,14 @@ fn pairs(files: &[File<'_>]) -> Vec<String> {
         source => format!("{} ({source})", go::quote(path_of(index))),
     };
     let (mut earlier, mut pairs) = (BTreeMap::<&str, Vec<usize>>::new(), Vec::new());
-    for (index, path) in (0..files.len()).map(|index| (index, path_of(index))).filter(|(_, path)| !path.is_empty()) {
+    let paths = (0..files.len()).map(|index| (index, path_of(index)));
+    for (index, path) in paths.filter(|(_, path)| (1..=MAX_PATH).contains(&path.len())) {
         let folder = format!("{path}/");
         let above = folder.match_indices('/').filter_map(|(end, _)| earlier.get(&folder[..end]));
         let below = earlier.range(folder.as_str()..).take_while(|(other, _)| other.starts_with(&folder));
         let mut others: Vec<_> = above.chain(below.map(|(_, indices)| indices)).flatten().copied().collect();
         others.sort_unstable();
-        pairs.extend(others.into_iter().map(|other| format!("{} with {}", shown(index), shown(other))));
+        pairs.extend(others.into_iter().take(MOST).map(|other| format!("{} with {}", shown(index), shown(other))));
         if pairs.len() > MOST {
             break;
         }

@@ -112,7 +112,7 @@ fn a_template_outside_a_chart_fails_only_if_it_is_named() {
 }
 
 #[test]
-fn a_placeholder_excuses_only_its_own_line_of_a_file_that_is_not_named() {
+fn a_placeholder_excuses_only_its_own_value_of_a_file_that_is_not_named() {
     let map = |name: &str, more: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n{more}");
     let project = Project::new().with("docs/a.yaml", map("__NAME__", "")).with("docs/b.yaml", map("{PREFIX}.b", ""));
     assert_eq!(project.findings("docs"), ["docs/a.yaml:4 not-checked", "docs/b.yaml:4 not-checked"]);
@@ -123,11 +123,39 @@ fn a_placeholder_excuses_only_its_own_line_of_a_file_that_is_not_named() {
 }
 
 #[test]
+fn a_fault_beside_a_variable_or_a_template_is_still_an_error() {
+    let pod =
+        "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers:\n  - name: a\n    image: a\n    args:";
+    let faulty = [
+        format!(r#"{pod} ["--port", 8080, "--ip=$(POD_IP)"]"#),
+        format!("{pod}\n    - echo starting: $HOSTNAME"),
+        format!("{pod}\n    - \"echo \"$HOME\"\""),
+        r#"{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"A","annotations":{"a":"<br>"}}}"#.to_owned(),
+        "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n namespace: b\ndata:\n  a: |\n    {{ .Name }}"
+            .to_owned(),
+    ];
+    for text in faulty {
+        assert_eq!(Project::new().with("a.yaml", &text).with("b.yaml", SETTINGS).run(".").code, 1, "{text}");
+    }
+}
+
+#[test]
+fn an_example_below_a_kustomization_has_no_say_over_other_files() {
+    let labels = "{pod-security.kubernetes.io/enforce: restricted}";
+    let strict = format!("{{apiVersion: v1, kind: Namespace, metadata: {{name: default, labels: {labels}}}}}");
+    let pod = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: a, image: a}]}}";
+    let project = Project::new().with("app/kustomization.yaml", "resources: ['http://127.0.0.1:1/base.yaml']");
+    let project = project.with("app/examples/strict/namespace.yaml", strict).with("pod.yaml", pod);
+    assert_eq!(project.findings("."), ["app/kustomization.yaml:1 not-checked"]);
+}
+
+#[test]
 fn copies_of_libraries_are_passed_over_unless_they_are_named() {
     let broken = format!("{SETTINGS}dta: {{}}");
-    let project = Project::new().with("vendor/modules.txt", "").with("vendor/a/b.yaml", &broken);
+    let project = Project::new().with("vendor/modules.txt", "").with("vendor/example.com/b.yaml", &broken);
     let project = project.with("web/node_modules/c.yaml", &broken);
-    assert_eq!((project.run(".").code, project.run("vendor").code), (0, 1));
+    assert_eq!((project.run(".").code, project.run("vendor/example.com").code), (0, 1));
+    assert_eq!(project.with("vendor/crds/d.yaml", &broken).run(".").code, 1);
 }
 
 #[test]
