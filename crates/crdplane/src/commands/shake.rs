@@ -19,7 +19,9 @@ use crate::report_flags::{self, has_extension};
 use crate::server_flags::ServerFlags;
 
 /// A run mostly waits.
-const JOBS_PER_CORE: usize = 4;
+const JOBS_PER_CORE: usize = 8;
+/// Each run has its own copy of the operator in memory.
+const MAX_DEFAULT_JOBS: usize = 64;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
@@ -50,7 +52,7 @@ pub struct Shake {
     /// Do not fail on the finding with this id
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     waive: Vec<String>,
-    /// How many runs go side by side [default: 4 for each core]
+    /// How many runs go side by side [default: 8 for each core, up to 64]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
     /// The silence after which the operator is taken to have finished; a failure is repeated with three times as much
@@ -138,7 +140,7 @@ impl Shake {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         Ok(Campaign {
             setup: Setup { server, operator, workload },
-            jobs: self.jobs.map_or(cores * JOBS_PER_CORE, NonZero::get),
+            jobs: self.jobs.map_or(MAX_DEFAULT_JOBS.min(cores * JOBS_PER_CORE), NonZero::get),
             patience: self.settle,
             budget: self.budget,
             only: self.only.clone(),
