@@ -39,6 +39,13 @@ pub fn gather(
     gather_each(pieces, words, is_wanted, faults, |found| all.push(found)).map(|()| all)
 }
 
+/// Tells whether a piece has one of the words, or cannot be read.
+pub fn may_hold<'a>(words: &'a [&str]) -> impl Fn(&Piece) -> bool + Sync + 'a {
+    let finders = Vec::from_iter(words.iter().map(Finder::new));
+    let has_word = move |text: &str| finders.iter().any(|finder| finder.find(text.as_bytes()).is_some());
+    move |piece| piece.chunk.as_ref().ok().is_none_or(|chunk| has_word(chunk.text()))
+}
+
 /// Only text that has one of the `words` in it is parsed.
 pub fn gather_each(
     pieces: impl Iterator<Item = Piece>,
@@ -47,15 +54,12 @@ pub fn gather_each(
     faults: Faults,
     mut keep: impl FnMut(Found),
 ) -> Result<(), Error> {
-    let finders = Vec::from_iter(words.iter().map(Finder::new));
-    let has_word = |text: &str| finders.iter().any(|finder| finder.find(text.as_bytes()).is_some());
-    let may_hold_one = |piece: &Piece| piece.chunk.as_ref().ok().is_none_or(|chunk| has_word(chunk.text()));
     let find = |piece: Piece| {
         let passes_over = faults == Faults::PassOver || piece.role.is_unused();
         parse(piece, &is_wanted).or_else(|error| if passes_over { Ok(Vec::new()) } else { Err(error) })
     };
     let work = |batch: Vec<Piece>| batch.into_iter().map(find).collect::<Result<Vec<_>, _>>();
-    map_in_order(batches(pieces.filter(may_hold_one)), work, |found| {
+    map_in_order(batches(pieces.filter(may_hold(words))), work, |found| {
         found.map(|found| found.into_iter().flatten().for_each(&mut keep))
     })
 }

@@ -10,10 +10,13 @@ use crdplane_object::manifests::{Chunk, Chunks, LoadError};
 use crdplane_repository::{Build, Options, Problem, Role, Source, survey};
 use tempfile::SpooledTempFile;
 
+use crate::parallel::map_in_order;
+
 /// More than this of a pipe goes to a file that has no name.
 pub const SPOOL_MEMORY_BYTES: usize = 1 << 20;
 /// A batch is worth handing to another thread, and small enough to spread a short input over the cores.
 const BATCH_BYTES: usize = 32 << 10;
+const BATCH_FILES: usize = 64;
 
 /// A document, or the reason why there are no more in its file.
 pub struct Piece {
@@ -44,6 +47,15 @@ enum Content {
     /// A copy of what can be read only once.
     Spooled(SpooledTempFile),
     Surveyed(Vec<Source>),
+}
+
+impl Content {
+    fn pieces(&mut self, root: &Path) -> Pieces<'_> {
+        match self {
+            Self::Spooled(copy) => pieces_in(root, Role::Named, copy.rewind().map(|()| BufReader::new(copy))),
+            Self::Surveyed(sources) => Box::new(sources.iter().flat_map(pieces_of)),
+        }
+    }
 }
 
 pub struct Inputs(Vec<(PathBuf, Content)>);
@@ -80,10 +92,36 @@ impl Inputs {
     }
 
     pub fn pieces(&mut self) -> impl Iterator<Item = Piece> {
-        self.0.iter_mut().flat_map(|(root, content)| match content {
-            Content::Spooled(copy) => pieces_in(root, Role::Named, copy.rewind().map(|()| BufReader::new(copy))),
-            Content::Surveyed(sources) => Box::new(sources.iter().flat_map(pieces_of)),
-        })
+        self.0.iter_mut().flat_map(|(root, content)| content.pieces(root))
+    }
+
+    /// The pieces without those of files in which none `matters`, and the number of those. Many small files take
+    /// longer to open than to search, so all cores do it.
+    pub fn sifted(
+        &mut self,
+        matters: impl Fn(&Piece) -> bool + Sync,
+    ) -> io::Result<(impl Iterator<Item = Piece>, u64)> {
+        let (mut kept, mut left_out) = (Vec::<Pieces<'_>>::new(), 0);
+        for (root, content) in &mut self.0 {
+            match content {
+                Content::Spooled(_) => kept.push(content.pieces(root)),
+                Content::Surveyed(sources) if sources.len() <= BATCH_FILES => kept.push(content.pieces(root)),
+                Content::Surveyed(sources) => {
+                    let count = |source| pieces_of(source).try_fold(0, |all, it| (!matters(&it)).then_some(all + 1));
+                    let sift = |batch| Vec::from_iter(<[Source]>::iter(batch).map(|source| (source, count(source))));
+                    map_in_order(sources.chunks(BATCH_FILES), sift, |counted| {
+                        for (source, count) in counted {
+                            match count {
+                                Some(count) => left_out += count,
+                                None => kept.push(Box::new(iter::once(source).flat_map(pieces_of))),
+                            }
+                        }
+                        io::Result::Ok(())
+                    })?;
+                }
+            }
+        }
+        Ok((kept.into_iter().flatten(), left_out))
     }
 }
 

@@ -12,7 +12,7 @@ use crdplane_resource::definition;
 use crate::catalog::{Catalog, Origin, Rank, is_crd};
 use crate::catalogues::Catalogues;
 use crate::download::{self, is_url};
-use crate::gather::{Faults, Found, gather, gather_each};
+use crate::gather::{Faults, Found, gather, gather_each, may_hold};
 use crate::input::{Inputs, Piece, batches, id_of};
 use crate::judge::Judge;
 use crate::parallel::map_in_order;
@@ -156,9 +156,10 @@ fn is_flux(object: &Value) -> bool {
 
 /// The objects that bear on the verdict on others, and the number of documents.
 fn first_reading(inputs: &mut Inputs) -> Result<(Vec<Found>, u64), Error> {
-    let (words, mut documents) = ([&[definition::KIND, FLUX_GROUP][..], &surroundings::WORDS].concat(), 0);
+    let words = [&[definition::KIND, FLUX_GROUP][..], &surroundings::WORDS].concat();
+    let (pieces, mut documents) = inputs.sifted(may_hold(&words))?;
     let is_wanted = |object: &Value| is_crd(object) || is_flux(object) || surroundings::governs(object);
-    let found = gather(inputs.pieces().inspect(|_| documents += 1), &words, is_wanted, Faults::PassOver)?;
+    let found = gather(pieces.inspect(|_| documents += 1), &words, is_wanted, Faults::PassOver)?;
     Ok((found, documents))
 }
 

@@ -13,12 +13,13 @@ pub struct Chunks<R> {
     /// The start of the next piece, if it has been read already.
     carried: Vec<u8>,
     next_line: usize,
-    failed: bool,
+    /// The input has ended, or failed.
+    is_over: bool,
 }
 
 impl<R: BufRead> Chunks<R> {
     pub const fn new(input: R) -> Self {
-        Self { input, encoding: None, carried: Vec::new(), next_line: 1, failed: false }
+        Self { input, encoding: None, carried: Vec::new(), next_line: 1, is_over: false }
     }
 
     fn encoding(&mut self) -> io::Result<Encoding> {
@@ -49,6 +50,7 @@ impl<R: BufRead> Chunks<R> {
             let after_marker = line.strip_prefix(b"---");
             let starts_json = line.starts_with(b"{") && content == Some((b'{', b'}'));
             if line.is_empty() || content.is_some() && after_marker.is_some() || starts_json {
+                self.is_over = line.is_empty();
                 self.carried = bytes.split_off(start);
                 return Ok(content.map(|_| Chunk::new(bytes, first_line, bad_separator)));
             }
@@ -73,8 +75,8 @@ impl<R: BufRead> Iterator for Chunks<R> {
     type Item = io::Result<Chunk>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let next = if self.failed { Ok(None) } else { self.read() };
-        self.failed |= next.is_err();
+        let next = if self.is_over { Ok(None) } else { self.read() };
+        self.is_over |= next.is_err();
         next.transpose()
     }
 }
