@@ -37,7 +37,8 @@ pub fn install() -> Result<()> {
     let mut cargo = project::cargo();
     cargo.current_dir(&root).args(["install", "--locked", "crdplane", "--git"]);
     cargo.arg(format!("file://{}", project::path("").display())).arg("--root").arg(root.path());
-    project::run(cargo.arg("--target-dir").arg(project::target()?.join("install")))?;
+    // A new folder, since cargo would take what it built from an earlier commit for up to date.
+    project::run(cargo.arg("--target-dir").arg(root.path().join("target")))?;
     try_out(&root.path().join("bin/crdplane"), "crdplane-operator = { path = ")
 }
 
