@@ -108,7 +108,8 @@ pub fn database() -> Result<()> {
     let flags = ["--settle=10s", "--jobs=4", "--budget=1h"];
     let mut outcome = shake(&folder.join("deploy/crd.yaml"), &folder.join("tests/steps"), &flags, &operator)?;
     // A kill takes PostgreSQL along, and the right answer to a dead primary is another one.
-    let is_failover = |finding: &Value| finding["differences"].strings().all(|it| it.contains("at .status.primary,"));
+    let failover = r#"databases/orders has "orders-1" at .status.primary, and "orders-0" without the fault"#;
+    let is_failover = |finding: &Value| finding["differences"].strings().eq([failover]);
     let others = Vec::from_iter(outcome["findings"].items().iter().filter(|it| !is_failover(it)).cloned());
     outcome.set("findings", others);
     expect_none("database", &outcome)
