@@ -1,2 +1,2 @@
 namePrefix: shop-
-resources: [maps.yaml]
+resources: [maps.yaml, front.yaml]

@@ -38,7 +38,8 @@ impl Cluster {
             journal: Journal::default(),
             faults: None,
             clock: Clock::default(),
-            ids: Ids::default(),
+            // Nothing keeps them, and a random one costs a system call.
+            ids: Ids::seeded(0),
             same_release: None,
             store,
         }

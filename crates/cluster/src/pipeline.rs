@@ -127,6 +127,15 @@ impl Pipeline {
         Ok(Some(Object::new(write.key, record, 0)))
     }
 
+    /// The verdict of [`Self::rehearse`] on an object with no resource version of its own, at less cost.
+    pub async fn judge(&self, call: &Call<'_>, edit: Edit<'_>, stored: Option<&Arc<Object>>) -> Result<(), ApiError> {
+        let admitted = self.admit(call, edit, stored).await?;
+        if !admitted.is_released && !self.is_far_from_limits(&admitted.object) {
+            self.record_of(call, admitted.object).await?;
+        }
+        Ok(())
+    }
+
     /// For a create that stores nothing, such as a review or an eviction: only its admission.
     pub async fn admit_unstored(&self, call: &Call<'_>, body: &mut Value) -> Result<(), ApiError> {
         call.resource().place(body, call.namespace)?;

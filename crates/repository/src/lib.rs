@@ -17,7 +17,7 @@ mod variables;
 
 pub use flux::GROUP as FLUX_GROUP;
 pub use hints::for_syntax as syntax_hint;
-pub use listing::is_recipe;
+pub use listing::{is_recipe, list};
 pub use load::{Error, Loaded, load};
 pub use source::{Build, Builder, Options, Problem, Rendered, Role, Source, Values};
-pub use survey::survey;
+pub use survey::{is_plain, survey};

@@ -19,19 +19,19 @@ pub fn is_recipe(path: &Path) -> bool {
 }
 
 /// Every file as a plain one.
-pub fn list(root: &Path, options: &Options) -> Vec<Source> {
+pub fn list(root: &Path, options: &Options) -> impl Iterator<Item = Source> {
     let mut rules = (options.honours_gitignore && root.is_dir()).then(|| Rules::above(root));
-    let is_wanted = |path: &Path, is_folder| {
+    let is_wanted = move |path: &Path, is_folder| {
         rules.as_mut().is_none_or(|rules| !(is_folder && holds_libraries(path)) && rules.allow(root, path, is_folder))
     };
-    let source = |found| match found {
+    let source = move |found| match found {
         Ok(path) | Err(LoadError::Read { path, .. }) if options.ignores(&path) => None,
         Ok(path) if PathBuf::as_path(&path).as_os_str() == root.as_os_str() => Some(Source::File(path, Role::Named)),
         Ok(path) => Some(Source::File(path, Role::Found)),
         Err(LoadError::Read { path, error }) => Some(Source::Unreadable(path, error.kind(), error.to_string().into())),
         Err(LoadError::Syntax { .. }) => None,
     };
-    walk_where(root, is_wanted).filter_map(source).collect()
+    walk_where(root, is_wanted).filter_map(source)
 }
 
 /// Go and npm keep copies of other projects there, with those projects' test data.

@@ -40,7 +40,7 @@ pub struct Values {
     pub file: PathBuf,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Source {
     File(PathBuf, Role),
     Unreadable(PathBuf, io::ErrorKind, Box<str>),

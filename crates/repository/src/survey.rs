@@ -15,13 +15,17 @@ use crate::{helm, kustomization};
 /// Flux Kustomizations that lead to one another more deeply than this are changing each other without end.
 const MAX_FLUX_DEPTH: usize = 16;
 
+/// Whether nothing needs building, so that [`list`] gives what [`survey`] would.
+pub fn is_plain(root: &Path, options: &Options) -> bool {
+    let has_recipe = || list(root, options).any(|source| matches!(source, Source::File(path, _) if is_recipe(&path)));
+    options.builds_nothing || !(options.expects_flux && root.is_dir() || has_recipe())
+}
+
 /// What is in a file or below a folder: the builds, and then the files that no build covers.
 pub fn survey(root: &Path, options: &Options) -> Vec<Source> {
     let listed = list(root, options);
-    let has_recipe = listed.iter().any(|source| matches!(source, Source::File(path, _) if is_recipe(path)));
-    let may_need_building = has_recipe || options.expects_flux && root.is_dir();
-    if options.builds_nothing || !may_need_building {
-        return listed;
+    if is_plain(root, options) {
+        return listed.collect();
     }
     let (mut files, mut unreadable) = (Vec::new(), Vec::new());
     for source in listed {
@@ -155,7 +159,7 @@ impl Survey<'_> {
                     self.add_problem(problem);
                     // These are no templates.
                     let crds = self.shown(&folder_of(chart).join("crds"));
-                    self.sources.extend(if crds.is_dir() { list(&crds, options) } else { Vec::new() });
+                    self.sources.extend(list(&crds, options).filter(|_| crds.is_dir()));
                 }
             }
         }

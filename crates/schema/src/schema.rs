@@ -75,6 +75,7 @@ pub struct Schema {
     /// As written, whether or not it is a format that is checked.
     pub format: Str,
     pub(crate) checked_format: Option<formats::Check>,
+    has_number_format: bool,
     pub nullable: bool,
     /// Never null.
     pub default: Option<Box<Value>>,
@@ -116,6 +117,8 @@ impl Schema {
         if !release.has(Change::NumberFormats) || matches!(schema.ty, Type::Any | Type::String) {
             schema.checked_format = formats::check_for(&schema.format, release);
         }
+        schema.has_number_format =
+            release.has(Change::NumberFormats) && formats::is_for_numbers(schema.ty.name(), &schema.format);
         let own = Uses {
             rules: !schema.rules.is_empty(),
             defaults: schema.default.is_some(),
@@ -167,8 +170,7 @@ impl Schema {
 
     /// The `format`, if it bounds this schema's numbers.
     pub(crate) fn number_format(&self) -> Option<&str> {
-        let is_known = formats::is_for_numbers(self.ty.name(), &self.format);
-        (is_known && self.release.has(Change::NumberFormats)).then_some(&self.format)
+        self.has_number_format.then_some(&self.format)
     }
 
     pub(crate) const fn has_constraints(&self) -> bool {

@@ -14,7 +14,7 @@ use crate::hints::closest;
 use crate::input::BuildId;
 use crate::previous::Old;
 use crate::report::{Code, Finding};
-use crate::write::Offline;
+use crate::write::{Offline, Wanted};
 
 pub const CURE: &str = "add its CRD with --crds PATH or --crds URL, or pass --ignore-missing-schemas";
 
@@ -242,7 +242,7 @@ impl Candidate {
             return resource.rules.decode(&mut crd).map(|_| crd).map_err(|error| error.to_string());
         }
         let submit = |crd, old| {
-            let written = server.submit(endpoint, crd, old, "");
+            let written = server.submit(endpoint, crd, old, "", Wanted::Object);
             // A field that this version of Kubernetes lacks leaves the schema usable.
             let is_fatal = |it: &Finding| !it.code.is_warning() && it.code != Code::UnknownField;
             let fatal = written.findings.into_iter().find(is_fatal).map(|fatal| fatal.message);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crdplane_object::manifests::{Chunk, Chunks, LoadError};
-use crdplane_repository::{Build, Options, Problem, Role, Source, survey};
+use crdplane_repository::{Build, Options, Problem, Rendered, Role, Source, is_plain, list, survey};
 use tempfile::SpooledTempFile;
 
 use crate::parallel::map_in_order;
@@ -46,14 +46,28 @@ type Pieces<'a> = Box<dyn Iterator<Item = Piece> + 'a>;
 enum Content {
     /// A copy of what can be read only once.
     Spooled(SpooledTempFile),
+    /// Listed for each reading, so that no number of files fills the memory.
+    Plain(Options),
     Surveyed(Vec<Source>),
 }
 
 impl Content {
-    fn pieces(&mut self, root: &Path) -> Pieces<'_> {
+    fn of(root: &Path, options: &Options) -> Self {
+        if is_plain(root, options) { Self::Plain(options.clone()) } else { Self::Surveyed(survey(root, options)) }
+    }
+
+    fn sources<'a>(&'a self, root: &'a Path) -> Box<dyn Iterator<Item = Source> + 'a> {
+        match self {
+            Self::Spooled(_) => Box::new(iter::empty()),
+            Self::Plain(options) => Box::new(list(root, options)),
+            Self::Surveyed(sources) => Box::new(sources.iter().cloned()),
+        }
+    }
+
+    fn pieces<'a>(&'a mut self, root: &'a Path) -> Pieces<'a> {
         match self {
             Self::Spooled(copy) => pieces_in(root, Role::Named, copy.rewind().map(|()| BufReader::new(copy))),
-            Self::Surveyed(sources) => Box::new(sources.iter().flat_map(pieces_of)),
+            _ => Box::new(self.sources(root).flat_map(pieces_of)),
         }
     }
 }
@@ -64,7 +78,7 @@ impl Inputs {
     pub fn open(paths: &[PathBuf], options: &Options) -> Result<Self, LoadError> {
         let root = |path: &PathBuf| match spool(path) {
             Ok(Some(copy)) => Ok((path.clone(), Content::Spooled(copy))),
-            Ok(None) => Ok((path.clone(), Content::Surveyed(survey(path, options)))),
+            Ok(None) => Ok((path.clone(), Content::of(path, options))),
             Err(error) => Err(LoadError::Read { path: path.clone(), error }),
         };
         paths.iter().map(root).collect::<Result<_, _>>().map(Self)
@@ -74,10 +88,8 @@ impl Inputs {
     pub fn follow_flux(&mut self, options: &Options) -> bool {
         let (options, mut has_changed) = (Options { expects_flux: true, ..options.clone() }, false);
         for (path, content) in &mut self.0 {
-            if let Content::Surveyed(sources) = content
-                && sources.iter().all(|source| matches!(source, Source::File(_, Role::Found) | Source::Unreadable(..)))
-            {
-                (*sources, has_changed) = (survey(path, &options), true);
+            if matches!(content, Content::Plain(_)) && path.is_dir() {
+                (*content, has_changed) = (Content::of(path, &options), true);
             }
         }
         has_changed
@@ -86,7 +98,7 @@ impl Inputs {
     pub fn builds(&self) -> impl Iterator<Item = &Arc<Build>> {
         let sources = self.0.iter().flat_map(|(_, content)| match content {
             Content::Surveyed(sources) => &sources[..],
-            Content::Spooled(_) => &[],
+            Content::Spooled(_) | Content::Plain(_) => &[],
         });
         sources.filter_map(|source| if let Source::Built(build) = source { Some(build) } else { None })
     }
@@ -103,23 +115,25 @@ impl Inputs {
     ) -> io::Result<(impl Iterator<Item = Piece>, u64)> {
         let (mut kept, mut left_out) = (Vec::<Pieces<'_>>::new(), 0);
         for (root, content) in &mut self.0 {
-            match content {
-                Content::Spooled(_) => kept.push(content.pieces(root)),
-                Content::Surveyed(sources) if sources.len() <= BATCH_FILES => kept.push(content.pieces(root)),
-                Content::Surveyed(sources) => {
-                    let count = |source| pieces_of(source).try_fold(0, |all, it| (!matters(&it)).then_some(all + 1));
-                    let sift = |batch| Vec::from_iter(<[Source]>::iter(batch).map(|source| (source, count(source))));
-                    map_in_order(sources.chunks(BATCH_FILES), sift, |counted| {
-                        for (source, count) in counted {
-                            match count {
-                                Some(count) => left_out += count,
-                                None => kept.push(Box::new(iter::once(source).flat_map(pieces_of))),
-                            }
-                        }
-                        io::Result::Ok(())
-                    })?;
-                }
+            if content.sources(root).nth(BATCH_FILES).is_none() {
+                kept.push(content.pieces(root));
+                continue;
             }
+            let mut sources = content.sources(root).fuse();
+            let batches = iter::repeat_with(|| Vec::from_iter(sources.by_ref().take(BATCH_FILES)));
+            let count = |source: Source| {
+                pieces_of(source.clone()).try_fold(0, |all, it| (!matters(&it)).then_some(all + 1)).ok_or(source)
+            };
+            let sift = |batch: Vec<Source>| Vec::from_iter(batch.into_iter().map(count));
+            map_in_order(batches.take_while(|batch| !batch.is_empty()), sift, |counted| {
+                for outcome in counted {
+                    match outcome {
+                        Ok(count) => left_out += count,
+                        Err(source) => kept.push(Box::new(iter::once(source).flat_map(pieces_of))),
+                    }
+                }
+                io::Result::Ok(())
+            })?;
         }
         Ok((kept.into_iter().flatten(), left_out))
     }
@@ -144,16 +158,17 @@ fn lone(path: &Path, chunk: Result<Chunk, Gap>) -> Piece {
     Piece { file: name_of(path), role: Role::Named, build: None, follows_manifest: false, chunk }
 }
 
-fn pieces_of(source: &Source) -> Pieces<'_> {
+fn pieces_of<'a>(source: Source) -> Pieces<'a> {
     match source {
-        Source::File(path, role) => pieces_in(path, *role, File::open(path).map(BufReader::new)),
+        Source::File(path, role) => pieces_in(&path, role, File::open(&path).map(BufReader::new)),
         Source::Unreadable(path, kind, why) => {
-            Box::new(iter::once(lone(path, Err(Gap::Unreadable(io::Error::new(*kind, &**why))))))
+            Box::new(iter::once(lone(&path, Err(Gap::Unreadable(io::Error::new(kind, &*why))))))
         }
         Source::Problem(problem) => Box::new(iter::once(lone(&problem.path, Err(Gap::Unbuilt(problem.clone()))))),
-        Source::Built(build) => Box::new(build.documents.iter().map(|document| Piece {
-            build: Some(build.clone()),
-            ..lone(document.origin.as_ref().unwrap_or(&build.recipe), Ok(Chunk::of_text(document.text.clone())))
+        Source::Built(build) => Box::new((0..build.documents.len()).map(move |index| {
+            let Rendered { text, origin } = &build.documents[index];
+            let chunk = Ok(Chunk::of_text(text.clone()));
+            Piece { build: Some(build.clone()), ..lone(origin.as_ref().unwrap_or(&build.recipe), chunk) }
         })),
     }
 }

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::Path;
 use std::sync::Arc;
 
 use crdplane_object::manifests::{self, Chunk, Document, is_manifest, may_be_secret, may_hold_secret};
@@ -19,6 +18,7 @@ use crate::report::{Code, Finding, Position, Report, Status};
 use crate::surroundings::{self, Surroundings};
 use crate::trace::Tracer;
 use crate::validation::Options;
+use crate::write::Wanted;
 use crate::{advice, partial, placeholders, recognise, unknowns};
 
 /// Of one document. More help nobody, and each takes a search of the text.
@@ -34,6 +34,7 @@ pub struct Judge {
     pub previous: Previous,
     pub surroundings: Surroundings,
     pub tracer: Tracer,
+    pub built: partial::Built,
 }
 
 impl Judge {
@@ -145,15 +146,13 @@ impl Judge {
             named => named,
         };
         let output = (id_of(piece.build.as_ref()), (is_from_helm && piece.build.is_none()).then_some(&piece.file));
-        // Other folders are mostly for other clusters or applications.
-        let folder = Path::new(&*piece.file).parent().filter(|_| piece.role.is_found());
-        let parts =
-            (output, folder, split_api_version(object.api_version()).0, object.kind(), namespace, object.name());
+        let parts = (output, split_api_version(object.api_version()).0, object.kind(), namespace, object.name());
         let hasher = BuildHasherDefault::<DefaultHasher>::new();
         Some(Identity {
             hash: hasher.hash_one(parts),
             version: hasher.hash_one(object.api_version()) as u32,
             must_be_unique,
+            is_local: piece.role.is_found(),
         })
     }
 
@@ -210,20 +209,22 @@ impl Judge {
         });
         let crd = is_crd(&object).then(|| object.clone());
         let cluster = self.surroundings.of(id_of(piece.build.as_ref())).unwrap_or(&self.catalog.server);
-        let mut written = if crd.is_none() && unknowns::may_be_in(text) {
-            let submit = |object| cluster.submit(served.endpoint, object, old.clone(), namespace);
-            let (written, excused) = unknowns::submit_around(object, submit);
+        let wanted = if self.options.keep_objects { Wanted::Object } else { Wanted::Verdict };
+        let is_built = piece.role == Role::Apart && self.built.has_one_like(&object);
+        let has_placeholder = piece.role.is_found() && placeholders::is_in(text);
+        let mut written = if crd.is_none() && (has_placeholder || unknowns::may_be_in(text)) {
+            let submit = |object| cluster.submit(served.endpoint, object, old.clone(), namespace, wanted);
+            let (written, excuses) = unknowns::submit_around(object, has_placeholder, submit);
             // Flux will fill them in. Of a plain file that is not known.
             let is_for_flux = piece.build.as_ref().is_some_and(|build| build.builder == Builder::Flux);
-            let problem = "not checked, because it has a variable that must be filled in before it is applied";
-            let excused = excused.into_iter().filter(|_| !is_for_flux);
-            report.findings.extend(excused.map(|field| Finding::about(Code::NotChecked, field, problem)));
+            report.findings.extend(excuses.into_iter().filter(|_| !is_for_flux));
             written
         } else {
-            cluster.submit(served.endpoint, object, old, namespace)
+            cluster.submit(served.endpoint, object, old, namespace, wanted)
         };
         self.surroundings.doubt_denials(&mut written.findings);
-        let may_be_partial = piece.role == Role::Part || piece.role.is_unused() && !partial::looks_whole(&written);
+        let may_be_partial =
+            piece.role == Role::Part || is_built || piece.role.is_unused() && !partial::looks_whole(&written);
         if may_be_partial && partial::keep_what_no_patch_mends(&mut written, report) {
             return;
         }

@@ -2,10 +2,13 @@
 
 use std::sync::LazyLock;
 
+use crdplane_object::Value;
 use crdplane_object::manifests::Chunk;
 use crdplane_re2::Regex;
 
 use crate::report::{Code, Finding, Report, Status};
+
+pub const EXCUSE: &str = "not checked, because it has a placeholder that must be replaced first";
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     let named =
@@ -14,6 +17,19 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     // `(?<name>` and `(?P<name>` belong to a regular expression.
     Regex::new(&format!("{named}|(^|[^?P])<[A-Za-z][A-Za-z0-9 _-]+>")).expect("the pattern is valid")
 });
+
+pub fn is_in(text: &str) -> bool {
+    PLACEHOLDER.is_match(text)
+}
+
+pub fn stands_for(value: &Value) -> bool {
+    match value {
+        Value::String(text) => !text.contains('\n') && is_in(text),
+        // To YAML, `{NAME}` is a mapping.
+        Value::Map(map) => map.len() == 1 && map.iter().all(|(key, it)| it.is_null() && is_in(&format!("{{{key}}}"))),
+        _ => false,
+    }
+}
 
 /// The value that `text` starts with.
 fn first_value(text: &str) -> &str {
@@ -48,7 +64,7 @@ pub fn excuse(report: &mut Report, chunk: &Chunk) {
     let mut is_excused = false;
     for finding in &mut report.findings {
         if is_to_blame(finding, chunk.text()) {
-            finding.message = "not checked, because it has a placeholder that must be replaced first".to_owned();
+            finding.message = EXCUSE.to_owned();
             (finding.code, finding.hint, is_excused) = (Code::NotChecked, None, true);
         }
     }

@@ -40,6 +40,9 @@ impl Previous {
         catalog: &Catalog,
         namespace: &str,
     ) -> Result<Option<Old>, String> {
+        if self.0.is_empty() {
+            return Ok(None);
+        }
         let resource = served.resource();
         let Some(held) = self.0.get(&identity(object, resource.namespaced, namespace)) else { return Ok(None) };
         let mut old = json::parse(held).map_err(|error| error.to_string())?;

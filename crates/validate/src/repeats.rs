@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::report::{Code, Finding, Position, Report, Status};
@@ -14,22 +15,66 @@ pub struct Identity {
     pub version: u32,
     /// Both are in one output of kustomize or Helm, which is applied as a whole.
     pub must_be_unique: bool,
+    /// It is compared only within its folder, since other folders are mostly for other clusters or applications.
+    pub is_local: bool,
+}
+
+/// Where an object stood first.
+struct First {
+    /// An index of [`Seen::origins`].
+    origin: u32,
+    line: u32,
+}
+
+/// This is all that grows with the input, so it is kept small.
+#[derive(Default)]
+struct Seen {
+    objects: HashMap<u64, First>,
+    /// A file and a version, for each run of objects that share them.
+    origins: Vec<(Arc<str>, u32)>,
+}
+
+impl Seen {
+    fn add(&mut self, report: &mut Report, identity: Identity) {
+        match self.objects.entry(identity.hash) {
+            Entry::Vacant(free) => {
+                if self.origins.last().is_none_or(|last| last.0 != report.file || last.1 != identity.version) {
+                    self.origins.push((report.file.clone(), identity.version));
+                }
+                free.insert(First { origin: self.origins.len() as u32 - 1, line: report.position.line as u32 });
+            }
+            Entry::Occupied(first) => {
+                let First { origin, line } = first.get();
+                stands_twice(report, identity, &self.origins[*origin as usize], *line);
+            }
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Repeats {
-    /// The file, the line and the version of the first with each identity.
-    objects: HashMap<u64, (Arc<str>, usize, u32)>,
+    everywhere: Seen,
+    /// The folders that lead to the last file, outermost first. A walk does not return to one that it has left.
+    folders: Vec<(PathBuf, Seen)>,
     findings: HashSet<(Arc<str>, Position, String)>,
 }
 
 impl Repeats {
+    fn beside(&mut self, file: &str) -> &mut Seen {
+        let folder = Path::new(file).parent().unwrap_or(Path::new(""));
+        if self.folders.last().is_none_or(|(last, _)| last.as_os_str() != folder.as_os_str()) {
+            self.folders.retain(|(open, _)| folder.starts_with(open));
+            if self.folders.last().is_none_or(|(last, _)| last != folder) {
+                self.folders.push((folder.to_owned(), Seen::default()));
+            }
+        }
+        self.folders.last_mut().map_or(&mut self.everywhere, |(_, seen)| seen)
+    }
+
     pub fn review(&mut self, report: &mut Report) {
         if let Some(identity) = report.identity {
-            match self.objects.entry(identity.hash) {
-                Entry::Vacant(free) => drop(free.insert((report.file.clone(), report.position.line, identity.version))),
-                Entry::Occupied(first) => stands_twice(report, identity, first.get()),
-            }
+            let seen = if identity.is_local { self.beside(&report.file) } else { &mut self.everywhere };
+            seen.add(report, identity);
         }
         for finding in report.findings.iter_mut().filter(|finding| finding.file.is_some()) {
             let file = finding.file.clone().unwrap_or_default();
@@ -40,7 +85,7 @@ impl Repeats {
     }
 }
 
-fn stands_twice(report: &mut Report, identity: Identity, (file, line, version): &(Arc<str>, usize, u32)) {
+fn stands_twice(report: &mut Report, identity: Identity, (file, version): &(Arc<str>, u32), line: u32) {
     // A sample in each version of its kind can be applied, and Kubebuilder writes such.
     let is_error = identity.must_be_unique && identity.version == *version;
     let code = if is_error { Code::DuplicateObject } else { Code::RepeatedObject };

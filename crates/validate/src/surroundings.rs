@@ -12,7 +12,7 @@ use crate::gather::{Faults, Found, gather};
 use crate::input::{BuildId, Inputs, id_of};
 use crate::report::{Code, Finding};
 use crate::validation::Error;
-use crate::write::Offline;
+use crate::write::{Offline, Wanted};
 
 /// One of these is in the text of every object that [`governs`].
 pub const WORDS: [&str; 3] = ["Namespace", "LimitRange", "AdmissionPolicy"];
@@ -65,7 +65,7 @@ impl Surroundings {
             Vec::from_iter(param_types.iter().filter_map(|it| catalog.crd_of(it.api_version(), it.kind())));
         let residents = Vec::from_iter(found.into_iter().filter_map(|Found { object, build, .. }| {
             let served = catalog.find(object.api_version(), object.kind(), id_of(build.as_ref())).ok()?;
-            let stored = catalog.server.submit(served.endpoint, object, None, namespace).object?;
+            let stored = catalog.server.submit(served.endpoint, object, None, namespace, Wanted::Object).object?;
             Some(Resident { key: stored.key().clone(), stored: stored.value(), build })
         }));
         let mut clusters = HashMap::<Vec<usize>, Arc<Offline>>::new();

@@ -1,22 +1,55 @@
-//! Values that are filled in later: `${VARIABLES}`, and what SOPS has encrypted. All the rest of an object is checked.
+//! Values that are filled in later: `${VARIABLES}`, placeholders, and what SOPS has encrypted. All the rest of an
+//! object is checked.
 
 use std::collections::HashMap;
 
 use crdplane_object::{Str, Value};
 
+use crate::placeholders;
 use crate::report::{Code, Finding};
 use crate::write::Written;
 
 const VARIABLE: &str = "${";
 const ENCRYPTED: &str = "ENC[";
+const VARIABLE_EXCUSE: &str = "not checked, because it has a variable that must be filled in before it is applied";
 /// It is a name, a quantity, a port and base64 alike.
 const STAND_IN: i64 = 1111;
+/// Text, a number, a boolean, and nothing.
+const STAND_INS: usize = 4;
 
 pub fn may_be_in(text: &str) -> bool {
     text.contains(VARIABLE) || text.contains(ENCRYPTED)
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mark {
+    Variable,
+    Encrypted,
+    Placeholder,
+}
+
+impl Mark {
+    fn of(value: &Value, has_placeholders: bool) -> Option<Self> {
+        // A script or a configuration file has its own variables.
+        match value.as_str().filter(|text| !text.contains('\n')) {
+            Some(text) if text.contains(VARIABLE) => Some(Self::Variable),
+            Some(text) if text.contains(ENCRYPTED) => Some(Self::Encrypted),
+            _ => (has_placeholders && placeholders::stands_for(value)).then_some(Self::Placeholder),
+        }
+    }
+
+    fn excuse(self, field: &str) -> Option<Finding> {
+        let why = match self {
+            Self::Variable => VARIABLE_EXCUSE,
+            Self::Encrypted => return None,
+            Self::Placeholder => placeholders::EXCUSE,
+        };
+        Some(Finding::about(Code::NotChecked, field, why))
+    }
+}
+
 struct Unknown {
+    mark: Mark,
     /// Keys, and the indexes of lists.
     steps: Vec<Str>,
     /// The same, joined by dots.
@@ -24,14 +57,35 @@ struct Unknown {
     stand_ins_tried: usize,
 }
 
-/// The findings of `submit` that hold whatever the unknown values are, and the fields that were excused.
-pub fn submit_around(mut object: Value, submit: impl Fn(Value) -> Written) -> (Written, Vec<String>) {
+impl Unknown {
+    /// Whether a finding on another field may be due to the stand-in.
+    fn may_have_caused(&self, finding: &Finding) -> bool {
+        let problem = finding.message.strip_prefix(&finding.field).unwrap_or(&finding.message);
+        let is_named = |name: &Str| {
+            name.parse::<usize>().is_err() && problem.split(|c: char| !c.is_alphanumeric()).any(|word| word == name)
+        };
+        let is_beside = |top: &Str| finding.field.split(['.', '[']).next() == Some(top);
+        match self.stand_ins_tried {
+            0 => false,
+            // A whole list or mapping is missing, which anything around it may refer to.
+            STAND_INS => self.steps.first().is_some_and(is_beside) && !finding.is_about_type(),
+            _ => problem.contains(&STAND_IN.to_string()) || self.steps.last().is_some_and(is_named),
+        }
+    }
+}
+
+/// The findings of `submit` that hold whatever the unknown values are, and warnings on what was not checked.
+pub fn submit_around(
+    mut object: Value,
+    has_placeholders: bool,
+    submit: impl Fn(Value) -> Written,
+) -> (Written, Vec<Finding>) {
     if object["sops"].as_map().is_some() {
         object.remove("sops");
     }
     let mut unknowns = Vec::new();
-    find(&object, &mut Vec::new(), &mut unknowns);
-    let stand_ins = [STAND_IN.to_string().into(), STAND_IN.into(), false.into(), Value::Null];
+    find(&object, has_placeholders, &mut Vec::new(), &mut unknowns);
+    let stand_ins: [Value; STAND_INS] = [STAND_IN.to_string().into(), STAND_IN.into(), false.into(), Value::Null];
     let mut excused = Vec::new();
     loop {
         let (mut written, mut has_changed) = (submit(object.clone()), false);
@@ -42,10 +96,7 @@ pub fn submit_around(mut object: Value, submit: impl Fn(Value) -> Written) -> (W
             if let Some((slot, stand_in)) =
                 slot(&mut object, &unknown.steps).zip(stand_ins.get(unknown.stand_ins_tried))
             {
-                excused.extend(
-                    (unknown.stand_ins_tried == 0 && slot.text().contains(VARIABLE))
-                        .then(|| misfits[&unknown.field].clone()),
-                );
+                excused.extend(unknown.mark.excuse(misfits[&unknown.field]).filter(|_| unknown.stand_ins_tried == 0));
                 (*slot, has_changed) = (stand_in.clone(), true);
                 unknown.stand_ins_tried += 1;
             }
@@ -53,8 +104,13 @@ pub fn submit_around(mut object: Value, submit: impl Fn(Value) -> Written) -> (W
         if has_changed {
             continue;
         }
-        let doubtful = written.findings.extract_if(.., |finding| depends_on(finding, &unknowns));
-        excused.extend(doubtful.filter(|it| it.message.contains(VARIABLE)).map(|it| it.field));
+        // Much that looks like a placeholder is none, such as `$(POD_IP)`, unless its field takes no text.
+        unknowns.retain(|unknown| unknown.mark != Mark::Placeholder || unknown.stand_ins_tried > 0);
+        let is_decoded = written.is_decoded;
+        let doubtful = written.findings.extract_if(.., |finding| depends_on(finding, &unknowns, is_decoded));
+        excused.extend(
+            doubtful.filter(|it| it.message.contains(VARIABLE)).filter_map(|it| Mark::Variable.excuse(&it.field)),
+        );
         if unknowns.iter().any(|unknown| unknown.stand_ins_tried > 0) {
             written.object = None;
         }
@@ -62,7 +118,7 @@ pub fn submit_around(mut object: Value, submit: impl Fn(Value) -> Written) -> (W
     }
 }
 
-fn depends_on(finding: &Finding, unknowns: &[Unknown]) -> bool {
+fn depends_on(finding: &Finding, unknowns: &[Unknown], is_decoded: bool) -> bool {
     let (field, message) = (dotted(&finding.field), &finding.message);
     if finding.code == Code::UnknownField || unknowns.is_empty() {
         return false;
@@ -76,7 +132,7 @@ fn depends_on(finding: &Finding, unknowns: &[Unknown]) -> bool {
     may_be_in(message)
         || unknowns.iter().any(|unknown| {
             unknown.field == field
-                || unknown.stand_ins_tried > 0 && message.contains(&STAND_IN.to_string())
+                || is_decoded && unknown.may_have_caused(finding)
                 || (is_rule || is_policy && message.contains("denied request")) && is_around(unknown)
         })
 }
@@ -86,15 +142,14 @@ fn dotted(field: &str) -> String {
     field.replace('[', ".").replace(']', "")
 }
 
-fn find(value: &Value, steps: &mut Vec<Str>, found: &mut Vec<Unknown>) {
-    // A script or a configuration file has its own variables.
-    if value.as_str().is_some_and(|text| may_be_in(text) && !text.contains('\n')) {
-        found.push(Unknown { steps: steps.clone(), field: steps.join("."), stand_ins_tried: 0 });
+fn find(value: &Value, has_placeholders: bool, steps: &mut Vec<Str>, found: &mut Vec<Unknown>) {
+    if let Some(mark) = Mark::of(value, has_placeholders) {
+        found.push(Unknown { mark, steps: steps.clone(), field: steps.join("."), stand_ins_tried: 0 });
     }
     let items = value.items().iter().enumerate().map(|(index, item)| (index.to_string().into(), item));
     for (step, child) in value.entries().map(|(key, child)| (Str::from(key), child)).chain(items) {
         steps.push(step);
-        find(child, steps, found);
+        find(child, has_placeholders, steps, found);
         steps.pop();
     }
 }

@@ -16,6 +16,7 @@ use crate::gather::{Faults, Found, gather, gather_each, may_hold};
 use crate::input::{Inputs, Piece, batches, id_of};
 use crate::judge::Judge;
 use crate::parallel::map_in_order;
+use crate::partial::Built;
 use crate::previous::Previous;
 use crate::releases;
 use crate::repeats::Repeats;
@@ -113,7 +114,8 @@ impl Validation {
         for catalog in catalogs {
             let surroundings = Surroundings::new(others.clone(), &mut inputs, &catalog, options.namespace())?;
             let (previous, tracer) = (Previous::default(), Tracer::default());
-            judges.push(Judge { options: options.clone(), catalog, previous, surroundings, tracer });
+            let built = Built::by(inputs.builds());
+            judges.push(Judge { options: options.clone(), catalog, previous, surroundings, tracer, built });
         }
         let remember = |found: Found| {
             judges.iter_mut().for_each(|judge| judge.previous.add(&found.object, &judge.catalog, options.namespace()));

@@ -20,8 +20,14 @@ use futures_util::FutureExt;
 use crate::previous::Old;
 use crate::report::{Code, Finding};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    Verdict,
+    Object,
+}
+
 pub struct Written {
-    /// What would be stored, if no finding is an error.
+    /// What would be stored, if that is wanted and no finding is an error.
     pub object: Option<Object>,
     pub findings: Vec<Finding>,
     /// Otherwise a value is of the wrong type, and the object was not looked at further.
@@ -82,7 +88,14 @@ impl Offline {
     }
 
     /// `namespace` is for an object that names none.
-    pub fn submit(&self, endpoint: &Endpoint, mut object: Value, old: Option<Old>, namespace: &str) -> Written {
+    pub fn submit(
+        &self,
+        endpoint: &Endpoint,
+        mut object: Value,
+        old: Option<Old>,
+        namespace: &str,
+        wanted: Wanted,
+    ) -> Written {
         let resource = &*endpoint.resource;
         let mut findings =
             Vec::from_iter(resource.deprecation.iter().map(|it| Finding::new(Code::ServerWarning, "apiVersion", it)));
@@ -111,7 +124,7 @@ impl Offline {
             self.assume_namespace(object.namespace());
         }
         let notes = Notes::default();
-        let outcome = self.rehearse(endpoint, object, old, &notes);
+        let outcome = self.rehearse(endpoint, object, old, &notes, wanted);
         match &outcome {
             Ok(_) => {
                 findings.extend(notes.into_warnings().into_iter().map(|it| in_servers_words(Code::ServerWarning, it)))
@@ -140,6 +153,7 @@ impl Offline {
         mut object: Value,
         old: Option<Old>,
         notes: &Notes,
+        wanted: Wanted,
     ) -> Result<Option<Object>, ApiError> {
         let [namespace, name] = [object.namespace(), object.name()].map(Str::from);
         let call = Call {
@@ -152,15 +166,19 @@ impl Offline {
             records_owners: object.depth() > json::MAX_DEPTH / 2 || object.metadata().get("managedFields").is_some(),
             ..Call::new(self.pipeline.cluster(), endpoint, &SYSTEM, notes, Origin::Manifest)
         };
+        let write = |edit, stored: Option<&Arc<Object>>| match wanted {
+            Wanted::Verdict => Some(self.pipeline.judge(&call, edit, stored).now_or_never()?.map(|()| None)),
+            Wanted::Object => self.pipeline.rehearse(&call, edit, stored).now_or_never(),
+        };
         let outcome = if let Some(old) = old {
             old.pass_on(&mut object);
             let record = Record::new(&old.stored).stable_under(endpoint.form());
             let stored = Arc::new(Object::new(call.key(), record, Old::REVISION));
-            self.pipeline.rehearse(&call, Edit::Replace(&object), Some(&stored)).now_or_never()
+            write(Edit::Replace(&object), Some(&stored))
         } else {
             // As kubectl does.
             object.metadata_mut().remove("resourceVersion");
-            self.pipeline.rehearse(&call, Edit::Create(object), None).now_or_never()
+            write(Edit::Create(object), None)
         };
         outcome.unwrap_or_else(|| Err(ApiError::internal("an offline write had to wait")))
     }

@@ -17,7 +17,25 @@ use crate::notes::Changed;
 /// What is stored must also be readable inside a list, a Table or a webhook's answer.
 const MAX_STORED_DEPTH: usize = json::MAX_DEPTH - 6;
 
+/// No less than the length of the value's JSON. `None` if it is nested more deeply than `levels`.
+fn most_bytes(value: &Value, levels: usize) -> Option<usize> {
+    // No number is longer, and no escape longer than six bytes.
+    let of_text = |text: &str| 32 + 6 * text.len();
+    let below = |child| most_bytes(child, levels.checked_sub(1)?);
+    let content: Option<usize> = match value {
+        Value::List(items) => items.iter().map(below).sum(),
+        Value::Map(map) => map.iter().map(|(key, child)| Some(of_text(key) + below(child)?)).sum(),
+        _ => Some(0),
+    };
+    Some(of_text(value.text()) + content?)
+}
+
 impl Pipeline {
+    /// Whether [`Self::record_of`] is sure to accept the object's size and depth.
+    pub(super) fn is_far_from_limits(&self, object: &Value) -> bool {
+        most_bytes(object, MAX_STORED_DEPTH / 2).is_some_and(|bytes| bytes < self.max_object_bytes / 2)
+    }
+
     /// What the store keeps of a valid object.
     pub(super) async fn record_of(&self, call: &Call<'_>, mut object: Value) -> Result<Record, ApiError> {
         let resource = call.resource();

@@ -21,6 +21,15 @@ pub(super) struct Proposal {
     last_form: Option<Bytes>,
 }
 
+/// An object that every rule and all admission have accepted.
+pub(super) struct Admitted {
+    pub object: Value,
+    name: Str,
+    has_generated_name: bool,
+    /// The update takes a deleted object's last finalizer, and so removes it.
+    pub is_released: bool,
+}
+
 pub(super) enum Attempt {
     Done(Written),
     /// Another write came first.
@@ -31,13 +40,13 @@ pub(super) enum Attempt {
 }
 
 impl Pipeline {
-    /// Everything before the commit. There is no `stored` object on a create.
-    pub(super) async fn propose(
+    /// There is no `stored` object on a create.
+    pub(super) async fn admit(
         &self,
         call: &Call<'_>,
         edit: Edit<'_>,
         stored: Option<&Arc<Object>>,
-    ) -> Result<Proposal, ApiError> {
+    ) -> Result<Admitted, ApiError> {
         let (cluster, resource, hook) = (call.cluster, call.resource(), self.hook_or_plain(call));
         let operation = if stored.is_some() { Operation::Update } else { Operation::Create };
         let url_names_object = !matches!(edit, Edit::Create(_));
@@ -95,15 +104,26 @@ impl Pipeline {
         // 5. Validating admission.
         let (shown, shown_old) = (call.view(&object)?, old.map(|old| call.view(old)).transpose()?);
         self.admission.validate(call, operation, Some(&shown), shown_old.as_deref()).await?;
+        let is_released = old.is_some_and(|old| resource.is_released(&object, old));
+        Ok(Admitted { object, name, has_generated_name, is_released })
+    }
 
-        // 6. The stored form. An update that takes a deleted object's last finalizer removes it.
-        let (write, last_form) = match stored.zip(old) {
-            Some((stored, old)) if resource.is_released(&object, old) => {
+    /// Everything before the commit.
+    pub(super) async fn propose(
+        &self,
+        call: &Call<'_>,
+        edit: Edit<'_>,
+        stored: Option<&Arc<Object>>,
+    ) -> Result<Proposal, ApiError> {
+        let Admitted { object, name, has_generated_name, is_released } = self.admit(call, edit, stored).await?;
+        let call = &Call { name: &name, ..*call };
+
+        // 6. The stored form.
+        let (write, last_form) = match stored {
+            Some(stored) if is_released => {
                 (Write::delete(call.key(), stored.revision()), Some(json::to_vec(&object).into()))
             }
-            Some((stored, _)) => {
-                (Write::update(call.key(), stored.revision(), self.record_of(call, object).await?), None)
-            }
+            Some(stored) => (Write::update(call.key(), stored.revision(), self.record_of(call, object).await?), None),
             None => {
                 identity::check_unversioned(call, &object)?;
                 let echo =

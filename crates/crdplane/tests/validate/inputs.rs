@@ -95,6 +95,21 @@ fn what_is_too_large_or_too_many_is_cut_short() {
 }
 
 #[test]
+fn an_object_that_only_its_defaults_make_too_large_is_refused() {
+    let item = format!("{{type: object, properties: {{a: {{type: string, default: {}}}}}}}", "x".repeat(1000));
+    let crd = format!(
+        "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {{name: as.b.c}}\nspec:\n  \
+         group: b.c\n  scope: Cluster\n  names: {{kind: A, plural: as}}\n  versions:\n  - {{name: v1, served: true, \
+         storage: true, schema: {{openAPIV3Schema: {{type: object, properties: {{all: {{type: array, items: {item}}}}}}}}}}}"
+    );
+    let object = |count| {
+        format!("{{apiVersion: b.c/v1, kind: A, metadata: {{name: a{count}}}, all: [{}]}}", "{},".repeat(count))
+    };
+    let project = Project::new().with("a/crd.yaml", crd).with("a/a.yaml", object(1500)).with("a/b.yaml", object(1600));
+    assert_eq!(project.findings("a"), ["a/b.yaml:1 too-large"]);
+}
+
+#[test]
 fn mistakes_in_the_command_are_named() {
     let project = Project::new();
     for (arguments, code, says) in [
