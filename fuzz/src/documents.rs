@@ -21,7 +21,7 @@ fn equal(left: &Value, right: &Value) -> bool {
     }
 }
 
-fn assert_stable_as_json(value: &Value) {
+pub fn assert_stable_as_json(value: &Value) {
     for text in [json::to_vec(value), json::to_pretty_vec(value)] {
         let reread = json::parse(&text).expect("what is written can be read");
         assert!(equal(&reread, value), "{value} came back as {reread}");
@@ -78,13 +78,5 @@ pub fn protobuf(input: &[u8]) -> Option<()> {
     assert_stable_as_json(
         &crdplane_facts::decode_protobuf(input, Release::NEWEST).map_err(|error| error.to_string()).ok()?,
     );
-    Some(())
-}
-
-pub fn tokens(input: &[u8]) -> Option<()> {
-    let token = crate::compact::Unverified::parse(crate::text(input)?)?;
-    assert!(input.starts_with(token.signed.as_bytes()) && token.signed.len() + token.signature.len() < input.len());
-    assert_stable_as_json(&token.claims);
-    assert_stable_as_json(&token.header()?);
     Some(())
 }

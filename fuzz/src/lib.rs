@@ -1,11 +1,18 @@
 //! What `cargo xtask fuzz` feeds, and what must hold for any input. `cargo test` replays the files in `seeds`.
 
-#[path = "../../crates/server/src/tokens/compact.rs"]
-mod compact;
+mod connections;
 mod documents;
 mod languages;
+mod settings;
 #[cfg(test)]
 mod tests;
+#[path = "../../crates/server/src/tokens"]
+mod tokens {
+    pub mod compact;
+    #[path = "oidc/jwk.rs"]
+    pub mod jwk;
+}
+mod validation;
 mod writes;
 
 use crdplane_object::{Value, json};
@@ -25,7 +32,10 @@ pub const TARGETS: &[(&str, Target)] = &[
     ("pattern", languages::pattern),
     ("protobuf", documents::protobuf),
     ("selectors", languages::selectors),
-    ("tokens", documents::tokens),
+    ("settings", settings::all),
+    ("spdy", connections::spdy),
+    ("tokens", connections::tokens),
+    ("validate", validation::file),
     ("yaml", documents::yaml),
 ];
 

@@ -9,6 +9,7 @@ use crdplane_object::{ApiError, Value, time, value};
 use crdplane_resource::deletion::{DeleteOptions, Propagation};
 
 use super::entry::{Entry, count, holds, remaining};
+use super::indexes;
 use super::ownership::MOST_PODS;
 use super::subject::{Subject, after, condition};
 use crate::runner::Next;
@@ -39,7 +40,7 @@ impl Tally {
     /// A count never falls, though finished Pods may be deleted.
     fn of(job: &Subject<'_>, pods: &[Arc<Entry>]) -> Self {
         let in_phase = |phase: &'static str| pods.iter().filter(move |pod| pod.status()["phase"] == phase);
-        let mut completed = read_indexes(job.status()["completedIndexes"].text());
+        let mut completed = indexes::read(job.status()["completedIndexes"].text(), MOST_PODS);
         completed.extend(in_phase("Succeeded").filter_map(|pod| index_of(pod)));
         let is_counted = |pod: &&Arc<Entry>| !pod.is_deleting() && verdict(job, pod) != Some("Ignore");
         let failures: Vec<_> = in_phase("Failed").filter(is_counted).cloned().collect();
@@ -93,7 +94,7 @@ pub async fn advance(job: &Subject<'_>) -> Result<Next, ApiError> {
     status.set("succeeded", now.succeeded);
     status.set("failed", now.failed);
     status.set("uncountedTerminatedPods", value!({}));
-    status.set_or_remove("completedIndexes", Some(write_indexes(&now.completed)).filter(|it| !it.is_empty()));
+    status.set_or_remove("completedIndexes", Some(indexes::write(&now.completed)).filter(|it| !it.is_empty()));
     let is_over = now.active.is_empty() && now.terminating == 0;
     if let Some(fate) = &fate {
         job.note(&mut status, fate.clone(), PROBED);
@@ -209,33 +210,4 @@ async fn expire(job: &Subject<'_>, ending: &Value) -> Result<Next, ApiError> {
         job.world.client.delete(&job.stored, options).await?;
     }
     Ok(after(left))
-}
-
-fn read_indexes(text: &str) -> BTreeSet<usize> {
-    let range = |part: &str| {
-        let (first, last) = part.split_once('-').unwrap_or((part, part));
-        Some(first.parse().ok()?..=last.parse::<usize>().ok()?.min(MOST_PODS))
-    };
-    text.split(',').filter_map(range).flatten().collect()
-}
-
-fn write_indexes(indexes: &BTreeSet<usize>) -> String {
-    let indexes: Vec<_> = indexes.iter().collect();
-    let runs = indexes.chunk_by(|a, b| **a + 1 == **b).map(|run| match run {
-        [first, _, .., last] => format!("{first}-{last}"),
-        few => few.iter().map(ToString::to_string).collect::<Vec<_>>().join(","),
-    });
-    runs.collect::<Vec<_>>().join(",")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn three_indexes_in_a_row_are_a_range() {
-        let indexes = read_indexes("0-1,3,5,6,7");
-        assert_eq!(write_indexes(&indexes), "0,1,3,5-7");
-        assert_eq!(write_indexes(&read_indexes("")), "");
-    }
 }

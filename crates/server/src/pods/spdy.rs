@@ -1,11 +1,13 @@
 //! As much of SPDY/3.1 as Kubernetes' clients speak: they open streams, and both sides send data, with no flow control.
 
+mod headers;
+
 use std::io;
 use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
 use crdplane_object::ApiError;
-use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress};
+use flate2::{Compress, Compression, FlushCompress};
 use foldhash::HashMap;
 use http::header::{CONNECTION, UPGRADE};
 use http::{HeaderName, HeaderValue, StatusCode};
@@ -14,13 +16,10 @@ use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, ReadHalf, WriteHalf};
 use tokio::sync::{Mutex, mpsc};
 
+use self::headers::HeaderReader;
 use crate::http::reply::Reply;
 use crate::http::request::Request;
 
-/// What the protocol fixes as the history that compressed headers start from.
-const DICTIONARY: &[u8] = include_bytes!("spdy.dictionary");
-/// A zlib header, and the checksum of the dictionary.
-const ZLIB_PREFIX: usize = 6;
 const PROTOCOL_HEADER: HeaderName = HeaderName::from_static("x-stream-protocol-version");
 
 /// The first word of a control frame: its mark, the version and the type. That of a data frame is its stream.
@@ -32,7 +31,6 @@ const PING: u32 = CONTROL | 6;
 const FIN: u8 = 1;
 
 const MAX_FRAME_BYTES: usize = 1024 * 1024;
-const MAX_HEADER_BYTES: usize = 8 * 1024;
 const MAX_STREAMS: usize = 1024;
 
 /// The reply that switches to SPDY, with the first protocol on offer that is `known`.
@@ -96,8 +94,7 @@ impl Stream {
 pub struct Session {
     reader: ReadHalf<TokioIo<Upgraded>>,
     writer: Writer,
-    /// `None` before the first headers.
-    inflater: Option<Decompress>,
+    headers: HeaderReader,
     deflater: Compress,
     open: HashMap<u32, mpsc::Sender<Bytes>>,
 }
@@ -106,7 +103,7 @@ impl Session {
     pub fn new(connection: Upgraded) -> Self {
         let (reader, writer) = tokio::io::split(TokioIo::new(connection));
         let (writer, deflater) = (Arc::new(writer.into()), Compress::new(Compression::none(), true));
-        Self { reader, writer, inflater: None, deflater, open: HashMap::default() }
+        Self { reader, writer, headers: HeaderReader::default(), deflater, open: HashMap::default() }
     }
 
     /// Passes on data until the client opens a stream, or leaves. Streams get data only while this is awaited.
@@ -138,7 +135,7 @@ impl Session {
     async fn open_stream(&mut self, mut payload: Bytes, is_last: bool) -> io::Result<Stream> {
         // Between the stream and its headers stand a parent and a priority.
         let (stream, ..) = (payload.try_get_u32()?, payload.try_get_u32()?, payload.try_get_u16()?);
-        let headers = parse_headers(self.inflate(&payload)?.into())?;
+        let headers = self.headers.read(&payload)?;
         let mut reply = Vec::with_capacity(64);
         reply.extend(stream.to_be_bytes());
         self.deflater.compress_vec(&0_u32.to_be_bytes(), &mut reply, FlushCompress::Sync)?;
@@ -147,32 +144,4 @@ impl Session {
         self.open.extend((!is_last).then_some((stream, receiver)));
         Ok(Stream { headers, incoming, sender: Sender { writer: self.writer.clone(), stream } })
     }
-
-    fn inflate(&mut self, mut compressed: &[u8]) -> io::Result<Vec<u8>> {
-        let mut plain = Vec::with_capacity(MAX_HEADER_BYTES);
-        let inflater = match &mut self.inflater {
-            Some(inflater) => inflater,
-            none => {
-                // This inflater takes no dictionary, so that goes in as a block of stored data.
-                let (inflater, length) = (none.insert(Decompress::new(false)), DICTIONARY.len() as u16);
-                let block = [&[0][..], &length.to_le_bytes(), &(!length).to_le_bytes(), DICTIONARY].concat();
-                inflater.decompress_vec(&block, &mut plain, FlushDecompress::Sync)?;
-                plain.clear();
-                compressed = compressed.get(ZLIB_PREFIX..).unwrap_or_default();
-                inflater
-            }
-        };
-        inflater.decompress_vec(compressed, &mut plain, FlushDecompress::Sync)?;
-        Ok(plain)
-    }
-}
-
-fn parse_headers(mut block: Bytes) -> io::Result<HashMap<String, String>> {
-    let count = block.try_get_u32()?;
-    let mut text = || {
-        let length = block.try_get_u32()? as usize;
-        let bytes = (length <= block.len()).then(|| block.split_to(length)).ok_or(io::ErrorKind::UnexpectedEof)?;
-        io::Result::Ok(String::from_utf8_lossy(&bytes).into_owned())
-    };
-    (0..count).map(|_| Ok((text()?.to_lowercase(), text()?))).collect()
 }
