@@ -7,6 +7,7 @@ mod kubeconform;
 mod releases;
 mod repositories;
 mod schemas;
+mod unknowns;
 mod updates;
 
 use std::fs;

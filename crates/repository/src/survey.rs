@@ -159,7 +159,9 @@ impl Survey<'_> {
                     self.add_problem(problem);
                     // These are no templates.
                     let crds = self.shown(&folder_of(chart).join("crds"));
-                    self.sources.extend(list(&crds, options).filter(|_| crds.is_dir()));
+                    if crds.is_dir() {
+                        self.sources.extend(list(&crds, options));
+                    }
                 }
             }
         }

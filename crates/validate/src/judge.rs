@@ -12,6 +12,7 @@ use crdplane_resource::Shape;
 use crate::catalog::{CURE, Catalog, Served, is_crd};
 use crate::input::{Gap, Piece, id_of};
 use crate::locate::Locator;
+use crate::placeholders::Placeholders;
 use crate::previous::Previous;
 use crate::repeats::Identity;
 use crate::report::{Code, Finding, Position, Report, Status};
@@ -74,6 +75,7 @@ impl Judge {
             finish(&mut report, &document, shape, duplicate, &mut locator);
             match piece.role {
                 Role::Unused => partial::excuse_unused(&mut report),
+                Role::Apart if self.built.may_be_patched_by(&report) => partial::excuse_unused(&mut report),
                 Role::Found | Role::Apart => placeholders::excuse(&mut report, chunk),
                 Role::Named | Role::Part => {}
             }
@@ -210,11 +212,10 @@ impl Judge {
         let crd = is_crd(&object).then(|| object.clone());
         let cluster = self.surroundings.of(id_of(piece.build.as_ref())).unwrap_or(&self.catalog.server);
         let wanted = if self.options.keep_objects { Wanted::Object } else { Wanted::Verdict };
-        let is_built = piece.role == Role::Apart && self.built.has_one_like(&object);
-        let has_placeholder = piece.role.is_found() && placeholders::is_in(text);
-        let mut written = if crd.is_none() && (has_placeholder || unknowns::may_be_in(text)) {
+        let placeholders = if piece.role.is_found() { Placeholders::of(text) } else { Placeholders::default() };
+        let mut written = if crd.is_none() && (!placeholders.is_empty() || unknowns::may_be_in(text)) {
             let submit = |object| cluster.submit(served.endpoint, object, old.clone(), namespace, wanted);
-            let (written, excuses) = unknowns::submit_around(object, has_placeholder, submit);
+            let (written, excuses) = unknowns::submit_around(object, &placeholders, submit);
             // Flux will fill them in. Of a plain file that is not known.
             let is_for_flux = piece.build.as_ref().is_some_and(|build| build.builder == Builder::Flux);
             report.findings.extend(excuses.into_iter().filter(|_| !is_for_flux));
@@ -223,8 +224,7 @@ impl Judge {
             cluster.submit(served.endpoint, object, old, namespace, wanted)
         };
         self.surroundings.doubt_denials(&mut written.findings);
-        let may_be_partial =
-            piece.role == Role::Part || is_built || piece.role.is_unused() && !partial::looks_whole(&written);
+        let may_be_partial = piece.role == Role::Part || piece.role.is_unused() && !partial::looks_whole(&written);
         if may_be_partial && partial::keep_what_no_patch_mends(&mut written, report) {
             return;
         }

@@ -1,10 +1,10 @@
 //! Objects that are not whole: patches, and resources of a kustomization that was not built.
 
 use std::collections::HashSet;
-use std::iter::successors;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use crdplane_object::{Str, Value, manifests};
+use crdplane_object::{Str, manifests};
 use crdplane_repository::{Build, Builder};
 
 use crate::report::{Code, Finding, Report, Status};
@@ -13,7 +13,7 @@ use crate::write::Written;
 /// The objects of the kustomizations, which a file that none of them uses may be a patch for.
 pub struct Built {
     builds: Vec<Arc<Build>>,
-    /// Kinds and names. A prefix or a suffix may have been added, so each run of a name's words counts too.
+    /// Kinds and names, as they are built and as their files have them.
     names: OnceLock<HashSet<(Str, Str)>>,
 }
 
@@ -22,22 +22,18 @@ impl Built {
         Self { builds: builds.filter(|it| it.builder != Builder::Helm).cloned().collect(), names: OnceLock::new() }
     }
 
-    pub fn has_one_like(&self, object: &Value) -> bool {
-        self.names.get_or_init(|| self.read_names()).contains(&(object.kind().into(), object.name().into()))
+    pub fn may_be_patched_by(&self, report: &Report) -> bool {
+        report.status == Status::Invalid
+            && self.names.get_or_init(|| self.read_names()).contains(&(report.kind.clone(), report.name.clone()))
     }
 
     fn read_names(&self) -> HashSet<(Str, Str)> {
-        /// How many words a prefix or a suffix may have.
-        const AFFIX_WORDS: usize = 4;
-        let mut names = HashSet::new();
-        let documents = self.builds.iter().flat_map(|build| &build.documents);
-        for object in documents.flat_map(|it| manifests::parse(it.text.as_bytes()).unwrap_or_default()) {
-            let ends = successors(Some(object.name()), |name| Some(name.split_once('-')?.1)).take(AFFIX_WORDS + 1);
-            let starts =
-                |end| successors(Some(end), |name: &&str| Some(name.rsplit_once('-')?.0)).take(AFFIX_WORDS + 1);
-            names.extend(ends.flat_map(starts).map(|name| (object.kind().into(), name.into())));
-        }
-        names
+        let documents = || self.builds.iter().flat_map(|build| &build.documents);
+        let files = HashSet::<&Path>::from_iter(documents().filter_map(|document| document.origin.as_deref()));
+        let written =
+            files.into_iter().flat_map(|file| manifests::load(&[file]).unwrap_or_default()).map(|it| it.value);
+        let built = documents().flat_map(|document| manifests::parse(document.text.as_bytes()).unwrap_or_default());
+        written.chain(built).map(|object| (object.kind().into(), object.name().into())).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Marks in a plain file that a script or a reader is meant to replace, such as `__HOST__` or `<your domain>`.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use crdplane_object::Value;
@@ -18,16 +19,28 @@ static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!("{named}|(^|[^?P])<[A-Za-z][A-Za-z0-9 _-]+>")).expect("the pattern is valid")
 });
 
-pub fn is_in(text: &str) -> bool {
-    PLACEHOLDER.is_match(text)
-}
+/// Those in the text of a document.
+#[derive(Default)]
+pub struct Placeholders<'a>(HashSet<&'a str>);
 
-pub fn stands_for(value: &Value) -> bool {
-    match value {
-        Value::String(text) => !text.contains('\n') && is_in(text),
-        // To YAML, `{NAME}` is a mapping.
-        Value::Map(map) => map.len() == 1 && map.iter().all(|(key, it)| it.is_null() && is_in(&format!("{{{key}}}"))),
-        _ => false,
+impl<'a> Placeholders<'a> {
+    pub fn of(text: &'a str) -> Self {
+        Self(PLACEHOLDER.find_all(text).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn include(&self, value: &Value) -> bool {
+        match value {
+            Value::String(text) => !self.is_empty() && !text.contains('\n') && PLACEHOLDER.is_match(text),
+            // To YAML, `{NAME}` is a mapping.
+            Value::Map(map) if map.len() == 1 => {
+                map.iter().all(|(key, value)| value.is_null() && self.0.contains(&*format!("{{{key}}}")))
+            }
+            _ => false,
+        }
     }
 }
 
@@ -53,6 +66,8 @@ fn spoils_syntax(text: &str, offset: usize) -> bool {
 
 fn is_to_blame(finding: &Finding, text: &str) -> bool {
     match finding.code {
+        // The server refuses a label in a selector, and then the whole selector.
+        Code::Invalid if finding.message.ends_with("invalid label selector") => PLACEHOLDER.is_match(&finding.message),
         Code::Invalid => text.get(finding.offset..).is_some_and(|rest| PLACEHOLDER.is_match(first_value(rest))),
         Code::Syntax => spoils_syntax(text, finding.offset),
         _ => false,
@@ -61,14 +76,13 @@ fn is_to_blame(finding: &Finding, text: &str) -> bool {
 
 /// An error in a value with a placeholder becomes a warning. The findings have their positions in `chunk`.
 pub fn excuse(report: &mut Report, chunk: &Chunk) {
-    let mut is_excused = false;
     for finding in &mut report.findings {
         if is_to_blame(finding, chunk.text()) {
             finding.message = EXCUSE.to_owned();
-            (finding.code, finding.hint, is_excused) = (Code::NotChecked, None, true);
+            (finding.code, finding.hint) = (Code::NotChecked, None);
         }
     }
-    if is_excused && report.errors().next().is_none() {
+    if report.warnings().any(|it| it.message.ends_with(EXCUSE)) && report.errors().next().is_none() {
         report.status = Status::Skipped;
     }
 }

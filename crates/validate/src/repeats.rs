@@ -54,7 +54,7 @@ impl Seen {
 #[derive(Default)]
 pub struct Repeats {
     everywhere: Seen,
-    /// The folders that lead to the last file, outermost first. A walk does not return to one that it has left.
+    /// The folders that lead to the last file, outermost first. The walk of a path does not return to one that it has left.
     folders: Vec<(PathBuf, Seen)>,
     findings: HashSet<(Arc<str>, Position, String)>,
 }
@@ -68,7 +68,8 @@ impl Repeats {
                 self.folders.push((folder.to_owned(), Seen::default()));
             }
         }
-        self.folders.last_mut().map_or(&mut self.everywhere, |(_, seen)| seen)
+        let innermost = self.folders.len() - 1;
+        &mut self.folders[innermost].1
     }
 
     pub fn review(&mut self, report: &mut Report) {

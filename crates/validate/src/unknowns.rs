@@ -1,21 +1,19 @@
 //! Values that are filled in later: `${VARIABLES}`, placeholders, and what SOPS has encrypted. All the rest of an
 //! object is checked.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crdplane_object::{Str, Value};
 
-use crate::placeholders;
+use crate::placeholders::{self, Placeholders};
 use crate::report::{Code, Finding};
 use crate::write::Written;
 
 const VARIABLE: &str = "${";
 const ENCRYPTED: &str = "ENC[";
 const VARIABLE_EXCUSE: &str = "not checked, because it has a variable that must be filled in before it is applied";
-/// It is a name, a quantity, a port and base64 alike.
-const STAND_IN: i64 = 1111;
-/// Text, a number, a boolean, and nothing.
-const STAND_INS: usize = 4;
+/// A finding counts only if each of these brings it about. With four digits, each is a name, a quantity and base64 alike.
+const GUESSES: [i64; 3] = [1111, 1, 5];
 
 pub fn may_be_in(text: &str) -> bool {
     text.contains(VARIABLE) || text.contains(ENCRYPTED)
@@ -29,12 +27,12 @@ enum Mark {
 }
 
 impl Mark {
-    fn of(value: &Value, has_placeholders: bool) -> Option<Self> {
+    fn of(value: &Value, placeholders: &Placeholders<'_>) -> Option<Self> {
         // A script or a configuration file has its own variables.
         match value.as_str().filter(|text| !text.contains('\n')) {
             Some(text) if text.contains(VARIABLE) => Some(Self::Variable),
             Some(text) if text.contains(ENCRYPTED) => Some(Self::Encrypted),
-            _ => (has_placeholders && placeholders::stands_for(value)).then_some(Self::Placeholder),
+            _ => placeholders.include(value).then_some(Self::Placeholder),
         }
     }
 
@@ -48,93 +46,133 @@ impl Mark {
     }
 }
 
+/// What takes the place of a value that its field cannot hold, in the order of trying.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum StandIn {
+    Text,
+    Number,
+    Boolean,
+    /// For a list or a mapping.
+    Nothing,
+}
+
+impl StandIn {
+    const fn after(tried: Option<Self>) -> Option<Self> {
+        match tried {
+            None => Some(Self::Text),
+            Some(Self::Text) => Some(Self::Number),
+            Some(Self::Number) => Some(Self::Boolean),
+            Some(Self::Boolean) => Some(Self::Nothing),
+            Some(Self::Nothing) => None,
+        }
+    }
+
+    fn value(self, guess: i64) -> Value {
+        match self {
+            Self::Text => format!("{guess:04}").into(),
+            Self::Number => guess.into(),
+            Self::Boolean => (guess == 1).into(),
+            Self::Nothing => Value::Null,
+        }
+    }
+}
+
 struct Unknown {
     mark: Mark,
     /// Keys, and the indexes of lists.
     steps: Vec<Str>,
     /// The same, joined by dots.
     field: String,
-    stand_ins_tried: usize,
+    stand_in: Option<StandIn>,
 }
 
 impl Unknown {
-    /// Whether a finding on another field may be due to the stand-in.
-    fn may_have_caused(&self, finding: &Finding) -> bool {
-        let problem = finding.message.strip_prefix(&finding.field).unwrap_or(&finding.message);
-        let is_named = |name: &Str| {
-            name.parse::<usize>().is_err() && problem.split(|c: char| !c.is_alphanumeric()).any(|word| word == name)
-        };
-        let is_beside = |top: &Str| finding.field.split(['.', '[']).next() == Some(top);
-        match self.stand_ins_tried {
-            0 => false,
-            // A whole list or mapping is missing, which anything around it may refer to.
-            STAND_INS => self.steps.first().is_some_and(is_beside) && !finding.is_about_type(),
-            _ => problem.contains(&STAND_IN.to_string()) || self.steps.last().is_some_and(is_named),
+    fn fill(&self, object: &mut Value, guess: i64) {
+        if let Some((stand_in, slot)) = self.stand_in.zip(slot(object, &self.steps)) {
+            *slot = stand_in.value(guess);
         }
+    }
+
+    /// `field` is the finding's, with dots.
+    fn may_explain(&self, finding: &Finding, field: &str) -> bool {
+        let message = &finding.message;
+        let is_within = |outer: &str, inner: &str| inner.strip_prefix(outer).is_some_and(|rest| rest.starts_with('.'));
+        let is_around = field.is_empty() || is_within(field, &self.field);
+        // A rule or a policy judges a whole object, and does not say which part it minds.
+        let is_rule =
+            |shown: &str| !shown.starts_with('"') || shown.starts_with("\"object\"") || shown.starts_with("\"array\"");
+        let is_by_rule = || message.split_once("Invalid value: ").is_some_and(|(_, shown)| is_rule(shown));
+        let is_by_policy = || finding.code == Code::Denied && message.contains("denied request");
+        let misses_it = || {
+            let is_near = is_around || is_within(&self.field.replace("stringData", "data"), field);
+            finding.code == Code::Denied
+                || is_near && message.contains("Required value")
+                || ["Not found", "does not match"].iter().any(|words| message.contains(words))
+        };
+        self.field == field
+            || is_around && (is_by_rule() || is_by_policy())
+            || self.stand_in == Some(StandIn::Nothing) && misses_it()
+            // No stand-in is a certificate.
+            || self.stand_in.is_some() && finding.code == Code::ServerWarning && is_within("data", &self.field)
     }
 }
 
 /// The findings of `submit` that hold whatever the unknown values are, and warnings on what was not checked.
 pub fn submit_around(
     mut object: Value,
-    has_placeholders: bool,
+    placeholders: &Placeholders<'_>,
     submit: impl Fn(Value) -> Written,
 ) -> (Written, Vec<Finding>) {
     if object["sops"].as_map().is_some() {
         object.remove("sops");
     }
-    let mut unknowns = Vec::new();
-    find(&object, has_placeholders, &mut Vec::new(), &mut unknowns);
-    let stand_ins: [Value; STAND_INS] = [STAND_IN.to_string().into(), STAND_IN.into(), false.into(), Value::Null];
-    let mut excused = Vec::new();
-    loop {
-        let (mut written, mut has_changed) = (submit(object.clone()), false);
-        // A value of the wrong type keeps the server from looking further.
-        let misfits = written.findings.iter().filter(|it| !written.is_decoded || it.is_about_type());
-        let misfits: HashMap<_, _> = misfits.map(|finding| (dotted(&finding.field), &finding.field)).collect();
-        for unknown in unknowns.iter_mut().filter(|unknown| misfits.contains_key(&unknown.field)) {
-            if let Some((slot, stand_in)) =
-                slot(&mut object, &unknown.steps).zip(stand_ins.get(unknown.stand_ins_tried))
-            {
-                excused.extend(unknown.mark.excuse(misfits[&unknown.field]).filter(|_| unknown.stand_ins_tried == 0));
-                (*slot, has_changed) = (stand_in.clone(), true);
-                unknown.stand_ins_tried += 1;
-            }
-        }
-        if has_changed {
-            continue;
-        }
-        // Much that looks like a placeholder is none, such as `$(POD_IP)`, unless its field takes no text.
-        unknowns.retain(|unknown| unknown.mark != Mark::Placeholder || unknown.stand_ins_tried > 0);
-        let is_decoded = written.is_decoded;
-        let doubtful = written.findings.extract_if(.., |finding| depends_on(finding, &unknowns, is_decoded));
-        excused.extend(
-            doubtful.filter(|it| it.message.contains(VARIABLE)).filter_map(|it| Mark::Variable.excuse(&it.field)),
-        );
-        if unknowns.iter().any(|unknown| unknown.stand_ins_tried > 0) {
-            written.object = None;
-        }
-        return (written, excused);
+    let (mut unknowns, mut excuses) = (Vec::new(), Vec::new());
+    find(&object, placeholders, &mut Vec::new(), &mut unknowns);
+    let mut written = submit(object.clone());
+    while replace_misfits(&written, &mut object, &mut unknowns, &mut excuses) {
+        written = submit(object.clone());
     }
+    // Much that looks like a placeholder is none, such as `$(POD_IP)`, unless its field takes no text.
+    unknowns.retain(|unknown| unknown.mark != Mark::Placeholder || unknown.stand_in.is_some());
+    let is_doubtful = |finding: &mut Finding| {
+        let field = dotted(&finding.field);
+        finding.code != Code::UnknownField
+            && unknowns.iter().any(|unknown| may_be_in(&finding.message) || unknown.may_explain(finding, &field))
+    };
+    let doubtful = written.findings.extract_if(.., is_doubtful).filter(|it| it.message.contains(VARIABLE));
+    excuses.extend(doubtful.filter_map(|it| Mark::Variable.excuse(&it.field)));
+    if unknowns.iter().any(|unknown| unknown.stand_in.is_some()) {
+        written.object = None;
+        for guess in &GUESSES[1..] {
+            if written.findings.is_empty() {
+                break;
+            }
+            unknowns.iter().for_each(|unknown| unknown.fill(&mut object, *guess));
+            let again = HashSet::<String>::from_iter(submit(object.clone()).findings.into_iter().map(|it| it.message));
+            written.findings.retain(|finding| again.contains(&finding.message));
+        }
+    }
+    (written, excuses)
 }
 
-fn depends_on(finding: &Finding, unknowns: &[Unknown], is_decoded: bool) -> bool {
-    let (field, message) = (dotted(&finding.field), &finding.message);
-    if finding.code == Code::UnknownField || unknowns.is_empty() {
-        return false;
+/// A value of the wrong type keeps the server from looking further. Returns whether one got another stand-in.
+fn replace_misfits(
+    written: &Written,
+    object: &mut Value,
+    unknowns: &mut [Unknown],
+    excuses: &mut Vec<Finding>,
+) -> bool {
+    let misfits = written.findings.iter().filter(|it| !written.is_decoded || it.is_about_type());
+    let misfits: HashMap<_, _> = misfits.map(|finding| (dotted(&finding.field), &finding.field)).collect();
+    let mut has_changed = false;
+    for unknown in unknowns {
+        if let Some((field, next)) = misfits.get(&unknown.field).zip(StandIn::after(unknown.stand_in)) {
+            excuses.extend(unknown.mark.excuse(field).filter(|_| unknown.stand_in.is_none()));
+            (unknown.stand_in, has_changed) = (Some(next), true);
+            unknown.fill(object, GUESSES[0]);
+        }
     }
-    // A rule or a policy judges a whole object, and does not say which part it minds.
-    let shown = message.split_once("Invalid value: ").map(|(_, shown)| shown);
-    let is_rule =
-        shown.is_some_and(|it| !it.starts_with('"') || it.starts_with("\"object\"") || it.starts_with("\"array\""));
-    let is_around = |unknown: &Unknown| field.is_empty() || unknown.field.starts_with(&format!("{field}."));
-    let is_policy = finding.code == Code::Denied;
-    may_be_in(message)
-        || unknowns.iter().any(|unknown| {
-            unknown.field == field
-                || is_decoded && unknown.may_have_caused(finding)
-                || (is_rule || is_policy && message.contains("denied request")) && is_around(unknown)
-        })
+    has_changed
 }
 
 /// The server writes a key of a map now with a dot and now in brackets.
@@ -142,14 +180,14 @@ fn dotted(field: &str) -> String {
     field.replace('[', ".").replace(']', "")
 }
 
-fn find(value: &Value, has_placeholders: bool, steps: &mut Vec<Str>, found: &mut Vec<Unknown>) {
-    if let Some(mark) = Mark::of(value, has_placeholders) {
-        found.push(Unknown { mark, steps: steps.clone(), field: steps.join("."), stand_ins_tried: 0 });
+fn find(value: &Value, placeholders: &Placeholders<'_>, steps: &mut Vec<Str>, found: &mut Vec<Unknown>) {
+    if let Some(mark) = Mark::of(value, placeholders) {
+        found.push(Unknown { mark, steps: steps.clone(), field: steps.join("."), stand_in: None });
     }
     let items = value.items().iter().enumerate().map(|(index, item)| (index.to_string().into(), item));
     for (step, child) in value.entries().map(|(key, child)| (Str::from(key), child)).chain(items) {
         steps.push(step);
-        find(child, has_placeholders, steps, found);
+        find(child, placeholders, steps, found);
         steps.pop();
     }
 }

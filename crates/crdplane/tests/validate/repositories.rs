@@ -112,67 +112,11 @@ fn a_template_outside_a_chart_fails_only_if_it_is_named() {
 }
 
 #[test]
-fn a_placeholder_excuses_only_its_own_value_of_a_file_that_is_not_named() {
-    let map = |name: &str, more: &str| format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\n{more}");
-    let project = Project::new().with("docs/a.yaml", map("__NAME__", "")).with("docs/b.yaml", map("{PREFIX}.b", ""));
-    assert_eq!(project.findings("docs"), ["docs/a.yaml:4 not-checked", "docs/b.yaml:4 not-checked"]);
-    assert_eq!((project.run(".").code, project.run("docs/a.yaml").code), (0, 1));
-    let project = project.with("more/c.yaml", map("<your name>", "  namespace: a_b # <a remark>"));
-    assert_eq!(project.findings("more"), ["more/c.yaml:5 invalid", "more/c.yaml:4 not-checked"]);
-    assert_eq!(project.run(".").code, 1);
-}
-
-#[test]
-fn a_placeholder_for_a_number_leaves_the_rest_checked() {
-    for placeholder in ["__PORT__", "<your port>", "{PORT}", "$(PORT)"] {
-        let service = |name: &str| {
-            format!(
-                "apiVersion: v1\nkind: Service\nmetadata:\n  name: {name}\nspec:\n  ports:\n  - port: {placeholder}"
-            )
-        };
-        let project = Project::new().with("good/a.yaml", service("a")).with("bad/a.yaml", service("a_b"));
-        assert_eq!(project.findings("good"), ["good/a.yaml:7 not-checked"], "{placeholder}");
-        assert_eq!(project.findings("bad"), ["bad/a.yaml:4 invalid", "bad/a.yaml:7 not-checked"], "{placeholder}");
-    }
-}
-
-#[test]
-fn what_stands_in_for_an_unknown_value_raises_no_alarm() {
-    let scaler = "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: a}\nspec:\n  \
-        scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}\n  maxReplicas: 5\n  minReplicas:";
-    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers:\n  \
-        - {name: a, image: a, volumeMounts: [{name: a, mountPath: /a}]}\n  volumes:";
-    for unknown in ["__VALUE__", "${VALUE}"] {
-        for start in [scaler, pod] {
-            let project = Project::new().with("all/a.yaml", format!("{start} {unknown}"));
-            assert_eq!(project.findings("all"), ["all/a.yaml:7 not-checked"], "{start} {unknown}");
-        }
-    }
-}
-
-#[test]
 fn an_object_stands_twice_only_within_its_folder() {
     let files = ["a.yaml", "b/a.yaml", "b/c/a.yaml", "b/d.yaml", "c/a.yaml", "d.yaml"];
     let project =
         files.into_iter().fold(Project::new(), |project, file| project.with(&format!("all/{file}"), SETTINGS));
     assert_eq!(project.findings("all"), ["all/b/d.yaml:1 repeated-object", "all/d.yaml:1 repeated-object"]);
-}
-
-#[test]
-fn a_fault_beside_a_variable_or_a_template_is_still_an_error() {
-    let pod =
-        "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nspec:\n  containers:\n  - name: a\n    image: a\n    args:";
-    let faulty = [
-        format!(r#"{pod} ["--port", 8080, "--ip=$(POD_IP)"]"#),
-        format!("{pod}\n    - echo starting: $HOSTNAME"),
-        format!("{pod}\n    - \"echo \"$HOME\"\""),
-        r#"{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"A","annotations":{"a":"<br>"}}}"#.to_owned(),
-        "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n namespace: b\ndata:\n  a: |\n    {{ .Name }}"
-            .to_owned(),
-    ];
-    for text in faulty {
-        assert_eq!(Project::new().with("a.yaml", &text).with("b.yaml", SETTINGS).run(".").code, 1, "{text}");
-    }
 }
 
 #[test]
