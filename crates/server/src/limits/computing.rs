@@ -3,6 +3,7 @@
 //! Moving a request costs more than most requests do, and its cost cannot be read off it. So the server remembers which
 //! user's requests of which kind have lately held a thread, and moves only those.
 
+use std::cell::Cell;
 use std::future::poll_fn;
 use std::hash::{BuildHasher, Hash};
 use std::pin::Pin;
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use crdplane_object::deadline;
 use foldhash::fast::RandomState;
+use rustix::time::{ClockId, clock_gettime};
 use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::Semaphore;
 use tokio::task::block_in_place;
@@ -56,9 +58,9 @@ impl Lane {
             };
             let is_moved = turn.is_some() && Handle::current().runtime_flavor() == RuntimeFlavor::MultiThread;
             let mut step = |context: &mut Context<'_>| {
-                let began = Instant::now();
+                let began = Reading::recent();
                 let progress = deadline::within(deadline, || work.as_mut().poll(context));
-                if began.elapsed() > LONG {
+                if began.has_computed_long() {
                     was_long = true;
                     self.probation.store(PROBATION, Relaxed);
                 }
@@ -79,6 +81,34 @@ impl Lane {
     }
 }
 
+/// A thread's own processor time. On a busy machine any request may take long by the clock, and moving those would only
+/// start more threads, each with memory of its own.
+#[derive(Clone, Copy)]
+struct Reading {
+    at: Instant,
+    used: Duration,
+}
+
+impl Reading {
+    /// Taking one is a system call, so quick requests in a row share it.
+    fn recent() -> Self {
+        thread_local!(static LAST: Cell<Option<Reading>> = const { Cell::new(None) });
+        let now = Instant::now();
+        let last = LAST.get().filter(|last| now.duration_since(last.at) < LONG / 5);
+        let reading = last.unwrap_or_else(|| Self { at: now, used: processor_time() });
+        LAST.set(Some(reading));
+        reading
+    }
+
+    fn has_computed_long(self) -> bool {
+        self.at.elapsed() > LONG && processor_time().saturating_sub(self.used) > LONG
+    }
+}
+
+fn processor_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
 async fn until_woken() {
     let mut has_slept = false;
     poll_fn(|_| if std::mem::replace(&mut has_slept, true) { Poll::Ready(()) } else { Poll::Pending }).await;
@@ -92,11 +122,23 @@ mod tests {
     use super::*;
 
     #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
+    async fn a_kind_that_only_waited_for_the_processor_is_not_moved() {
+        let computing = Computing::new();
+        let lane = computing.lane("gets");
+        lane.run(None, pin!(async { std::thread::sleep(LONG * 2) })).await;
+        assert_eq!(lane.probation.load(Relaxed), 0);
+    }
+
+    #[tokio::test(flavor = "multi_thread", worker_threads = 1)]
     async fn a_kind_that_held_the_thread_leaves_it_to_others_from_then_on() {
         let computing = Arc::new(Computing::new());
         let heavy = tokio::spawn(async move {
             let lane = computing.lane("lists");
-            lane.run(None, pin!(async { std::thread::sleep(LONG * 2) })).await;
+            let compute = async {
+                let end = processor_time() + LONG * 2;
+                while processor_time() < end {}
+            };
+            lane.run(None, pin!(compute)).await;
             // Only the runtime's one thread can send this.
             let (sender, receiver) = mpsc::channel();
             let blocked = async move {
