@@ -87,7 +87,9 @@ impl Deref for At<'_> {
 impl<'a> At<'a> {
     /// The value under dotted keys, whether or not it is there.
     pub fn field<'b>(&'b self, keys: &'b str) -> At<'b> {
-        At { value: follow(self.value, keys), path: self.path.field(keys), review: self.review }
+        // Kubernetes writes a field without a name as `[]`.
+        let path = if keys.is_empty() { self.path.key(keys) } else { self.path.field(keys) };
+        At { value: follow(self.value, keys), path, review: self.review }
     }
 
     pub fn key<'b>(&'b self, key: &'b str) -> At<'b> {
