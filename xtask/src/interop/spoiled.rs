@@ -69,7 +69,10 @@ fn play(exchanges: Vec<Value>, flags: &[&str]) -> Result<()> {
             kept.push(exchange);
         }
     }
-    keep("differences.jsonl", &kept)?;
+    // A later check that passes must not erase the evidence.
+    if differing > 0 {
+        keep("differences.jsonl", &kept)?;
+    }
     println!("{}", outcome.score);
     ensure!(differing == 0, "{differing} replies differ: see target/generated/builtins/differences.jsonl");
     Ok(())
