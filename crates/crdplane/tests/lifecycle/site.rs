@@ -211,7 +211,16 @@ impl Site {
 
     #[track_caller]
     pub fn get(&self, path: &str) -> Value {
-        success(self.call("GET", path))
+        let mut reply = self.call("GET", path);
+        // kube-apiserver asks for patience while it fills the cache of a CRD that has just changed.
+        for _ in 0..30 {
+            if reply.status != 429 || !reply.body().to_string().contains("storage is (re)initializing") {
+                break;
+            }
+            thread::sleep(Duration::from_secs(1));
+            reply = self.call("GET", path);
+        }
+        success(reply)
     }
 
     #[track_caller]
