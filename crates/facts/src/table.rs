@@ -15,6 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use crdplane_object::{Release, json};
+use memchr::memrchr_iter;
 
 use crate::{Field, ListType, MapType, Message, Type};
 
@@ -70,11 +71,11 @@ fn by_id(release: Release, id: &str) -> Option<&'static Message> {
 /// The table from the header of that struct on.
 fn search(table: &'static str, id: &str) -> Option<&'static str> {
     let bytes = table.as_bytes();
-    let is_header = |offset: usize| (offset == 0 || bytes[offset - 1] == b'\n') && bytes[offset] != b'\t';
     let (mut low, mut high) = (0, table.len());
     while low < high {
         let middle = low.midpoint(high);
-        let header = (low..=middle).rev().find(|&offset| is_header(offset));
+        let line_starts = memrchr_iter(b'\n', &bytes[..middle]).map(|end| end + 1).chain([0]);
+        let header = line_starts.take_while(|&start| start >= low).find(|&start| bytes[start] != b'\t');
         let order = header.map_or(Ordering::Less, |start| table[start..].split(' ').next().cmp(&Some(id)));
         match order {
             Ordering::Equal => return header.map(|start| &table[start..]),

@@ -10,14 +10,14 @@ use crdplane_object::Str;
 use foldhash::HashMap;
 use parking_lot::{Mutex, RwLock};
 
-use crate::history::History;
+use crate::history::{History, Pack};
 use crate::index::Index;
 use crate::{Change, Error, HistoryLimits, Key, Object, Revision, Snapshot};
 
 /// How often the histories of types that nobody writes are trimmed.
 const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
 
-/// How often histories are trimmed while the grace keeps more than their limits.
+/// How often histories are looked after while they await packing, or the grace keeps more than their limits.
 pub(crate) const TIDYING_INTERVAL: Duration = Duration::from_millis(100);
 
 pub(crate) type Observer = Box<dyn Fn(&Arc<Change>) + Send + Sync>;
@@ -58,6 +58,18 @@ impl Table {
         Ok(())
     }
 
+    /// Compresses the history's older changes. Nobody waits for that, as the lock is let go meanwhile.
+    fn pack_history(&self, limits: HistoryLimits, now: Instant) {
+        let offer = || self.state.write().history.offer(limits, now);
+        while let Some(mut changes) = offer() {
+            // A served form may have taken a call to a webhook, which each later watcher would have to repeat.
+            changes.retain(|change| !change.previous.iter().chain([&change.object]).any(|it| it.has_served_forms()));
+            if let Some(pack) = Pack::new(&changes) {
+                self.state.write().history.replace(&changes, &pack);
+            }
+        }
+    }
+
     fn holds_objects(&self) -> bool {
         !self.is_loaded() || self.state.read().index.len() > 0
     }
@@ -74,14 +86,14 @@ struct Publisher {
     swept: Instant,
     /// What the histories have been given since then.
     unswept_bytes: usize,
-    /// Whether a thread trims the histories, which it does until they are within their limits.
+    /// Whether a thread looks after the histories, which it does until they are packed and within their limits.
     tidying: bool,
 }
 
 pub(crate) struct Cache {
     this: Weak<Self>,
     tables: RwLock<Tables>,
-    /// Moves only under the lock of the table that changes: whoever holds a table has its state at this revision.
+    /// Moves only under the lock of the table that changes: whoever holds a table has every change up to this one.
     revision: AtomicU64,
     publisher: Mutex<Publisher>,
     limits: RwLock<HistoryLimits>,
@@ -224,26 +236,31 @@ impl Cache {
     }
 
     /// Makes committed changes readable, tells the observers, and then wakes the watchers.
-    pub fn publish<'a>(&self, changes: impl IntoIterator<Item = &'a Arc<Change>>) {
+    ///
+    /// On etcd, one revision can change several keys. Those changes must come in one call, and become readable together.
+    pub fn publish(&self, changes: &[Arc<Change>]) {
         let mut publisher = self.publisher.lock();
         let (limits, now) = (self.limits(), Instant::now());
-        let (mut signals, mut exceeds_limits) = (Vec::new(), false);
-        for change in changes {
-            let table = self.table(&change.object.key().resource);
-            let mut state = table.state.write();
-            match change.outcome() {
-                Some(object) => state.index.put(object.clone()),
-                None => state.index.remove(change.object.key()),
+        let (mut signals, mut is_untidy) = (Vec::new(), false);
+        for together in changes.chunk_by(|left, right| left.revision == right.revision) {
+            for (index, change) in together.iter().enumerate() {
+                let table = self.table(&change.key().resource);
+                let mut state = table.state.write();
+                match change.outcome() {
+                    Some(object) => state.index.put(object.clone()),
+                    None => state.index.remove(change.key()),
+                }
+                let others = self.history_bytes().saturating_sub(state.history.bytes());
+                state.history.push(change, now, &mut signals);
+                state.history.trim(limits, others, now);
+                self.history_bytes.store(others + state.history.bytes(), Ordering::Relaxed);
+                is_untidy |= state.history.is_untidy(limits);
+                if index + 1 == together.len() {
+                    self.revision.store(change.revision, Ordering::Release);
+                }
+                publisher.unswept_bytes += change.weight();
             }
-            let others = self.history_bytes().saturating_sub(state.history.bytes());
-            state.history.push(change, now, &mut signals);
-            state.history.trim(limits, others, now);
-            self.history_bytes.store(others + state.history.bytes(), Ordering::Relaxed);
-            exceeds_limits |= state.history.bytes() > limits.bytes;
-            self.revision.store(change.revision, Ordering::Release);
-            drop(state);
-            publisher.unswept_bytes += change.weight();
-            publisher.announce(change);
+            together.iter().for_each(|change| publisher.announce(change));
         }
         signals.sort_unstable_by_key(Arc::as_ptr);
         signals.dedup_by_key(|signal| Arc::as_ptr(signal));
@@ -253,7 +270,7 @@ impl Cache {
             (*swept, *unswept_bytes) = (now, 0);
             self.sweep(limits, now);
         }
-        if !*tidying && (exceeds_limits || self.history_bytes() > limits.total_bytes) {
+        if !*tidying && (is_untidy || self.history_bytes() > limits.total_bytes) {
             let cache = self.this.clone();
             let tidy = move || {
                 while cache.upgrade().is_some_and(|cache| cache.tidy()) {
@@ -264,12 +281,19 @@ impl Cache {
         }
     }
 
-    /// Frees what the grace kept, although nobody writes. Returns whether more is to come.
+    /// Packs older changes and frees what the grace kept, although nobody writes. Returns whether more is to come.
     fn tidy(&self) -> bool {
-        let (mut publisher, limits) = (self.publisher.lock(), self.limits());
-        let largest = self.sweep(limits, Instant::now());
-        publisher.tidying = largest > limits.bytes || self.history_bytes() > limits.total_bytes;
+        let (limits, now) = (self.limits(), Instant::now());
+        self.untidy_tables(limits).iter().for_each(|table| table.pack_history(limits, now));
+        let mut publisher = self.publisher.lock();
+        self.sweep(limits, Instant::now());
+        publisher.tidying = !self.untidy_tables(limits).is_empty() || self.history_bytes() > limits.total_bytes;
         publisher.tidying
+    }
+
+    fn untidy_tables(&self, limits: HistoryLimits) -> Vec<Arc<Table>> {
+        let tables = self.tables.read();
+        tables.by_resource.values().filter(|table| table.state.read().history.is_untidy(limits)).cloned().collect()
     }
 
     /// Jumps to `objects` at `revision` in one step. Watchers expire, and observers are told the difference.
@@ -299,11 +323,11 @@ impl Cache {
         changes.iter().for_each(|change| publisher.announce(change));
     }
 
-    /// Trims every history, and forgets the types that have nothing left. Returns the size of the largest before that.
-    fn sweep(&self, limits: HistoryLimits, now: Instant) -> usize {
+    /// Trims every history, and forgets the types that have nothing left.
+    fn sweep(&self, limits: HistoryLimits, now: Instant) {
         let Tables { by_resource, floor } = &mut *self.tables.write();
         let sizes: Vec<_> = by_resource.values().map(|table| table.state.read().history.bytes()).collect();
-        let (mut total, largest) = (sizes.iter().sum::<usize>(), sizes.iter().copied().max().unwrap_or(0));
+        let mut total: usize = sizes.iter().sum();
         let limits = limits.shared_among(sizes);
         by_resource.retain(|_, table| {
             let mut state = table.state.write();
@@ -320,7 +344,6 @@ impl Cache {
             used
         });
         self.history_bytes.store(total, Ordering::Relaxed);
-        largest
     }
 }
 

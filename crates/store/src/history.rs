@@ -1,146 +1,53 @@
 //! The recent changes to one type.
 
+mod limits;
+mod pack;
+
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crdplane_object::Str;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+pub use self::limits::HistoryLimits;
+use self::pack::PACK_BYTES;
+pub(crate) use self::pack::{Entry, Pack, Unpacker};
 use crate::topic::Topics;
-use crate::{Error, Object, Record, Revision};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ChangeKind {
-    Added,
-    Modified,
-    Deleted,
-}
-
-/// A committed write.
-#[derive(Debug)]
-pub struct Change {
-    pub revision: Revision,
-    pub kind: ChangeKind,
-    /// The new state. For a deletion, the final state with the deletion's revision.
-    pub object: Arc<Object>,
-    pub previous: Option<Arc<Object>>,
-}
-
-impl Change {
-    pub(crate) fn put(object: Arc<Object>, previous: Option<Arc<Object>>) -> Arc<Self> {
-        let kind = if previous.is_some() { ChangeKind::Modified } else { ChangeKind::Added };
-        Arc::new(Self { revision: object.revision(), kind, object, previous })
-    }
-
-    pub(crate) fn deletion(previous: Arc<Object>, last: Option<Record>, revision: Revision) -> Arc<Self> {
-        let object = match last {
-            Some(record) => Object::new(previous.key().clone(), record, revision),
-            None => previous.at(revision),
-        };
-        Arc::new(Self { revision, kind: ChangeKind::Deleted, object: Arc::new(object), previous: Some(previous) })
-    }
-
-    /// What the key holds afterwards.
-    pub(crate) fn outcome(&self) -> Option<&Arc<Object>> {
-        (self.kind != ChangeKind::Deleted).then_some(&self.object)
-    }
-
-    /// The memory that only the history keeps alive.
-    pub(crate) fn weight(&self) -> usize {
-        const ENTRY: usize = 96;
-        let last = if self.kind == ChangeKind::Deleted { size(&self.object) } else { 0 };
-        ENTRY + self.previous.as_deref().map_or(0, size) + last
-    }
-}
-
-/// The memory that an object takes.
-pub(crate) fn size(object: &Object) -> usize {
-    size_of::<Object>() + object.as_json().len()
-}
-
-/// How much history is kept for watches and continued lists.
-#[derive(Clone, Copy, Debug)]
-pub struct HistoryLimits {
-    pub age: Duration,
-    /// For one type.
-    pub bytes: usize,
-    /// For all types. Past it, those with the most give way.
-    pub total_bytes: usize,
-    /// A change this young is kept past those two sizes, and so is a backlog that a client read from this recently.
-    pub grace: Duration,
-    /// For all types, with what the grace keeps. A backlog may take half, and writes wait before it is reached.
-    pub peak_bytes: usize,
-}
-
-impl HistoryLimits {
-    /// From this size on, writes to the types that have much history wait.
-    pub(crate) const fn crowded(self) -> usize {
-        self.peak_bytes / 3 * 2
-    }
-
-    /// From this size on, all writes that add to the history wait.
-    pub(crate) const fn full(self) -> usize {
-        self.peak_bytes / 6 * 5
-    }
-
-    /// How much the histories may grow before their sum is looked at again.
-    pub(crate) const fn slack(self) -> usize {
-        self.total_bytes / 8
-    }
-
-    /// The limits for one type under which histories of these `sizes` fit together, with slack.
-    pub(crate) fn shared_among(self, mut sizes: Vec<usize>) -> Self {
-        sizes.sort_unstable();
-        let mut room = self.total_bytes - self.slack();
-        for (index, &size) in sizes.iter().enumerate() {
-            let share = room / (sizes.len() - index);
-            if size > share {
-                return Self { bytes: share.min(self.bytes), ..self };
-            }
-            room -= size;
-        }
-        self
-    }
-}
-
-impl Default for HistoryLimits {
-    fn default() -> Self {
-        Self {
-            age: Duration::from_secs(300),
-            bytes: 16 << 20,
-            total_bytes: 64 << 20,
-            grace: Duration::from_secs(10),
-            peak_bytes: 384 << 20,
-        }
-    }
-}
+use crate::{Change, ChangeKind, Error, Key, Revision};
 
 /// Every change after `floor`, within one scope.
 pub(crate) struct Log {
-    changes: VecDeque<Arc<Change>>,
+    changes: VecDeque<Entry>,
     floor: Revision,
     watchers: usize,
     grown: Arc<Notify>,
 }
 
 impl Log {
-    fn new(floor: Revision, changes: VecDeque<Arc<Change>>) -> Self {
+    fn new(floor: Revision, changes: VecDeque<Entry>) -> Self {
         Self { changes, floor, watchers: 0, grown: Arc::default() }
     }
 
-    pub fn since(&self, revision: Revision) -> Result<impl Iterator<Item = &Arc<Change>>, Error> {
+    pub fn since(&self, revision: Revision) -> Result<impl Iterator<Item = &Entry>, Error> {
         if revision < self.floor {
             return Err(Error::Expired { requested: revision, oldest: self.floor });
         }
-        Ok(self.changes.range(self.changes.partition_point(|change| change.revision <= revision)..))
+        Ok(self.changes.range(self.changes.partition_point(|change| change.revision() <= revision)..))
     }
 
-    fn forget_oldest(&mut self) -> Option<Arc<Change>> {
+    /// On etcd, one revision can change several keys.
+    fn position(&self, key: &Key, revision: Revision) -> Option<usize> {
+        let first = self.changes.partition_point(|change| change.revision() < revision);
+        let mut changes = self.changes.range(first..).take_while(|change| change.revision() == revision);
+        Some(first + changes.position(|change| change.key() == key)?)
+    }
+
+    fn forget_oldest(&mut self) -> Option<Entry> {
         let change = self.changes.pop_front()?;
-        self.floor = change.revision;
+        self.floor = change.revision();
         if self.changes.capacity() > 4 * self.changes.len().max(16) {
             self.changes.shrink_to(2 * self.changes.len());
         }
@@ -153,6 +60,10 @@ pub(crate) struct History {
     /// When each change in `all` was made.
     times: VecDeque<Instant>,
     bytes: usize,
+    /// How many changes at the front of `all` have had their turn to be packed.
+    offered: usize,
+    /// The weight of the updates and deletions behind those.
+    unoffered_bytes: usize,
     /// When a client last read a part of a backlog, and has to come back for the rest.
     backlog_read: Mutex<Option<Instant>>,
     /// A watched namespace has a log of its own, so other namespaces neither wake its watchers nor expire them.
@@ -166,6 +77,8 @@ impl History {
             all: Log::new(floor, VecDeque::new()),
             times: VecDeque::new(),
             bytes: 0,
+            offered: 0,
+            unoffered_bytes: 0,
             backlog_read: Mutex::default(),
             namespaces: HashMap::default(),
             topics: Topics::default(),
@@ -196,8 +109,9 @@ impl History {
     pub fn push(&mut self, change: &Arc<Change>, now: Instant, signals: &mut Vec<Arc<Notify>>) {
         self.times.push_back(now);
         self.bytes += change.weight();
-        for log in self.namespaces.get_mut(&change.object.key().namespace).into_iter().chain([&mut self.all]) {
-            log.changes.push_back(change.clone());
+        self.unoffered_bytes += if change.kind == ChangeKind::Added { 0 } else { change.weight() };
+        for log in self.namespaces.get_mut(&change.key().namespace).into_iter().chain([&mut self.all]) {
+            log.changes.push_back(Entry::Whole(change.clone()));
             signals.extend((log.watchers > 0).then(|| log.grown.clone()));
         }
         self.topics.note(change, self.all.floor, signals);
@@ -230,14 +144,60 @@ impl History {
         self.times.pop_front();
         let Some(change) = self.all.forget_oldest() else { return };
         self.bytes -= change.weight();
-        if let Some(log) = self.namespaces.get_mut(&change.object.key().namespace) {
+        match self.offered.checked_sub(1) {
+            Some(offered) => self.offered = offered,
+            None if change.kind() == ChangeKind::Added => {}
+            None => self.unoffered_bytes -= change.weight(),
+        }
+        if let Some(log) = self.namespaces.get_mut(&change.key().namespace) {
             log.forget_oldest();
+        }
+    }
+
+    /// Whether time alone will let it shrink.
+    pub const fn is_untidy(&self, limits: HistoryLimits) -> bool {
+        self.unoffered_bytes >= PACK_BYTES || self.bytes > limits.bytes
+    }
+
+    /// The changes for the next pack, once there are enough that are old enough. Each is offered once.
+    ///
+    /// A creation keeps no memory alive until its object is replaced, so it is packed with the change that does that.
+    pub fn offer(&mut self, limits: HistoryLimits, now: Instant) -> Option<Vec<Arc<Change>>> {
+        if self.unoffered_bytes < PACK_BYTES {
+            return None;
+        }
+        let old = self.times.partition_point(|&time| now.duration_since(time) >= limits.packed_after);
+        let (mut changes, mut weight, mut written) = (Vec::new(), 0, 0);
+        for position in self.offered..old {
+            let Some(change) = self.all.changes[position].whole() else { continue };
+            let Some(previous) = &change.previous else { continue };
+            let earlier = self.all.position(previous.key(), previous.revision()).map(|at| &self.all.changes[at]);
+            changes.extend(earlier.and_then(Entry::whole).filter(|it| it.kind == ChangeKind::Added).cloned());
+            changes.push(change.clone());
+            weight += change.weight();
+            written += change.object.size();
+            if weight.max(written) >= PACK_BYTES {
+                (self.offered, self.unoffered_bytes) = (position + 1, self.unoffered_bytes - weight);
+                return Some(changes);
+            }
+        }
+        None
+    }
+
+    /// Lets `pack` stand for those of its `changes` that are still kept.
+    pub fn replace(&mut self, changes: &[Arc<Change>], pack: &Arc<Pack>) {
+        for (index, change) in changes.iter().enumerate() {
+            for log in self.namespaces.get_mut(&change.key().namespace).into_iter().chain([&mut self.all]) {
+                if let Some(position) = log.position(change.key(), change.revision) {
+                    log.changes[position] = Entry::Packed(pack.clone(), index);
+                }
+            }
         }
     }
 
     /// Forgets everything up to `revision`.
     pub fn restart(&mut self, revision: Revision) {
-        while self.all.changes.front().is_some_and(|change| change.revision <= revision) {
+        while self.all.changes.front().is_some_and(|change| change.revision() <= revision) {
             self.forget_oldest();
         }
         for log in self.namespaces.values_mut().chain([&mut self.all]) {
@@ -257,7 +217,7 @@ impl History {
         let log = match namespace {
             None => &mut self.all,
             Some(namespace) => self.namespaces.entry(namespace.into()).or_insert_with(|| {
-                let own = self.all.changes.iter().filter(|change| change.object.key().namespace == namespace);
+                let own = self.all.changes.iter().filter(|change| change.key().namespace == namespace);
                 Log::new(self.all.floor, own.cloned().collect())
             }),
         };

@@ -5,6 +5,7 @@
 
 pub mod backup;
 mod cache;
+mod change;
 mod encryption;
 mod error;
 #[cfg(feature = "etcd")]
@@ -25,11 +26,12 @@ mod topic;
 mod watch;
 mod write;
 
+pub use change::{Change, ChangeKind};
 pub use encryption::{Algorithm, EncryptionKey, Keyring, Provider};
 pub use error::{CommitError, Error, OpenError};
 pub use etcd_config::EtcdConfig;
 pub use folder::prepare_data_folder;
-pub use history::{Change, ChangeKind, HistoryLimits};
+pub use history::HistoryLimits;
 pub use key::Key;
 pub use list::Snapshot;
 pub use meta::{Labels, Meta, Owner};

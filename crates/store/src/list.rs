@@ -2,9 +2,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use crate::history::{Entry, Unpacker};
 use crate::index::{Index, Run};
 use crate::key::cmp_segments;
-use crate::{Change, ChangeKind, Key, Object, Revision};
+use crate::{ChangeKind, Key, Object, Revision};
 
 /// The objects of one type at one revision, in key order. `len()` is how many remain.
 pub struct Snapshot {
@@ -12,7 +13,8 @@ pub struct Snapshot {
     remaining: usize,
     current: Run,
     /// The first later change to each key, last key first: it tells what the key held at `revision`.
-    undo: Vec<Arc<Change>>,
+    undo: Vec<Entry>,
+    unpacker: Unpacker,
 }
 
 impl Snapshot {
@@ -20,7 +22,7 @@ impl Snapshot {
     pub(crate) fn new<'a>(
         index: &Index,
         revision: Revision,
-        since: impl Iterator<Item = &'a Arc<Change>>,
+        since: impl Iterator<Item = &'a Entry>,
         namespace: Option<&str>,
         after: Option<&Key>,
     ) -> Self {
@@ -32,19 +34,20 @@ impl Snapshot {
         let current = index.range(before, beyond);
         let mut remaining = current.len();
         let mut first_changes = BTreeMap::new();
-        for change in since.filter(|change| !before(change.object.key()) && !beyond(change.object.key())) {
-            first_changes.entry(change.object.key()).or_insert(change);
-            remaining = match change.kind {
+        for change in since.filter(|change| !before(change.key()) && !beyond(change.key())) {
+            first_changes.entry(change.key()).or_insert(change);
+            remaining = match change.kind() {
                 ChangeKind::Added => remaining.wrapping_sub(1),
                 ChangeKind::Modified => remaining,
                 ChangeKind::Deleted => remaining.wrapping_add(1),
             };
         }
-        Self { revision, remaining, current, undo: first_changes.into_values().rev().cloned().collect() }
+        let undo = first_changes.into_values().rev().cloned().collect();
+        Self { revision, remaining, current, undo, unpacker: Unpacker::default() }
     }
 
     pub(crate) fn empty(revision: Revision) -> Self {
-        Self { revision, remaining: 0, current: Run::default(), undo: Vec::new() }
+        Self { revision, remaining: 0, current: Run::default(), undo: Vec::new(), unpacker: Unpacker::default() }
     }
 
     pub const fn revision(&self) -> Revision {
@@ -58,13 +61,14 @@ impl Iterator for Snapshot {
     fn next(&mut self) -> Option<Arc<Object>> {
         let object = loop {
             let Some(change) = self.undo.last() else { break self.current.pop()? };
-            match self.current.peek().map(|current| current.key().cmp_within_type(change.object.key())) {
+            match self.current.peek().map(|current| current.key().cmp_within_type(change.key())) {
                 Some(order) if order.is_lt() => break self.current.pop()?,
                 Some(order) if order.is_eq() => drop(self.current.pop()),
                 _ => {}
             }
-            if let Some(previous) = &self.undo.pop()?.previous {
-                break previous.clone();
+            let replacing = self.undo.pop().filter(|change| change.kind() != ChangeKind::Added);
+            if let Some(previous) = replacing.and_then(|change| self.unpacker.change(change).previous.clone()) {
+                break previous;
             }
         };
         self.remaining -= 1;

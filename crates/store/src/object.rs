@@ -98,6 +98,11 @@ impl Object {
         &self.json
     }
 
+    /// The memory that it takes.
+    pub(crate) fn size(&self) -> usize {
+        size_of::<Self>() + self.json.len()
+    }
+
     /// Parses the stored JSON.
     pub fn value(&self) -> Value {
         json::parse(&self.json).unwrap_or_default()
@@ -115,6 +120,10 @@ impl Object {
     /// What reading this object under the schema `hash` gave before.
     pub fn served(&self, hash: u64) -> Option<Bytes> {
         self.served.get(hash)
+    }
+
+    pub(crate) fn has_served_forms(&self) -> bool {
+        !self.served.0.lock().is_empty()
     }
 
     pub fn cache_served(&self, hash: u64, form: Bytes) {

@@ -5,7 +5,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::cache::{Cache, TIDYING_INTERVAL};
-use crate::{Error, Expect, Op, Write, history};
+use crate::{Error, Expect, Op, Write};
 
 #[derive(Default)]
 pub(crate) struct Pace {
@@ -32,7 +32,7 @@ impl Pace {
             let (limits, table) = (cache.limits(), cache.loaded(&write.key.resource)?);
             let (replaced, is_busy) = {
                 let state = table.state.read();
-                let replaced = state.index.get(&write.key).map_or(0, |object| history::size(object));
+                let replaced = state.index.get(&write.key).map_or(0, |object| object.size());
                 (replaced, state.history.bytes() > limits.bytes)
             };
             let bytes = if matches!(write.op, Op::Delete(_)) { 2 * replaced } else { replaced };

@@ -110,7 +110,7 @@ impl Store {
             Backend::Memory(order) => {
                 let _order = order.lock();
                 let change = write.decide(cache.revision() + 1, |key| cache.get(key))?;
-                cache.publish([&change]);
+                cache.publish(std::slice::from_ref(&change));
                 Ok(change.object.clone())
             }
             Backend::Sqlite(sqlite) => sqlite.commit(write, None).await,

@@ -6,7 +6,7 @@ use either::Either;
 use tokio::sync::Notify;
 
 use crate::cache::{Cache, Table};
-use crate::history::History;
+use crate::history::{Entry, History, Unpacker};
 use crate::topic::{Interest, Subscription};
 use crate::{Change, Error, Revision, Topic};
 
@@ -59,7 +59,8 @@ impl Watcher {
             let batch;
             (batch, self.position) = self.waiting()?;
             if !batch.is_empty() {
-                return Ok(batch);
+                let mut unpacker = Unpacker::default();
+                return Ok(batch.into_iter().map(|entry| unpacker.change(entry)).collect());
             }
             following?;
             grown.await;
@@ -71,7 +72,7 @@ impl Watcher {
     }
 
     /// The changes after the position, if the history still has them all.
-    fn unread<'a>(&self, history: &'a History) -> Result<impl Iterator<Item = &'a Arc<Change>>, Error> {
+    fn unread<'a>(&self, history: &'a History) -> Result<impl Iterator<Item = &'a Entry>, Error> {
         let (log, position) = (history.log(self.namespace.as_deref()), self.position);
         let Some(interest) = self.interest(history).filter(|interest| interest.from <= position) else {
             return log.since(position).map(Either::Left);
@@ -81,25 +82,29 @@ impl Watcher {
             log.since(first - 1).map(drop)?;
         }
         let at = |&revision: &Revision| {
-            log.since(revision - 1).into_iter().flatten().take_while(move |change| change.revision == revision)
+            log.since(revision - 1).into_iter().flatten().take_while(move |change| change.revision() == revision)
         };
         Ok(Either::Right(revisions.flat_map(at)))
     }
 
     /// The next batch, and the position behind it.
-    fn waiting(&self) -> Result<(Vec<Arc<Change>>, Revision), Error> {
+    fn waiting(&self) -> Result<(Vec<Entry>, Revision), Error> {
         let state = self.table.state.read();
-        let mut rest = self.unread(&state.history)?.peekable();
-        let (mut batch, mut bytes) = (Vec::<Arc<Change>>::new(), 0);
-        while let Some(change) = rest.next_if(|_| bytes < BATCH_BYTES) {
-            bytes += change.object.as_json().len();
+        // On etcd, one revision can change several keys. A batch has all of them or none, as the next begins behind it.
+        let published = self.cache.revision();
+        let mut rest = self.unread(&state.history)?.take_while(|change| change.revision() <= published).peekable();
+        let (mut batch, mut bytes) = (Vec::<Entry>::new(), 0);
+        let continues = |batch: &[Entry], next: &Entry| batch.last().is_some_and(|it| it.revision() == next.revision());
+        while let Some(change) = rest.next_if(|next| bytes < BATCH_BYTES || continues(&batch, next)) {
+            bytes += change.json_bytes();
             batch.push(change.clone());
         }
-        let mut position = batch.last().map_or(self.position, |last| last.revision);
+        let mut position = batch.last().map_or(self.position, Entry::revision);
         if rest.peek().is_some() {
             state.history.note_backlog_read();
         } else if let Some(interest) = self.interest(&state.history) {
-            position = position.max(interest.from).max(interest.revisions.back().copied().unwrap_or(0));
+            let latest = interest.revisions.back().map_or(0, |&latest| published.min(latest));
+            position = position.max(interest.from).max(latest);
         }
         Ok((batch, position))
     }
@@ -125,5 +130,29 @@ impl Drop for Watcher {
 impl fmt::Debug for Watcher {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "a watcher at revision {}", self.position)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crdplane_object::value;
+
+    use super::*;
+    use crate::{Key, Object, Record};
+
+    #[tokio::test]
+    async fn the_changes_of_one_revision_are_read_together() {
+        let cache = Cache::new(1, []);
+        let mut watcher = Watcher::new(cache.clone(), "foos", None, 1).unwrap();
+        let record = Record::new(&value!({"spec": "x".repeat(BATCH_BYTES)}));
+        let object = |name| Arc::new(Object::new(Key::new("foos", "", name), record.clone(), 2));
+        let changes = ["a", "b"].map(|name| Change::put(object(name), None));
+        let observed = cache.clone();
+        let (listed, lengths) = std::sync::mpsc::channel();
+        cache.observe(Box::new(move |_| listed.send(observed.list("foos", None, None, None).unwrap().len()).unwrap()));
+
+        cache.publish(&changes);
+        assert_eq!(Vec::from_iter(lengths.try_iter()), [2, 2]);
+        assert_eq!(watcher.next().await.unwrap().len(), 2);
     }
 }

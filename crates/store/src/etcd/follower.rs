@@ -153,6 +153,7 @@ impl Follower {
                 return Ok(false);
             }
             let mut position = Position { head: head.map_or(self.position.head, |_| of_etcd), ..self.position };
+            let mut changes = Vec::new();
             for Event { deleted, entry } in events {
                 if entry.key == current_key {
                     position.current = if *deleted { 0 } else { of_etcd };
@@ -172,8 +173,9 @@ impl Follower {
                     }
                     (true, None) => return Ok(false),
                 };
-                cache.publish([&change]);
+                changes.push(change);
             }
+            cache.publish(&changes);
             (self.seen, self.position) = (of_etcd, position);
             self.writes += i64::from(head.is_some());
             self.announce();

@@ -6,6 +6,7 @@ mod damage;
 mod encryption;
 #[cfg(feature = "test-etcd")]
 mod etcd;
+mod packing;
 mod sqlite;
 
 use std::sync::{Arc, LazyLock};
