@@ -18,11 +18,11 @@ pub fn block_on<T>(work: impl Future<Output = Result<T, Failure>>) -> Result<T, 
     outcome
 }
 
-/// The allocator does this only as it allocates, so a process that falls idle would keep what its last burst took.
+/// The allocator does this only as it allocates, and seconds late, so an idle process would keep what its last burst took.
 #[cfg(target_os = "linux")]
 async fn return_freed_memory() {
     loop {
         tokio::time::sleep(std::time::Duration::from_secs(1)).await;
-        mimalloc::collect(false);
+        mimalloc::collect(true);
     }
 }

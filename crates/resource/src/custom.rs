@@ -3,6 +3,7 @@
 mod compiled;
 mod kind;
 mod scale;
+mod source;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -14,11 +15,12 @@ use crdplane_object::{Release, Str, Value, api_version, compare_versions};
 
 use self::compiled::LazySchema;
 use self::kind::CustomKind;
+use self::source::Source;
 pub(crate) use self::table::name_column;
 use crate::definition::{Names, is_true};
 use crate::{Resource, Verb};
 
-/// What a server needs of a definition at all times. Schemas stay in the stored bytes until they are used.
+/// What a server needs of a definition at all times. Schemas and printer columns stay in the stored bytes until they are used.
 #[derive(Debug)]
 pub struct Definition {
     pub release: Release,
@@ -82,7 +84,7 @@ impl Definition {
                 },
                 _ => Conversion::None,
             },
-            versions: Vec::new(),
+            versions: Vec::with_capacity(versions.len()),
             stored: stored.clone(),
         };
         let recommended = versions
@@ -91,7 +93,8 @@ impl Definition {
             .map(|version| version["name"].text())
             .max_by(|a, b| compare_versions(a, b));
         for (index, version) in versions.iter().enumerate() {
-            let mut resource = definition.resource(version, LazySchema::new(stored.clone(), index, release));
+            let source = Source { crd: stored.clone(), version_index: index };
+            let mut resource = definition.resource(version, LazySchema::new(source, release));
             resource.deprecation = deprecation(spec, version, recommended);
             let (name, served) = (resource.version.clone(), resource.served);
             definition.versions.push(Version { name, served, resource: Arc::new(resource) });

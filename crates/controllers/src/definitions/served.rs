@@ -25,8 +25,8 @@ struct Seen {
 
 pub struct Served {
     pub cluster: Arc<Cluster>,
-    /// By group, since only names in one group can conflict.
-    seen: HashMap<Str, BTreeMap<Str, Seen>>,
+    /// By group, since only names in one group can conflict. Most groups are far smaller than a node of the map.
+    seen: HashMap<Str, BTreeMap<Str, Box<Seen>>>,
     pub is_started: bool,
 }
 
@@ -56,7 +56,8 @@ impl Served {
     }
 
     fn peers(&self, name: &str) -> impl Iterator<Item = (&Str, &Seen)> {
-        self.seen.get(group_of(name)).into_iter().flatten().filter(move |(peer, _)| *peer != name)
+        let group = self.seen.get(group_of(name)).into_iter().flatten();
+        group.filter(move |(peer, _)| *peer != name).map(|(peer, seen)| (peer, &**seen))
     }
 
     /// Gives the CRD the names that its peers leave free, and says whether its status changed.
@@ -110,7 +111,7 @@ impl Served {
             accepted: definition.names.clone(),
             has_conflict: !definition.names_accepted,
         };
-        self.seen.entry(group_of(name).into()).or_default().insert(name.clone(), seen);
+        self.seen.entry(group_of(name).into()).or_default().insert(name.clone(), seen.into());
         self.cluster.registry.define(name, Some(definition).filter(|it| it.established || it.names_accepted));
     }
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock, Weak};
 
-use bytes::Bytes;
 use crdplane_object::{Release, json};
 use crdplane_schema::Schema;
 use crdplane_schema::rules::Rules;
 use parking_lot::Mutex;
 use ring::digest::{Context, SHA256};
 
+use super::source::Source;
 use crate::definition::prune_defaults;
 
 type Identity = (Release, Vec<u8>);
@@ -33,15 +33,14 @@ impl Compiled {
 }
 
 pub(super) struct LazySchema {
-    crd: Bytes,
-    version_index: usize,
+    pub source: Source,
     pub release: Release,
     compiled: OnceLock<Arc<Compiled>>,
 }
 
 impl LazySchema {
-    pub const fn new(crd: Bytes, version_index: usize, release: Release) -> Self {
-        Self { crd, version_index, release, compiled: OnceLock::new() }
+    pub const fn new(source: Source, release: Release) -> Self {
+        Self { source, release, compiled: OnceLock::new() }
     }
 
     pub fn get(&self) -> &Compiled {
@@ -49,17 +48,7 @@ impl LazySchema {
     }
 
     fn compile(&self) -> Arc<Compiled> {
-        let (mut versions, mut prunes) = (&[][..], true);
-        for member in json::members(from_member(&self.crd, "spec")) {
-            match member.key {
-                b"versions" => versions = member.value,
-                b"preserveUnknownFields" => prunes = member.value != b"true",
-                _ => {}
-            }
-        }
-        let version = json::items(versions).nth(self.version_index).unwrap_or_default();
-        let source = json::members(from_member(version, "schema")).find(|member| member.key == b"openAPIV3Schema");
-        let source = source.map_or(&b"null"[..], |member| member.value);
+        let (source, prunes) = (self.source.schema(), self.source.in_spec("preserveUnknownFields") != b"true");
         let mut digest = Context::new(&SHA256);
         digest.update(&[u8::from(prunes)]);
         digest.update(source);
@@ -78,9 +67,4 @@ impl LazySchema {
         in_use.insert(key, Arc::downgrade(&compiled));
         compiled
     }
-}
-
-/// The rest of `object`, from the value of `key` on.
-fn from_member<'a>(object: &'a [u8], key: &str) -> &'a [u8] {
-    json::value_start(object, key).map_or(&[], |start| &object[start..])
 }

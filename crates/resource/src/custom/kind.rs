@@ -1,11 +1,12 @@
 //! The write rules of one version of a custom kind.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use crdplane_object::names::{NameRule, is_qualified, qualified_name};
 use crdplane_object::release::Change;
 use crdplane_object::time::Timestamp;
-use crdplane_object::{ApiError, FieldError, FieldErrors, Path, Str, Value, api_version, go, metadata};
+use crdplane_object::{ApiError, FieldError, FieldErrors, Path, Str, Value, api_version, go, json, metadata};
 use crdplane_schema::Schema;
 
 use super::Definition;
@@ -26,7 +27,7 @@ pub(super) struct CustomKind {
     schema: LazySchema,
     /// By the label that a field selector uses.
     selectable: Vec<(Str, JsonPath)>,
-    table: Table,
+    table: OnceLock<Table>,
 }
 
 impl CustomKind {
@@ -43,12 +44,17 @@ impl CustomKind {
             scale: Scale::new(&version["subresources"]["scale"]),
             schema,
             selectable: selectable.collect(),
-            table: Table::new(&version["additionalPrinterColumns"]),
+            table: OnceLock::new(),
         }
     }
 
     fn schema(&self) -> &Schema {
         &self.schema.get().schema
+    }
+
+    fn table(&self) -> &Table {
+        let columns = || json::parse(self.schema.source.in_version("additionalPrinterColumns"));
+        self.table.get_or_init(|| Table::new(&columns().unwrap_or_default()))
     }
 
     fn coerce(&self, object: &mut Value, unknown: &mut Vec<String>) -> Result<(), DecodeError> {
@@ -240,11 +246,11 @@ impl Kind for CustomKind {
     }
 
     fn columns(&self) -> Vec<Column> {
-        self.table.columns()
+        self.table().columns()
     }
 
     fn cells(&self, object: &Value) -> Vec<Value> {
-        self.table.cells(object)
+        self.table().cells(object)
     }
 
     fn scale_selector(&self, object: &Value) -> Result<Str, ApiError> {
