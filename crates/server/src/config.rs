@@ -252,6 +252,8 @@ pub struct Config {
     pub kubeconfig_in_data_folder: bool,
     pub max_object_bytes: usize,
     pub limits: Limits,
+    /// Hold some lists back as kube-apiserver does, for suites that were written against it.
+    pub paces_lists: bool,
     /// Where the Services that webhooks name really are.
     pub resolve: Vec<ServiceAddress>,
     /// Pass over admission webhooks whose Service has no address, with a warning.
@@ -294,6 +296,7 @@ impl Default for Config {
             kubeconfig_in_data_folder: false,
             max_object_bytes: DEFAULT_MAX_OBJECT_BYTES,
             limits: Limits::default(),
+            paces_lists: false,
             resolve: Vec::new(),
             skip_unserved_webhooks: false,
             admission_plugins: AdmissionPlugins::default(),

@@ -42,7 +42,7 @@ use crate::reload::Files;
 use crate::tokens::Tokens;
 use crate::tokens::oidc::{Anonymous, Settings};
 use crate::tokens::pods::PodCredentials;
-use crate::verbs::Verbs;
+use crate::verbs::{ListPace, Verbs};
 use crate::{authorization, manifests};
 
 /// How long shutdown waits for requests in flight.
@@ -121,7 +121,12 @@ impl Server {
         let api = Api {
             gate: Gate { cluster: cluster.clone(), tokens: tokens.clone(), anonymous },
             limiter: Limiter::new(&cluster.store, config.limits),
-            verbs: Verbs { pipeline: pipeline.clone(), tokens: tokens.clone(), stopping: shutdown.stopping.clone() },
+            verbs: Verbs {
+                pipeline: pipeline.clone(),
+                tokens: tokens.clone(),
+                list_pace: config.paces_lists.then(|| ListPace::new(&cluster.store)),
+                stopping: shutdown.stopping.clone(),
+            },
             pods: config
                 .simulate_workloads
                 .then(|| PodStreams::new(&pipeline, &config.pods, &shutdown.stopping))

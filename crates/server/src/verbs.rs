@@ -3,6 +3,7 @@
 mod actions;
 mod components;
 mod decode;
+mod list_pace;
 mod options;
 mod read;
 mod render;
@@ -20,6 +21,7 @@ use http::Method;
 use http::header::USER_AGENT;
 use tokio_util::sync::CancellationToken;
 
+pub use self::list_pace::ListPace;
 use crate::http::media::{SERIALIZERS, STREAMS};
 use crate::http::reply::{self, Reply};
 use crate::http::request::{Request, RequestBody};
@@ -29,6 +31,7 @@ use crate::tokens::Tokens;
 pub struct Verbs {
     pub pipeline: Arc<Pipeline>,
     pub tokens: Arc<Tokens>,
+    pub list_pace: Option<Arc<ListPace>>,
     /// Ends the watches.
     pub stopping: CancellationToken,
 }
@@ -72,7 +75,7 @@ impl Verbs {
                 Box::pin(components::read(request, call)).await
             }
             Verb::Get => read::get(request, call).await,
-            Verb::List => Box::pin(read::list(request, call)).await,
+            Verb::List => Box::pin(read::list(request, call, self.list_pace.as_deref())).await,
             Verb::Watch => Box::pin(watch::watch(request, call, endpoint.clone(), &self.stopping)).await,
             Verb::Create => Box::pin(write::create(pipeline, &self.tokens, request, call, body)).await,
             Verb::Update => Box::pin(write::update(pipeline, request, call, body)).await,

@@ -76,6 +76,7 @@ async fn start(flags: &[Flag]) -> Result<Reported, Failure> {
     let storage = folder.map_or(Storage::Memory, |path| Storage::Folder { path, synced: false });
     let mut config =
         server_flags.configure(Config { storage, listen, release: release_of_folder(), ..Config::default() });
+    config.paces_lists = true;
     config.collect_garbage &= collects;
     config.delete_namespaces &= collects;
     if let (None, Some(folder)) = (&config.serving_certificate, last(flags, "cert-dir")) {

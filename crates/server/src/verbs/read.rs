@@ -5,6 +5,7 @@ use crdplane_cluster::{Call, store_failure};
 use crdplane_object::{ApiError, json};
 use crdplane_store::{Error, Revision};
 
+use super::ListPace;
 use super::options::{ListOptions, Listing, revision};
 use super::render::Renderer;
 use crate::http::reply::Reply;
@@ -24,9 +25,12 @@ pub async fn get(request: &Request<'_>, call: Call<'_>) -> Result<Reply, ApiErro
     renderer.object(call.body_resource(), 200, json)
 }
 
-pub async fn list(request: &Request<'_>, call: Call<'_>) -> Result<Reply, ApiError> {
+pub async fn list(request: &Request<'_>, call: Call<'_>, pace: Option<&ListPace>) -> Result<Reply, ApiError> {
     let renderer = Renderer::new(request, &call)?;
     let options = ListOptions::read(&request.query, &call, Listing::Once)?;
+    if let Some(pace) = pace.filter(|_| options.resource_version.is_empty() && options.continue_token.is_empty()) {
+        pace.wait(&call.resource().storage_name).await;
+    }
     renderer.list(call.endpoint, page(&call, &options).await?)
 }
 
