@@ -1,5 +1,6 @@
 //! Deciding what each file of a folder is, and building what needs it.
 
+use std::borrow::Borrow;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -17,15 +18,19 @@ const MAX_FLUX_DEPTH: usize = 16;
 
 /// Whether nothing needs building, so that [`list`] gives what [`survey`] would.
 pub fn is_plain(root: &Path, options: &Options) -> bool {
-    let has_recipe = || list(root, options).any(|source| matches!(source, Source::File(path, _) if is_recipe(&path)));
+    is_plain_with(list(root, options), root, options)
+}
+
+fn is_plain_with(mut listed: impl Iterator<Item = impl Borrow<Source>>, root: &Path, options: &Options) -> bool {
+    let mut has_recipe = || listed.any(|source| matches!(source.borrow(), Source::File(path, _) if is_recipe(path)));
     options.builds_nothing || !(options.expects_flux && root.is_dir() || has_recipe())
 }
 
 /// What is in a file or below a folder: the builds, and then the files that no build covers.
 pub fn survey(root: &Path, options: &Options) -> Vec<Source> {
-    let listed = list(root, options);
-    if is_plain(root, options) {
-        return listed.collect();
+    let listed = Vec::from_iter(list(root, options));
+    if is_plain_with(listed.iter(), root, options) {
+        return listed;
     }
     let (mut files, mut unreadable) = (Vec::new(), Vec::new());
     for source in listed {

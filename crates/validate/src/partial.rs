@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use crdplane_object::{Str, manifests};
 use crdplane_repository::{Build, Builder};
 
-use crate::report::{Code, Finding, Report, Status};
+use crate::report::{Code, Finding, Reason, Report, Status};
 use crate::write::Written;
 
 /// The objects of the kustomizations, which a file that none of them uses may be a patch for.
@@ -57,8 +57,7 @@ pub fn keep_what_no_patch_mends(written: &mut Written, report: &mut Report) -> b
 
 /// Whether nothing is missing from the object, so that it is hardly a patch.
 pub fn looks_whole(written: &Written) -> bool {
-    let tells_of_a_patch =
-        |finding: &Finding| finding.message.contains("Required value") || finding.field.contains('$');
+    let tells_of_a_patch = |finding: &Finding| finding.is(Reason::Required) || finding.field.contains('$');
     !written.findings.iter().any(tells_of_a_patch)
 }
 

@@ -7,7 +7,7 @@ use crdplane_object::Value;
 use crdplane_object::manifests::Chunk;
 use crdplane_re2::Regex;
 
-use crate::report::{Code, Finding, Report, Status};
+use crate::report::{Code, Finding, Reason, Report, Status};
 
 pub const EXCUSE: &str = "not checked, because it has a placeholder that must be replaced first";
 
@@ -79,10 +79,10 @@ pub fn excuse(report: &mut Report, chunk: &Chunk) {
     for finding in &mut report.findings {
         if is_to_blame(finding, chunk.text()) {
             finding.message = EXCUSE.to_owned();
-            (finding.code, finding.hint) = (Code::NotChecked, None);
+            (finding.code, finding.reason, finding.hint) = (Code::NotChecked, Some(Reason::Placeholder), None);
         }
     }
-    if report.warnings().any(|it| it.message.ends_with(EXCUSE)) && report.errors().next().is_none() {
+    if report.warnings().any(|it| it.is(Reason::Placeholder)) && report.errors().next().is_none() {
         report.status = Status::Skipped;
     }
 }

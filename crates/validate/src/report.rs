@@ -39,9 +39,19 @@ pub struct Excerpt {
     pub after: String,
 }
 
+/// What later steps must know of a finding, and its code does not say.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reason {
+    Required,
+    NotFound,
+    Policy,
+    Placeholder,
+}
+
 #[derive(Debug, Clone)]
 pub struct Finding {
     pub code: Code,
+    pub(crate) reason: Option<Reason>,
     /// As the server names it: `spec.ports[0].name`. Empty for the whole document.
     pub field: String,
     /// The same place as a JSON Pointer into the document.
@@ -64,6 +74,7 @@ impl Finding {
         let (field, message) = (field.into(), message.into());
         Self {
             code,
+            reason: None,
             field,
             offset: 0,
             pointer: String::new(),
@@ -81,6 +92,14 @@ impl Finding {
         let field = field.into();
         let message = format!("{field}: {problem}");
         Self::new(code, field, message)
+    }
+
+    pub(crate) fn because(self, reason: impl Into<Option<Reason>>) -> Self {
+        Self { reason: reason.into(), ..self }
+    }
+
+    pub(crate) fn is(&self, reason: Reason) -> bool {
+        self.reason == Some(reason)
     }
 
     pub(crate) fn hinting(self, hint: impl Into<Option<String>>) -> Self {

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use crdplane_object::{Str, Value};
 
 use crate::placeholders::{self, Placeholders};
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Reason};
 use crate::write::Written;
 
 const VARIABLE: &str = "${";
@@ -37,12 +37,12 @@ impl Mark {
     }
 
     fn excuse(self, field: &str) -> Option<Finding> {
-        let why = match self {
-            Self::Variable => VARIABLE_EXCUSE,
-            Self::Encrypted => return None,
-            Self::Placeholder => placeholders::EXCUSE,
-        };
-        Some(Finding::about(Code::NotChecked, field, why))
+        let not_checked = |why| Finding::about(Code::NotChecked, field, why);
+        match self {
+            Self::Variable => Some(not_checked(VARIABLE_EXCUSE)),
+            Self::Encrypted => None,
+            Self::Placeholder => Some(not_checked(placeholders::EXCUSE).because(Reason::Placeholder)),
+        }
     }
 }
 
@@ -102,15 +102,15 @@ impl Unknown {
         let is_rule =
             |shown: &str| !shown.starts_with('"') || shown.starts_with("\"object\"") || shown.starts_with("\"array\"");
         let is_by_rule = || message.split_once("Invalid value: ").is_some_and(|(_, shown)| is_rule(shown));
-        let is_by_policy = || finding.code == Code::Denied && message.contains("denied request");
         let misses_it = || {
             let is_near = is_around || is_within(&self.field.replace("stringData", "data"), field);
             finding.code == Code::Denied
-                || is_near && message.contains("Required value")
-                || ["Not found", "does not match"].iter().any(|words| message.contains(words))
+                || is_near && finding.is(Reason::Required)
+                || finding.is(Reason::NotFound)
+                || message.contains("does not match")
         };
         self.field == field
-            || is_around && (is_by_rule() || is_by_policy())
+            || is_around && (is_by_rule() || finding.is(Reason::Policy))
             || self.stand_in == Some(StandIn::Nothing) && misses_it()
             // No stand-in is a certificate.
             || self.stand_in.is_some() && finding.code == Code::ServerWarning && is_within("data", &self.field)
@@ -136,8 +136,9 @@ pub fn submit_around(
     unknowns.retain(|unknown| unknown.mark != Mark::Placeholder || unknown.stand_in.is_some());
     let is_doubtful = |finding: &mut Finding| {
         let field = dotted(&finding.field);
+        let quotes_one = !unknowns.is_empty() && may_be_in(&finding.message);
         finding.code != Code::UnknownField
-            && unknowns.iter().any(|unknown| may_be_in(&finding.message) || unknown.may_explain(finding, &field))
+            && (quotes_one || unknowns.iter().any(|unknown| unknown.may_explain(finding, &field)))
     };
     let doubtful = written.findings.extract_if(.., is_doubtful).filter(|it| it.message.contains(VARIABLE));
     excuses.extend(doubtful.filter_map(|it| Mark::Variable.excuse(&it.field)));

@@ -11,14 +11,14 @@ use crdplane_cluster::{
     AdmitAll, Call, Cluster, DEFAULT_MAX_OBJECT_BYTES, Edit, MAX_REQUEST_BYTES, Notes, Origin, Pipeline, too_large,
 };
 use crdplane_facts::{object_meta, take_misfits};
-use crdplane_object::{ApiError, Path, Release, Str, Value, json, value};
+use crdplane_object::{ApiError, Cause, FieldErrorKind, Path, Release, Str, Value, json, value};
 use crdplane_resource::custom::Definition;
 use crdplane_resource::{Resource, Shape, Verb, remove_repeated_owners};
 use crdplane_store::{Key, Object, Record, Write};
 use futures_util::FutureExt;
 
 use crate::previous::Old;
-use crate::report::{Code, Finding};
+use crate::report::{Code, Finding, Reason};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
@@ -139,7 +139,10 @@ impl Offline {
             Err(refusal) if refusal.message.contains("denied request: failed to configure") => {
                 findings.push(Finding::new(Code::NotChecked, "", format!("a policy was not run: {}", refusal.message)));
             }
-            Err(refusal) if refusal.code == 403 || refusal.message.contains(" denied request: ") => {
+            Err(refusal) if refusal.message.contains(" denied request: ") => {
+                findings.push(Finding::new(Code::Denied, "metadata.name", &refusal.message).because(Reason::Policy));
+            }
+            Err(refusal) if refusal.code == 403 => {
                 findings.push(Finding::new(Code::Denied, "metadata.name", &refusal.message));
             }
             Err(refusal) => findings.extend(causes(refusal)),
@@ -224,17 +227,20 @@ fn decode(resource: &Resource, object: &mut Value, findings: &mut Vec<Finding>) 
 }
 
 fn causes(refusal: &ApiError) -> Vec<Finding> {
-    let causes = refusal.details.iter().flat_map(|details| &details.causes);
-    let mut findings: Vec<_> = causes
-        .map(|cause| match cause.field.as_str() {
-            "<nil>" | "" => Finding::new(Code::Invalid, "", &cause.message),
-            field => Finding::about(Code::Invalid, field, &cause.message),
-        })
-        .collect();
+    let mut findings = Vec::from_iter(refusal.details.iter().flat_map(|details| &details.causes).map(of_cause));
     if findings.is_empty() {
         findings.push(Finding::new(Code::Invalid, "", refusal.to_string()));
     }
     findings
+}
+
+fn of_cause(cause: &Cause) -> Finding {
+    let finding = match cause.field.as_str() {
+        "<nil>" | "" => Finding::new(Code::Invalid, "", &cause.message),
+        field => Finding::about(Code::Invalid, field, &cause.message),
+    };
+    let reasons = [(FieldErrorKind::Required, Reason::Required), (FieldErrorKind::NotFound, Reason::NotFound)];
+    finding.because(reasons.into_iter().find_map(|(kind, reason)| (kind.reason() == cause.reason).then_some(reason)))
 }
 
 /// A finding from a message, which starts with its field if it has one.
