@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::thread;
 
 use rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE;
+use rusqlite::ffi::SQLITE_IOERR_SHORT_READ;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::contents::Contents;
@@ -218,6 +219,10 @@ pub(super) fn checkpoint_on_close(connection: &Connection) -> rusqlite::Result<(
 /// Tells a fault of the machine, which may pass, from a fault in the file.
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
+        // SQLite reads the pages of a large value straight from the file, and does not call a missing end corruption.
+        if error.sqlite_error().is_some_and(|error| error.extended_code.get() == SQLITE_IOERR_SHORT_READ) {
+            return Self::Damaged("the file is cut short".into());
+        }
         match error.sqlite_error_code() {
             None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown) => {
                 Self::Damaged(error.to_string())

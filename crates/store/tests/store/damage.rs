@@ -7,7 +7,7 @@ use std::path::Path;
 
 use bytes::Bytes;
 use crdplane_store::backup::{Location, restore, salvage, save};
-use crdplane_store::{Key, OpenError, Revision, Store, prepare_data_folder};
+use crdplane_store::{Error, Key, OpenError, Revision, Store, prepare_data_folder};
 use tempfile::TempDir;
 
 use crate::sqlite::{file, fresh, open};
@@ -97,6 +97,21 @@ async fn a_flipped_bit_or_a_cut_is_harmless_or_refused() {
             }
         }
     }
+}
+
+#[tokio::test]
+async fn a_cut_inside_a_large_object_is_called_damage() {
+    let (folder, store) = fresh();
+    create(&store, Key::new("a", "n", "large"), "x".repeat(40_000)).await;
+    // The last row is read at the start, and the others when they are needed.
+    create(&store, Key::new("a", "n", "last"), 0).await;
+    store.close().await;
+    let mut files = files(folder.path());
+    let bytes = files.get_mut(&OsString::from("store.db")).unwrap();
+    bytes.truncate(bytes.len() - 6000);
+    let cut = folder_of(&files);
+    let error = open(&file(&cut)).unwrap().list("a", None, None, None).await.unwrap_err();
+    assert!(matches!(&error, Error::Damaged(why) if why.starts_with("the file is cut short")), "{error}");
 }
 
 #[tokio::test]
