@@ -55,6 +55,10 @@ impl Log {
     }
 }
 
+/// Held by a watcher from taking a batch until it has nothing left to read.
+#[derive(Clone, Default)]
+pub(crate) struct Busy(Arc<()>);
+
 pub(crate) struct History {
     all: Log,
     /// When each change in `all` was made.
@@ -64,6 +68,7 @@ pub(crate) struct History {
     offered: usize,
     /// The weight of the updates and deletions behind those.
     unoffered_bytes: usize,
+    pub busy: Busy,
     /// When a client last read a part of a backlog, and has to come back for the rest.
     backlog_read: Mutex<Option<Instant>>,
     /// A watched namespace has a log of its own, so other namespaces neither wake its watchers nor expire them.
@@ -79,6 +84,7 @@ impl History {
             bytes: 0,
             offered: 0,
             unoffered_bytes: 0,
+            busy: Busy::default(),
             backlog_read: Mutex::default(),
             namespaces: HashMap::default(),
             topics: Topics::default(),
@@ -166,7 +172,9 @@ impl History {
         if self.unoffered_bytes < PACK_BYTES {
             return None;
         }
-        let old = self.times.partition_point(|&time| now.duration_since(time) >= limits.packed_after);
+        // Watchers share the work of serving a change only while it is whole.
+        let age = if Arc::strong_count(&self.busy.0) > 1 { limits.grace } else { limits.packed_after };
+        let old = self.times.partition_point(|&time| now.duration_since(time) >= age);
         let (mut changes, mut weight, mut written) = (Vec::new(), 0, 0);
         for position in self.offered..old {
             let Some(change) = self.all.changes[position].whole() else { continue };
@@ -233,5 +241,31 @@ impl History {
                 self.namespaces.remove(namespace);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crdplane_object::value;
+
+    use super::*;
+    use crate::{Object, Record};
+
+    #[test]
+    fn a_busy_watcher_puts_off_packing_for_the_grace() {
+        let (limits, written) = (HistoryLimits::default(), Instant::now());
+        let record = Record::new(&value!({"spec": "x".repeat(PACK_BYTES)}));
+        let object = |revision| Arc::new(Object::new(Key::new("foos", "", "a"), record.clone(), revision));
+        let mut history = History::new(1);
+        for revision in 2..=3 {
+            history.push(&Change::put(object(revision), Some(object(revision - 1))), written, &mut Vec::new());
+        }
+        assert!(history.offer(limits, written).is_none());
+
+        let busy = history.busy.clone();
+        assert!(history.offer(limits, written + limits.packed_after).is_none());
+        assert_eq!(history.offer(limits, written + limits.grace).unwrap()[0].revision, 2);
+        drop(busy);
+        assert_eq!(history.offer(limits, written + limits.packed_after).unwrap()[0].revision, 3);
     }
 }

@@ -6,7 +6,7 @@ use either::Either;
 use tokio::sync::Notify;
 
 use crate::cache::{Cache, Table};
-use crate::history::{Entry, History, Unpacker};
+use crate::history::{Busy, Entry, History, Unpacker};
 use crate::topic::{Interest, Subscription};
 use crate::{Change, Error, Revision, Topic};
 
@@ -22,6 +22,7 @@ pub struct Watcher {
     grown: Arc<Notify>,
     /// Every change up to here has been returned.
     position: Revision,
+    busy: Option<Busy>,
 }
 
 impl Watcher {
@@ -37,7 +38,15 @@ impl Watcher {
         state.history.log(namespace).since(from).map(drop)?;
         let grown = state.history.subscribe(namespace);
         drop(state);
-        Ok(Self { cache, table, namespace: namespace.map(Str::from), subscription: None, grown, position: from })
+        Ok(Self {
+            cache,
+            table,
+            namespace: namespace.map(Str::from),
+            subscription: None,
+            grown,
+            position: from,
+            busy: None,
+        })
     }
 
     /// From now on, changes that do not concern `topic` may be left out, and cost this watcher nothing.
@@ -59,9 +68,11 @@ impl Watcher {
             let batch;
             (batch, self.position) = self.waiting()?;
             if !batch.is_empty() {
+                self.busy.get_or_insert_with(|| self.table.state.read().history.busy.clone());
                 let mut unpacker = Unpacker::default();
                 return Ok(batch.into_iter().map(|entry| unpacker.change(entry)).collect());
             }
+            self.busy = None;
             following?;
             grown.await;
         }

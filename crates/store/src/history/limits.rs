@@ -14,7 +14,7 @@ pub struct HistoryLimits {
     pub grace: Duration,
     /// For all types, with what the grace keeps. A backlog may take half, and writes wait before it is reached.
     pub peak_bytes: usize,
-    /// A change this old is compressed. Watchers that keep up have had it by then.
+    /// A change this old is compressed, or one as old as the grace while a watcher is busy.
     pub packed_after: Duration,
 }
 
@@ -57,7 +57,7 @@ impl Default for HistoryLimits {
             total_bytes: 64 << 20,
             grace: Duration::from_secs(10),
             peak_bytes: 384 << 20,
-            packed_after: Duration::from_secs(1),
+            packed_after: Duration::from_millis(100),
         }
     }
 }
