@@ -50,7 +50,8 @@ fn collection(object: &Value) -> String {
 /// The hook passes a sound repository, and fails one in which only the CRD has changed.
 pub fn pre_commit() -> Result<()> {
     let (home, repository) = (TempDir::new()?, TempDir::new()?);
-    let target = project::target()?;
+    // Not the project's folder: cargo would later take what was built from the hook's clone for the checkout's own.
+    let target = home.path().join("target");
     let run_hook = |crd: &str| {
         fs::write(repository.path().join("crd.yaml"), crd)?;
         let mut hook = PRE_COMMIT.command("pre-commit")?;
