@@ -61,6 +61,8 @@ fn first_names(node: &Node) -> Result<Vec<String>> {
 fn late_start(program: &Path) -> Result<()> {
     let mut etcd = Cluster::start(program, 1)?;
     let url = etcd.urls()[0].clone();
+    // An etcd that is killed between listening and its first answer may never start again.
+    etcd.revision()?;
     etcd.kill(0);
     let node = thread::spawn(move || replica(&url, &[]));
     thread::sleep(Duration::from_secs(10));
