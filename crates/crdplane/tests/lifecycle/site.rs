@@ -213,13 +213,13 @@ impl Site {
     pub fn get(&self, path: &str) -> Value {
         let mut reply = self.call("GET", path);
         // kube-apiserver asks for patience while it fills the cache of a CRD that has just changed.
-        eventually("the type's cache is filled", || {
-            let is_early = reply.status == 429 && reply.body().to_string().contains("storage is (re)initializing");
-            if is_early {
-                reply = self.call("GET", path);
+        for _ in 0..30 {
+            if reply.status != 429 || !reply.body().to_string().contains("storage is (re)initializing") {
+                break;
             }
-            !is_early
-        });
+            thread::sleep(Duration::from_secs(1));
+            reply = self.call("GET", path);
+        }
         success(reply)
     }
 
